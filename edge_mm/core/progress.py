@@ -8,14 +8,25 @@ Docs: https://edge-mm.github.io/edge_mm/core/progress.html.md"""
 __all__ = ['progress']
 
 # %% ../../nbs/core/03_progress.ipynb #a52c76ca
+import sys
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
     from tqdm import tqdm
 
 # %% ../../nbs/core/03_progress.ipynb #d7480d8d
-def progress(label: str, total: int, unit: str, *, delay: float = 2.0) -> "tqdm[NoReturn]":
+def progress(label: str, total: int, unit: str, *, show: bool = True, delay: float = 2.0) -> "tqdm[NoReturn]":
     "A bar to use in a `with` block; call its `update` as the work goes on."
     from tqdm.auto import tqdm
 
-    return tqdm(desc=label, total=total, unit=unit, unit_scale=unit == "B", delay=delay, leave=False)
+    if not show:
+        return tqdm(disable=True)
+    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    return tqdm(
+        desc=label,
+        total=total,
+        unit=unit,
+        delay=delay if watched else 5 * delay,
+        mininterval=0.1 if watched else 10,
+        leave=False,
+    )
