@@ -26,6 +26,7 @@ OPSET = 19
 PORTABLE_OPS = frozenset(
     {"Add", "Sub", "Mul", "Div", "Neg", "Pow", "Sqrt", "Erf", "Tanh", "Sigmoid", "Relu"}
     | {"MatMul", "Softmax", "ReduceMean", "LayerNormalization", "DequantizeLinear"}
+    | {"Conv", "InstanceNormalization", "Resize"}
     | {"Reshape", "Transpose", "Concat", "Split", "Slice", "Unsqueeze"}
 )
 FUSED_DOMAIN = "com.microsoft"
