@@ -9,6 +9,7 @@ __all__ = ['Checkpoint', 'find_checkpoint']
 
 # %% ../../nbs/inputs/02_checkpoints.ipynb #02538c18
 import hashlib
+import importlib.util
 import os
 import re
 from collections.abc import Sequence
@@ -33,7 +34,15 @@ class Checkpoint:
         "The folder that holds the weights, downloaded if need be."
         if not self.on_hub:
             return self.configs.folder
-        return _download(self.name, self.revision, ["model*.safetensors", "model.safetensors.index.json"], bars=True)
+        folder = _download(self.name, self.revision, ["model*.safetensors", "model.safetensors.index.json"], bars=True)
+        if any(folder.glob("model*.safetensors")):
+            return folder
+        if importlib.util.find_spec("torch") is None:
+            raise CheckpointError(
+                f"{self.name} has no safetensors files, and reading pytorch_model.bin needs torch: "
+                'run pip install ".[lab]" in a clone of edge_mm.'
+            )
+        return _download(self.name, self.revision, ["pytorch_model*.bin", "pytorch_model.bin.index.json"], bars=True)
 
 
 def find_checkpoint(source: str | os.PathLike[str], *, revision: str | None = None) -> Checkpoint:

@@ -9,13 +9,17 @@ __all__ = ['Stored', 'Weights', 'open_weights']
 
 # %% ../../nbs/inputs/03_weights.ipynb #9b5bddce
 import re
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import ml_dtypes
+import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from ..core.errors import CheckpointError
+from ..core.errors import CheckpointError, EdgeMMError, require
 from ..core.types import Array
 from .configs import read_json
 
@@ -26,6 +30,10 @@ class Stored:
 
     shape: tuple[int, ...]
     read: Callable[[], Array]
+
+    def view(self, *index: int | slice) -> "Stored":
+        "The part of the tensor at `index`, still unread."
+        return Stored(np.broadcast_to(0, self.shape)[index].shape, lambda: self.read()[index])
 
 
 class Weights:
@@ -51,22 +59,104 @@ class Weights:
         "Excuse the tensors whose names match the regular expression from being claimed."
         self._claimed |= {name for name in self.tensors if re.search(pattern, name)}
 
+    def rename(self, rules: Mapping[str, str]) -> None:
+        "Pass every name through each of `rules`, a pattern and its replacement, in order."
+        old_names: dict[str, str] = {}
+        for old in self.tensors:
+            new = old
+            for pattern, replacement in rules.items():
+                new = re.sub(pattern, replacement, new)
+            if old_names.setdefault(new, old) != old:
+                raise CheckpointError(f"The checkpoint holds {new} twice, as {old_names[new]} and as {old}.")
+        self.tensors = {new: self.tensors[old] for new, old in old_names.items()}
+        self._claimed = {new for new, old in old_names.items() if old in self._claimed}
+
+    def drop(self, pattern: str) -> None:
+        "Forget the tensors that match."
+        self.tensors = {name: tensor for name, tensor in self.tensors.items() if not re.search(pattern, name)}
+
+    def split(self, pattern: str, parts: Sequence[str] | Mapping[str, int]) -> None:
+        "Cut each match along its first axis. `parts` replace the pattern in its name; a dict also gives their rows."
+        for name in [name for name in self.tensors if re.search(pattern, name)]:
+            whole = self.tensors.pop(name)
+            length, start = sum(whole.shape[:1]), 0
+            rows = parts if isinstance(parts, Mapping) else dict.fromkeys(parts, length // len(parts))
+            if not length or sum(rows.values()) != length:
+                raise CheckpointError(f"The tensor {name}, of shape {list(whole.shape)}, cannot be cut into {parts}.")
+            for part, count in rows.items():
+                self.tensors[re.sub(pattern, part, name)] = whole.view(slice(start, start + count))
+                start += count
+
+    def squeeze(self, pattern: str, *axes: int) -> None:
+        "Remove from each match those of `axes` that it has with a size of 1."
+        for name, tensor in self.tensors.items():
+            if re.search(pattern, name):
+                index = (0 if axis in axes and size == 1 else slice(None) for axis, size in enumerate(tensor.shape))
+                self.tensors[name] = tensor.view(*index)
+
     def check_all_claimed(self) -> None:
         "Refuse tensors that no graph or table uses."
         if extra := sorted(self.tensors.keys() - self._claimed):
             more = f" and {len(extra) - 3} more" if len(extra) > 3 else ""
             raise CheckpointError(f"The config has no place for the tensors {', '.join(extra[:3])}{more}.")
 
-# %% ../../nbs/inputs/03_weights.ipynb #c6e62fd4
+# %% ../../nbs/inputs/03_weights.ipynb #561f7f06
 def open_weights(folder: Path) -> Weights:
-    "The weights in `folder`: one safetensors file, or the shards that an index names."
-    shards = set(read_json(folder / "model.safetensors.index.json").get("weight_map", {}).values())
-    if (folder / "model.safetensors").exists() or not shards:
-        shards = {"model.safetensors"}
-    tensors: dict[str, Stored] = {}
-    for shard in sorted(shards):
-        tensors |= _list_safetensors(folder / shard)
-    return Weights(tensors)
+    "The weights in `folder`: one file, or the shards that an index names."
+    for name, list_file in (("model.safetensors", _list_safetensors), ("pytorch_model.bin", _list_torch)):
+        shards = set(read_json(folder / f"{name}.index.json").get("weight_map", {}).values())
+        if (folder / name).exists():
+            shards = {name}
+        for shard in sorted(shards):
+            if not (folder / shard).is_file():
+                raise CheckpointError(f"The checkpoint has no {shard} (looked in {folder}).")
+        if shards:
+            return Weights(
+                {key: stored for shard in sorted(shards) for key, stored in list_file(folder / shard).items()}
+            )
+    raise CheckpointError(f"The checkpoint has no model.safetensors or pytorch_model.bin (looked in {folder}).")
+
+# %% ../../nbs/inputs/03_weights.ipynb #4178d77c
+def _unreadable(path: Path, cause: str) -> CheckpointError:
+    with path.open("rb") as raw:
+        pointer = raw.read(23) == b"version https://git-lfs"
+    return CheckpointError(f"Cannot read {path}: {'it is a Git LFS pointer; run git lfs pull' if pointer else cause}.")
+
+
+def _list_torch(path: Path) -> dict[str, Stored]:
+    try:
+        torch = require("torch", "lab")
+    except EdgeMMError as error:
+        raise CheckpointError(f"The weights are in {path.name}, which only torch can read safely. {error}") from error
+    mappable = zipfile.is_zipfile(path)  # files from before torch 1.6 have to be read whole
+
+    def load() -> Any:
+        try:
+            return torch.load(path, map_location="cpu", weights_only=True, mmap=mappable)
+        except Exception as error:  # unpickling raises nearly every class there is
+            raise _unreadable(path, "it is cut short, damaged, or holds more than tensors") from error
+
+    state, touched = load(), 0
+
+    def reader(name: str) -> Callable[[], Array]:
+        def read() -> Array:
+            nonlocal state, touched
+            if mappable and touched > 2**27:  # mapped anew, so that pages already read do not stay in memory
+                state, touched = load(), 0
+            tensor = state[name].detach()
+            touched += tensor.nbytes
+            if tensor.dtype == torch.bfloat16:
+                return np.array(tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16))
+            return np.array(tensor.numpy())
+
+        return read
+
+    if not isinstance(state, dict) or not all(isinstance(tensor, torch.Tensor) for tensor in state.values()):
+        raise _unreadable(path, "it is not a state dict, with a tensor for each name")
+    for name, tensor in state.items():
+        if name.endswith("weight") and not (tensor.is_floating_point() and tensor.itemsize > 1):
+            raise CheckpointError(f"{name} is stored as {tensor.dtype}. Use the checkpoint that is not quantised.")
+    return {name: Stored(tuple(tensor.shape), reader(name)) for name, tensor in state.items()}
 
 
 def _list_safetensors(path: Path) -> dict[str, Stored]:
@@ -78,16 +168,11 @@ def _list_safetensors(path: Path) -> dict[str, Stored]:
 
         return read
 
-    if not path.is_file():
-        raise CheckpointError(f"The checkpoint has no {path.name} (looked in {path.parent}).")
     try:
         with safe_open(path, "numpy") as file:
             headers = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118 (it is no dict)
     except (SafetensorError, OSError) as error:
-        with path.open("rb") as raw:
-            pointer = raw.read(23) == b"version https://git-lfs"
-        cause = "it is a Git LFS pointer; run git lfs pull" if pointer else f"it is cut short or damaged ({error})"
-        raise CheckpointError(f"Cannot read {path}: {cause}.") from error
+        raise _unreadable(path, f"it is cut short or damaged ({error})") from error
     for name, header in headers.items():
         if name.endswith("weight") and header.get_dtype() not in ("F64", "F32", "F16", "BF16"):
             raise CheckpointError(
