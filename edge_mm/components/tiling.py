@@ -12,7 +12,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from einops import rearrange
 from PIL import Image
 
 from ..core.errors import InputError, check_count
@@ -39,12 +38,14 @@ def _short_side(width: int, height: int, long: int) -> int:
     ratio = width / height  # rounded first, as in the checkpoints' processors: it can move the result by a pixel
     return int(long / ratio) if width >= height else int(long * ratio)
 
-# %% ../../nbs/components/10_tiling.ipynb #5bc12996
+# %% ../../nbs/components/10_tiling.ipynb #80d0818a
 def cut_tiles(
     picture: Image.Image, grid: tuple[int, int], tile: int, *, resample: int = Image.Resampling.LANCZOS
 ) -> list[Image.Image]:
     "Stretch `picture` over `(columns, rows)` tiles and cut them out, row by row."
     columns, rows = (check_count("a grid's side", side) for side in grid)
+    if resample not in list(Image.Resampling):
+        raise InputError(f"resample must be one of Pillow's filters, 0 to 5; got {resample!r}.")
     stretched = picture.resize((columns * check_count("tile", tile), rows * tile), resample)
     corners = [(column * tile, row * tile) for row in range(rows) for column in range(columns)]
     return [stretched.crop((x, y, x + tile, y + tile)) for x, y in corners]
@@ -57,6 +58,12 @@ def normalize_pixels(
     kinds = sorted({f"{tile.mode} {tile.width}x{tile.height}" for tile in tiles})
     if len(kinds) != 1 or tiles[0].mode != "RGB":
         raise InputError(f"tiles must be one or more RGB pictures of one size; got {kinds}.")
-    values = (np.stack([np.asarray(tile) for tile in tiles]) * scale).astype(np.float32)
-    values = (values - np.array(mean, np.float32)) / np.array(std, np.float32)
-    return np.ascontiguousarray(rearrange(values, "tiles height width rgb -> tiles rgb height width"))
+    centre, spread = (np.array(x, np.float32).reshape(-1, 1) for x in (mean, std))
+    if not ({len(centre), len(spread)} <= {1, 3} and np.isfinite(centre).all() and (spread > 0).all()):
+        raise InputError(f"mean and std must each be 1 or 3 numbers, with std above 0; got {mean} and {std}.")
+    table = (np.tile(np.arange(256) * scale, (3, 1)).astype(np.float32) - centre) / spread
+    pixels = np.empty((len(tiles), 3, tiles[0].height, tiles[0].width), np.float32)
+    for planes, tile in zip(pixels, tiles, strict=True):
+        for plane, values, channel in zip(planes, table, tile.split(), strict=True):
+            plane[...] = values.take(np.asarray(channel))
+    return pixels
