@@ -10,11 +10,12 @@ from ..core.errors import CheckpointError
 from .base import Family
 from .emu3 import Emu3
 from .janus import Janus
+from .qwen_vl import QwenVL
 from .smolvlm import SmolVLM
 from ..inputs.configs import Configs
 
 # %% ../../nbs/families/20_registry.ipynb #4713effe
-FAMILIES: list[type[Family]] = [SmolVLM, Janus, Emu3, Family]
+FAMILIES: list[type[Family]] = [SmolVLM, Janus, Emu3, QwenVL, Family]
 
 
 def choose_family(configs: Configs) -> Family:
