@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from ..core.errors import CheckpointError, InputError
 from ..core.types import Json
 from .configs import read_json, read_text
+from .pieces import Pieces
 
 if TYPE_CHECKING:
     import jinja2
@@ -28,7 +29,8 @@ class Tokenizer:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.present = (folder / "tokenizer.json").is_file()
+        self._in_pieces = (folder / "tokenizer.model").is_file() and not (folder / "tokenizer.json").is_file()
+        self.present = self._in_pieces or (folder / "tokenizer.json").is_file()
         self._config = read_json(folder / "special_tokens_map.json") | read_json(folder / "tokenizer_config.json")
         named = dict(self._config)
         if isinstance(extra := named.get("extra_special_tokens"), dict):
@@ -45,15 +47,19 @@ class Tokenizer:
             text.encode()
         except UnicodeError as error:
             raise InputError(f"The text is not valid Unicode at character {error.args[2]}.") from None
+        if self._in_pieces:
+            return self._pieces.encode(text, add_special=add_special)
         return list(self._tokenizer.encode(text, add_special_tokens=add_special).ids)
 
     def decode(self, ids: Sequence[int], *, keep_special: bool = False) -> str:
         "The text of `ids`."
+        if self._in_pieces:
+            return self._pieces.decode(ids, keep_special=keep_special)
         return str(self._tokenizer.decode(list(ids), skip_special_tokens=not keep_special))
 
     def token_id(self, token: str) -> int:
         "The id of one token of the vocabulary."
-        if (found := self._tokenizer.token_to_id(token)) is None:
+        if (found := (self._pieces if self._in_pieces else self._tokenizer).token_to_id(token)) is None:
             raise CheckpointError(f"The tokenizer has no token {token}.")
         return int(found)
 
@@ -91,12 +97,18 @@ class Tokenizer:
         return jinja.from_string(re.sub(r"(\{%[-+]?\s*(?:end)?)generation(?=\s*[-+]?%\})", r"\1with", self.template))
 
     @cached_property
+    def _pieces(self) -> Pieces:
+        return Pieces(self.folder, self._config)
+
+    @cached_property
     def _tokenizer(self) -> "tokenizers.Tokenizer":
         import tokenizers
 
         path = self.folder / "tokenizer.json"
         if not self.present:
-            raise CheckpointError("This checkpoint has no tokenizer.json, so a prompt must be a list of ids.")
+            raise CheckpointError(
+                "This checkpoint has no tokenizer.json or tokenizer.model, so a prompt must be a list of ids."
+            )
         try:
             tokenizer = tokenizers.Tokenizer.from_str(read_text(path))
         except Exception as error:  # the library raises nothing more exact
