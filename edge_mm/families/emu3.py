@@ -16,6 +16,7 @@ import numpy as np
 from PIL import Image
 
 from ..components.grammar import ImageGrammar
+from ..components.patches import fit_pixel_budget
 from ..components.tiling import normalize_pixels
 from ..core.errors import CheckpointError, InputError, NumericsError
 from ..core.types import Array, Floats, Ints, Json
@@ -83,16 +84,6 @@ def _visual_ids(vocabulary: Json, codes: int, vocab: int) -> range:
     return range(first, first + codes)
 
 # %% ../../nbs/families/05_emu3.ipynb #22e119dd
-def _grid_within(size: tuple[int, int], step: int, least: int, most: int) -> tuple[int, int]:
-    "The `(columns, rows)` of cells of `step` pixels that keep the shape of `size` and cover about `least` to `most`."
-    columns, rows = (round(side / step) for side in size)
-    if (area := columns * rows * step**2) > most:
-        columns, rows = (max(1, math.floor(side / math.sqrt(math.prod(size) / most) / step)) for side in size)
-    elif area < max(least, 1):
-        columns, rows = (math.ceil(side * math.sqrt(max(least, 1) / math.prod(size)) / step) for side in size)
-    return columns, rows
-
-
 def _nearest_codes(latents: Floats, codebook: Array) -> Ints:
     "The codes `[rows, columns]` nearest to `latents`, `[channels, rows, columns]`."
     if not np.isfinite(latents).all():
@@ -226,9 +217,9 @@ class Emu3(Painter):
         return least, least if detail == "low" else setting(self.configs.pictures, "max_pixels", 1024**2)
 
     def layout(self, size: tuple[int, int], detail: str) -> Layout:
-        if max(size) > 200 * min(size):
-            raise InputError(f"A picture can be at most 200 times as long as it is wide; got {size[0]}x{size[1]}.")
-        columns, rows = _grid_within(size, self.step, *self._budget(detail))
+        least, most = self._budget(detail)
+        width, height = fit_pixel_budget(size, unit=self.step, min_pixels=least, max_pixels=most)
+        columns, rows = width // self.step, height // self.step
         tokens = rows * (columns + 1)
         block = _header(columns, rows) + self.marker * tokens + MARKERS["eof_token"] + MARKERS["eoi_token"]
         return Layout(block, tokens, (columns, rows))

@@ -44,7 +44,7 @@ def _batch_norm(net: Net, x: Value, channels: int) -> Value:
     )
 
     def gain() -> Floats:
-        return weight() / np.sqrt(variance() + np.float32(1e-5))
+        return np.asarray(weight() / np.sqrt(variance() + 1e-5), np.float32)
 
     x = net.op.Mul(x, net.constant("scale", gain, 1, channels, 1, 1))
     return net.op.Add(x, net.constant("shift", lambda: bias() - mean() * gain(), 1, channels, 1, 1))
