@@ -19,14 +19,19 @@ from .builder import FUSED_DOMAIN, Lazy
 # %% ../../nbs/graphs/10_quantize.ipynb #a43b7782
 def quantize_blocks(matrix: Floats, bits: int, block: int) -> tuple[Array, Floats]:
     "Round `[outputs, inputs]` to int8 levels `[outputs, blocks, block]` and scales `[outputs, blocks]`."
-    blocks = np.pad(matrix, [(0, 0), (0, -matrix.shape[1] % block)]).reshape(len(matrix), -1, block)
-    low, high, half = blocks.min(axis=-1), blocks.max(axis=-1), 2 ** (bits - 1)
-    scales = np.maximum(high / (half - 1), -low / half)
-    if not np.isfinite(scales).all():
-        raise CheckpointError(f"A weight matrix of shape {list(matrix.shape)} holds NaN or infinity.")
-    scales[scales == 0] = 1
-    blocks /= scales[..., None]
-    return np.rint(blocks, out=blocks).astype(np.int8), scales
+    (outputs, inputs), half = matrix.shape, 2 ** (bits - 1)
+    blocks, step = -(-inputs // block), max(1, 2**16 // inputs)
+    levels, scales = np.empty((outputs, blocks, block), np.int8), np.empty((outputs, blocks), np.float32)
+    for start in range(0, outputs, step):  # a few rows at a time stay in the CPU's cache
+        rows = slice(start, start + step)
+        columns = np.pad(matrix[rows], [(0, 0), (0, -inputs % block)]).reshape(-1, block).T.copy()  # one a block
+        scale = np.maximum(columns.max(axis=0) / (half - 1), -columns.min(axis=0) / half)
+        if not np.isfinite(scale).all():
+            raise CheckpointError(f"A weight matrix of shape {list(matrix.shape)} holds NaN or infinity.")
+        scale[scale == 0] = 1
+        levels[rows] = np.rint(columns / scale).astype(np.int8).T.reshape(-1, blocks, block)
+        scales[rows] = scale.reshape(-1, blocks)
+    return levels, scales
 
 # %% ../../nbs/graphs/10_quantize.ipynb #58a59c69
 def quantize(model: ir.Model, bits: int, *, block: int = 32, integer: bool = True) -> None:
