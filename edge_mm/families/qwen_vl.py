@@ -18,24 +18,24 @@ from ..components.mrope import MultiRotary, TokenGrid, multimodal_position_ids, 
 from ..components.patches import cut_patches, fit_pixel_budget, patch_cells
 from ..components.tiling import normalize_pixels
 from ..components.windows import WindowIndex
-from ..core.errors import CheckpointError, InputError
+from ..core.errors import CheckpointError, InputError, check_count
 from ..core.progress import progress
 from ..core.types import Floats, Ints, Json
 from ..engine.engine import Engine
 from ..engine.trace import Trace
 from .base import Family, Layout, StagePlan
 from ..inputs.configs import Configs, read_json, setting
+from ..inputs.video import Video
 from ..inputs.weights import Weights
 
 if TYPE_CHECKING:
     import onnx_ir as ir
 
     from edge_mm.graphs.builder import Net
-    from edge_mm.inputs.video import Video
 
 # %% ../../nbs/families/06_qwen_vl.ipynb #2a952848
 _LOW_PIXELS, _LOW_FRAMES = 392 * 392, 32
-_TEXT_DEFAULTS = {"rms_norm_eps": 1e-5, "rope_theta": 1e6, "vocab_size": 152064, "max_window_layers": 80}
+_TEXT_DEFAULTS: Json = {"rms_norm_eps": 1e-5, "rope_theta": 1e6, "vocab_size": 152064, "max_window_layers": 80}
 
 
 class QwenVL(Family):
@@ -67,12 +67,17 @@ class QwenVL(Family):
     def __init__(self, configs: Configs) -> None:
         super().__init__(configs)
         self.vision = self.vision_defaults | _stated(setting(configs.model, "vision_config"))
-        self.merge: int = self.vision["spatial_merge_size"]
-        self.unit: int = self.vision["patch_size"] * self.merge  # a token's side in pixels
-        self.pair: int = self.vision["temporal_patch_size"]
+
+        def count(key: str, least: int = 1) -> int:
+            return check_count(f"the tower's {key}", self.vision[key], least)
+
         try:
             self.text = replace(self.text, rotary=self.rotary())
-            bin_size = self.windows((1, 1)).bin_size
+            self.merge, self.pair = count("spatial_merge_size"), count("temporal_patch_size")
+            self.unit = count("patch_size") * self.merge  # a token's side in pixels
+            bin_size = (count("window_size", self.unit) // self.unit * self.merge) ** 2
+            if (width := count("hidden_size")) % (4 * (heads := count("num_heads"))):
+                raise InputError(f"the tower's width of {width} cannot be shared among {heads} heads in steps of 4.")
         except InputError as error:
             raise CheckpointError(f"The checkpoint is not supported: {error}") from error
         self.bins = [-(-size // bin_size) for size in self.vision_sizes]
@@ -85,8 +90,9 @@ class QwenVL(Family):
 
     def rotary(self) -> MultiRotary:
         "The decoder's rotary embedding: a band of frequencies for each of time, row and column."
-        rope = self.text_config()["rope_scaling"]
-        return MultiRotary(self.text.head_dim, sections=setting(rope, "mrope_section", [16, 24, 24]), scaling=rope)
+        text, rope = self.text, self.text_config()["rope_scaling"]
+        sections = setting(rope, "mrope_section", [16, 24, 24])
+        return MultiRotary(text.head_dim, sections=sections, scaling=rope, max_positions=text.max_positions)
 
     def default_context(self) -> int:
         return min(self.text.max_positions, 32768)
@@ -96,6 +102,9 @@ class QwenVL(Family):
         weights.rename(
             {r"^visual\.": "model.visual.", r"^model\.(?!visual\.|language_model\.)": "model.language_model."}
         )
+        embeddings = weights.tensors.get(f"{self.decoder_path}.embed_tokens.weight")
+        if embeddings and self.text_config().get("tie_word_embeddings"):  # even if the outer config says no
+            weights.tensors.setdefault("lm_head.weight", embeddings)
         return weights
 
     def stages(self) -> dict[str, StagePlan]:
@@ -134,8 +143,8 @@ class QwenVL(Family):
     def fit(self, size: tuple[int, int], detail: str, settings: Json) -> tuple[tuple[int, int], tuple[str, ...]]:
         "The grid of tokens for `(width, height)` under a processor's `settings`, and a warning if it was cut down."
         limits = _stated(settings.get("size") or {}) | _stated(settings)
-        least = int(limits.get("min_pixels", limits.get("shortest_edge", 56 * 56)))
-        most = int(limits.get("max_pixels", limits.get("longest_edge", 1280 * 28 * 28)))
+        least = int(setting(limits, "min_pixels", limits.get("shortest_edge", 56 * 56)))
+        most = int(setting(limits, "max_pixels", limits.get("longest_edge", 1280 * 28 * 28)))
 
         def grid_within(budget: int) -> tuple[int, int]:
             width, height = fit_pixel_budget(size, min_pixels=min(least, budget), max_pixels=budget, unit=self.unit)
@@ -194,7 +203,7 @@ class QwenVL(Family):
     def features(self, engine: Engine, picture: Image.Image, layout: Layout, trace: Trace) -> Floats:
         return self._look(engine, [picture], layout, trace)
 
-    def video_features(self, engine: Engine, video: "Video", layout: Layout, trace: Trace) -> Floats:
+    def video_features(self, engine: Engine, video: Video, layout: Layout, trace: Trace) -> Floats:
         return self._look(engine, video.frames, layout, trace)
 
     def _look(self, engine: Engine, frames: Sequence[Image.Image], layout: Layout, trace: Trace) -> Floats:

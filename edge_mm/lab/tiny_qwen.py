@@ -70,7 +70,7 @@ def qwen_processor(source: str | Path) -> Any:
 def qwen_video_inputs(processor: Any, frames: Sequence[Any], fps: float, text: str, *pictures: Any) -> Json:
     "The model's inputs for one turn: `pictures`, then a video of PIL `frames`, then `text`."
     torch = require("torch", "lab")
-    seen = processor.image_processor([*frames, *frames[-1:] * (len(frames) % 2)])
+    seen = processor.image_processor([*frames, *[frames[-1]] * (len(frames) % 2)])
     _, rows, columns = seen["image_grid_thw"][0]
     planes = np.reshape(seen["pixel_values"], (-1, 2, rows * columns, 3, 2, 14 * 14))[..., 0, :]
     patches = planes.transpose(0, 2, 3, 1, 4).reshape(-1, 1176)
