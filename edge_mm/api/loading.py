@@ -112,7 +112,8 @@ def _backends(family: Family, backend: ByStage, threads: int | None) -> dict[str
 
 def _groups(family: Family, context: int | None, chunk: int | None) -> ShapeGroups:
     return ShapeGroups.for_cpu(
-        family.default_context() if context is None else context, 128 if chunk is None else chunk
+        family.default_context() if context is None else family.text.check_context(context),
+        128 if chunk is None else chunk,
     )
 
 

@@ -21,7 +21,7 @@ from ..core.errors import InputError
 from ..core.progress import progress
 from ..core.types import Array, Floats
 from ..engine.engine import Engine
-from ..engine.generate import Options
+from ..engine.generate import Options, follow
 from ..engine.replies import Reply, Stream
 from ..engine.trace import Tap, Trace
 from ..families.base import Family
@@ -127,14 +127,7 @@ class Model:
             raise InputError(
                 f"A prompt of {len(request.ids)} and {len(forced)} tokens do not fit a context of {self.context}."
             )
-        embeddings, positions = self._prompter.embed(request, trace)
-        later = np.tile(positions.max() + np.arange(1, len(forced)), (len(positions), 1))
-        embeddings, positions = (
-            np.concatenate([embeddings, self.engine.look_up(forced[:-1])]),
-            np.hstack([positions, later]),
-        )
-        hidden = self.engine.decoder().step(embeddings[None], positions[:, None], trace)[0]
-        logits = self.engine.run_rows("head", hidden[-len(forced) :])
+        logits = self.engine.run_rows("head", follow(self.engine, *self._prompter.embed(request, trace), forced, trace))
         trace.tap("logits", logits)
         check_finite(logits)
         return logits

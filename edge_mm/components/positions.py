@@ -6,11 +6,12 @@
 __all__ = ['position_ids', 'Rotary']
 
 # %% ../../nbs/components/04_positions.ipynb #71da92b4
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from ..core.errors import InputError, check_choice, check_count, check_number
 from ..core.types import Array, Floats, Ints, float_dtype
@@ -26,6 +27,8 @@ _SCALING_KEYS = {
     "default": (),
     "linear": ("factor",),
     "llama3": ("factor", "low_freq_factor", "high_freq_factor", "original_max_position_embeddings"),
+    "dynamic": ("factor",),
+    "longrope": ("original_max_position_embeddings",),
 }
 
 
@@ -33,21 +36,30 @@ class Rotary:
     """Turns positions into cos and sin rows.
 
     `scaling` is a config's `rope_scaling` or `rope_parameters`. If it holds a `rope_theta`, that replaces `theta`.
+    `max_positions` is the config's `max_position_embeddings`, which the types dynamic and longrope need.
+    `frequencies` holds for sequences of up to `threshold` tokens.
     """
 
-    def __init__(self, head_dim: int, *, theta: float = 10000.0, scaling: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        head_dim: int,
+        *,
+        theta: float = 10000.0,
+        scaling: Mapping[str, Any] | None = None,
+        max_positions: int | None = None,
+    ) -> None:
         if check_count("head_dim", head_dim, 2) % 2:
             raise InputError(f"Rotary channels come in pairs, so head_dim must be even; got {head_dim}.")
-        scaling = scaling or {}
+        scaling = {key: value for key, value in (scaling or {}).items() if value is not None}
         kind = check_choice("rope type", scaling.get("rope_type", scaling.get("type", "default")), _SCALING_KEYS)
         if missing := [key for key in _SCALING_KEYS[kind] if key not in scaling]:
             raise InputError(f"The rope type {kind} needs {', '.join(missing)}.")
-        theta = check_number("theta", scaling.get("rope_theta", theta), 1)
+        self._head_dim, self._theta = head_dim, check_number("theta", scaling.get("rope_theta", theta), 1)
         for key in _SCALING_KEYS[kind]:
             if check_number(key, scaling[key]) <= 0:
                 raise InputError(f"{key} must be above 0; got {scaling[key]!r}.")
-        exponents = np.arange(0, head_dim, 2, dtype=np.float32) / np.float32(head_dim)
-        frequencies = 1 / (theta ** exponents.astype(np.float64)).astype(np.float32)
+        self._kind, self.threshold, self.attention_factor = kind, math.inf, 1.0
+        frequencies = _frequencies(head_dim, self._theta)
         if kind == "linear":
             frequencies /= scaling["factor"]
         elif kind == "llama3":  # a pair that turned often in training is kept; one that seldom did is slowed
@@ -55,17 +67,64 @@ class Rotary:
             turns = scaling["original_max_position_embeddings"] * frequencies / (2 * np.pi)
             kept = np.interp(turns, [scaling["low_freq_factor"], scaling["high_freq_factor"]], [0, 1])
             frequencies = frequencies * (kept + (1 - kept) / scaling["factor"])
+        elif kind == "dynamic":
+            check_count("head_dim, with dynamic scaling,", head_dim, 4)
+            self.threshold, self._factor = check_count("max_positions", max_positions), float(scaling["factor"])
+        elif kind == "longrope":
+            self.threshold = check_count("The original length", scaling["original_max_position_embeddings"], 2)
+            stretch = scaling.get("factor") or check_count("max_positions", max_positions) / self.threshold
+            usual = math.sqrt(1 + math.log(max(check_number("factor", stretch), 1), self.threshold))
+            self.attention_factor = check_number("attention_factor", scaling.get("attention_factor", usual), 0)
+            self._long = frequencies / _factors(scaling, "long_factor", head_dim // 2)
+            frequencies /= _factors(scaling, "short_factor", head_dim // 2)
         self.frequencies: Floats = frequencies.astype(np.float32)
 
-    def angles(self, positions: Array) -> Floats:
-        "Radians `[..., head_dim / 2]` for positions `[axes, ...]`."
+    def regime(self, length: int) -> int:
+        "A number that two lengths of sequence share if they have the same frequencies. Up to `threshold` it is 0."
+        return 0 if length <= self.threshold else int(length) if self._kind == "dynamic" else 1
+
+    def frequencies_for(self, length: int) -> Floats:
+        "Radians a token, `[head_dim / 2]`, in a sequence of `length` tokens."
+        if length <= self.threshold:
+            return self.frequencies
+        if self._kind == "longrope":
+            return self._long
+        stretch = self._factor * (length / self.threshold - 1) + 1
+        return _frequencies(self._head_dim, self._theta * stretch ** (self._head_dim / (self._head_dim - 2)))
+
+    def angles(self, positions: Array, *, lengths: ArrayLike | None = None) -> Floats:
+        """Radians `[..., head_dim / 2]` for positions `[axes, ...]`.
+
+        `lengths` is the length of the whole sequence: one number, or `[batch, 1]` for one a request.
+        By default the sequence ends at the largest of `positions`.
+        """
         if positions.ndim < 2 or len(positions) != 1:
             raise InputError(f"positions must be [1, ..., tokens], with the axes first; got {positions.shape}.")
-        angles: Floats = positions[0, ..., None].astype(np.float32) * self.frequencies
+        frequencies = self.frequencies
+        if self.threshold < math.inf:
+            spans = np.asarray(positions.max(initial=0) + 1 if lengths is None else lengths)
+            frequencies = np.stack([self.frequencies_for(span) for span in spans.flat]).reshape(*spans.shape, -1)
+        angles: Floats = positions[0, ..., None].astype(np.float32) * frequencies
         return angles
 
-    def rows(self, positions: Array, *, dtype: DTypeLike = "float32") -> tuple[Array, Array]:
+    def rows(
+        self, positions: Array, *, dtype: DTypeLike = "float32", lengths: ArrayLike | None = None
+    ) -> tuple[Array, Array]:
         "cos and sin, each `[..., head_dim]`, for positions `[axes, ...]`. They are rounded to `dtype` last."
-        angles = self.angles(positions)
-        angles = np.concatenate([angles, angles], axis=-1)
-        return np.cos(angles).astype(float_dtype(dtype)), np.sin(angles).astype(float_dtype(dtype))
+        angles = self.angles(positions, lengths=lengths)
+        cos, sin = (np.tile(turn(angles) * self.attention_factor, 2) for turn in (np.cos, np.sin))
+        return cos.astype(float_dtype(dtype)), sin.astype(float_dtype(dtype))
+
+
+def _frequencies(head_dim: int, theta: float) -> Floats:
+    exponents = np.arange(0, head_dim, 2, dtype=np.float32) / np.float32(head_dim)
+    return 1 / (theta ** exponents.astype(np.float64)).astype(np.float32)
+
+
+def _factors(scaling: Mapping[str, Any], key: str, pairs: int) -> Floats:
+    factors = scaling.get(key)
+    if not isinstance(factors, list | tuple) or len(factors) != pairs:
+        raise InputError(f"The rope type longrope needs {key}, a list of {pairs} numbers; got {factors!r:.60}.")
+    if min(check_number(f"Each {key}", factor) for factor in factors) <= 0:
+        raise InputError(f"Each {key} must be above 0; got {min(factors)!r}.")
+    return np.array(factors, np.float32)

@@ -25,6 +25,7 @@ class Engine:
     "Runs the stages of `bundle`, each on the backend that `backends` gives it."
 
     def __init__(self, bundle: Bundle, text: TextConfig, backends: Mapping[str, Backend], groups: ShapeGroups) -> None:
+        text.check_context(groups.context)
         self.bundle, self.text, self.groups = bundle, text, groups
         self.tables = {name: bundle.table(name) for name in bundle.manifest.tables}
         self.graphs: dict[str, list[Graph]] = {}

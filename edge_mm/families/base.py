@@ -20,6 +20,7 @@ from ..engine.engine import Engine
 from ..engine.trace import Trace
 from ..inputs.adapters import Adapter
 from ..inputs.configs import Configs
+from ..inputs.decoder_weights import as_llama
 from ..inputs.text_config import TextConfig
 from ..inputs.tokenizer import Tokenizer
 from ..inputs.video import Video
@@ -61,10 +62,10 @@ class StagePlan:
 
 # %% ../../nbs/families/01_base.ipynb #6c730ade
 class Family:
-    "A Llama or Qwen2 language model, and the base of every family built around one."
+    "A Llama, Qwen2, Phi-3 or InternLM2 language model, and the base of every family built around one."
 
     name: ClassVar[str] = "text"
-    model_types: ClassVar[tuple[str, ...]] = ("llama", "qwen2")
+    model_types: ClassVar[tuple[str, ...]] = ("llama", "qwen2", "phi3", "internlm2")
     decoder_path: ClassVar[str] = "model"  # the module that holds embed_tokens, layers and norm
     takes_pictures: ClassVar[bool] = False
     marker: str = "<image>"  # what the chat template writes for a picture
@@ -84,7 +85,7 @@ class Family:
 
     def default_context(self) -> int:
         "A context that holds the family's ordinary requests."
-        return min(self.text.max_positions, 8192)
+        return self.text.within_window(min(self.text.max_positions, 8192))
 
     def weights(self, folder: "Path") -> Weights:
         "The checkpoint's tensors, under the names that `stages` and `tables` use."
@@ -92,6 +93,7 @@ class Family:
         weights.ignore(r"rotary_emb\.inv_freq$")  # older checkpoints saved this buffer
         if self.adapter:
             self.adapter.merge_into(weights)
+        as_llama(weights, self.text)
         return weights
 
     def stages(self) -> dict[str, StagePlan]:

@@ -9,13 +9,15 @@ __all__ = ['FAMILIES', 'choose_family']
 from ..core.errors import CheckpointError
 from .base import Family
 from .emu3 import Emu3
+from .internvl import InternVL
 from .janus import Janus
+from .pangu_vl import PanguVL
 from .qwen_vl import QwenVL
 from .smolvlm import SmolVLM
 from ..inputs.configs import Configs
 
 # %% ../../nbs/families/20_registry.ipynb #4713effe
-FAMILIES: list[type[Family]] = [SmolVLM, Janus, Emu3, QwenVL, Family]
+FAMILIES: list[type[Family]] = [SmolVLM, Janus, Emu3, QwenVL, PanguVL, InternVL, Family]
 
 
 def choose_family(configs: Configs) -> Family:

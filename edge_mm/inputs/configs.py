@@ -23,6 +23,8 @@ CONFIG_FILES = (
     "video_preprocessor_config.json",
     "tokenizer.json",
     "tokenizer.model",
+    "vocab.json",
+    "merges.txt",
     "added_tokens.json",
     "tokenizer_config.json",
     "special_tokens_map.json",

@@ -18,6 +18,7 @@ from ..core.errors import CheckpointError, InputError
 from ..core.types import Json
 from .configs import read_json, read_text
 from .pieces import Pieces
+from .qwen_vocabulary import has_qwen_vocabulary, read_qwen_vocabulary
 
 if TYPE_CHECKING:
     import jinja2
@@ -30,7 +31,7 @@ class Tokenizer:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._in_pieces = (folder / "tokenizer.model").is_file() and not (folder / "tokenizer.json").is_file()
-        self.present = self._in_pieces or (folder / "tokenizer.json").is_file()
+        self.present = self._in_pieces or (folder / "tokenizer.json").is_file() or has_qwen_vocabulary(folder)
         self._config = read_json(folder / "special_tokens_map.json") | read_json(folder / "tokenizer_config.json")
         named = dict(self._config)
         if isinstance(extra := named.get("extra_special_tokens"), dict):
@@ -109,6 +110,8 @@ class Tokenizer:
             raise CheckpointError(
                 "This checkpoint has no tokenizer.json or tokenizer.model, so a prompt must be a list of ids."
             )
+        if has_qwen_vocabulary(self.folder):
+            return read_qwen_vocabulary(self.folder)
         try:
             tokenizer = tokenizers.Tokenizer.from_str(read_text(path))
         except Exception as error:  # the library raises nothing more exact
