@@ -1,4 +1,4 @@
-"""Store the notebooks' figures as palette PNGs, which take about a third of the space. Doing it twice changes nothing."""
+"""Store figures as palette PNGs, which take about a third of the space. Doing it twice changes nothing."""
 
 import base64
 import io

@@ -27,7 +27,9 @@ def main(arguments: list[str]) -> int:
         environment = os.environ | {"EDGE_MM_CACHE": f"{scratch}/cache", "TMPDIR": scratch, "PYTHONUNBUFFERED": "1"}
         command = ["nbdev_test", *arguments, "--do-print"]
         lines = []
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+        with subprocess.Popen(
+            command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        ) as run:
             for line in run.stdout or ():
                 lines.append(line)
                 if not line.startswith("Starting "):

@@ -8,13 +8,19 @@ __all__ = ['Run']
 # %% ../../nbs/api/02_answering.ipynb #1ba27f10
 from collections.abc import Iterator, Sequence
 
+from PIL import Image
+
 from .prompts import Prompter, Request
 from ..core.errors import InputError
 from ..core.progress import progress
+from ..engine.answers import Answer, Options
 from ..engine.decoders import Decoder
-from ..engine.generate import Answer, Options, generate
+from ..engine.findings import Findings
+from ..engine.generate import begin, generate
 from ..engine.replies import Reply, Stream, pieces
 from ..engine.trace import Tap, Trace
+from ..families.bart import Bart
+from ..families.florence2 import Florence2
 
 # %% ../../nbs/api/02_answering.ipynb #75523f3d
 class Run:
@@ -22,14 +28,23 @@ class Run:
 
     def __init__(self, prompter: Prompter, requests: Sequence[Request], options: Options, tap: Tap | None) -> None:
         self.prompter, self.requests, self.trace = prompter, requests, Trace(tap)
-        generation, vocab = prompter.family.configs.generation, prompter.family.text.vocab
-        self.answers = [Answer.start(request.ids, options, generation, vocab) for request in requests]
+        family, context = prompter.family, prompter.engine.groups.context
+        generation, starts = family.configs.generation, [request.ids for request in requests]
+        if isinstance(family, Bart):
+            generation = {"max_new_tokens": family.longest_answer} | generation
+            starts = [[family.text.start_id]] * len(requests)
+        self.answers = [Answer.start(ids, options, generation, family.text.vocab, context) for ids in starts]
 
     def steps(self, decoder: Decoder | None = None) -> Iterator[None]:
         "Run the pictures and the prompts, then yield after each token. `decoder` may hold the start of a prompt."
         engine = self.prompter.engine
         prompts = [self.prompter.embed(request, self.trace) for request in self.requests]
-        yield from generate(engine, decoder or engine.decoder(len(prompts)), self.answers, prompts, self.trace)
+        if not isinstance(self.prompter.family, Bart):
+            yield from generate(engine, decoder or engine.decoder(len(prompts)), self.answers, prompts, self.trace)
+            return
+        for answer, prompt in zip(self.answers, prompts, strict=True):  # each has a cross cache of its own
+            decoder, embeddings, positions = begin(engine, *prompt, self.trace)
+            yield from generate(engine, decoder, [answer], [(embeddings, positions)], self.trace)
 
     def finish(self, steps: Iterator[None]) -> list[Reply]:
         "Go through `steps` with a progress bar."
@@ -57,10 +72,20 @@ class Run:
                 prompt_tokens=list(request.ids),
                 timings=dict(self.trace.timings),
                 warnings=request.warnings + answer.warnings + textless,
+                parsed=self._findings(request, answer),
             )
             for request, answer in zip(self.requests, self.answers, strict=True)
         ]
 
     def _decode(self, tokens: Sequence[int]) -> str:
-        tokenizer = self.prompter.family.tokenizer
-        return tokenizer.decode(tokens) if tokenizer.present else ""
+        return self.prompter.family.answer_text(tokens)
+
+    def _findings(self, request: Request, answer: Answer) -> Findings | None:
+        family = self.prompter.family
+        if (
+            request.task
+            and isinstance(family, Florence2)
+            and isinstance(image := request.pictures[0].image, Image.Image)
+        ):
+            return family.findings(request.task, self._decode(answer.tokens), image)
+        return None

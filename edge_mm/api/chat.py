@@ -12,7 +12,7 @@ from typing import Unpack
 from .answering import Run
 from .prompts import Picture, Pictures, Prompter, Videos
 from ..core.errors import InputError
-from ..engine.generate import Options
+from ..engine.answers import Options
 from ..engine.replies import Reply, Stream
 from ..engine.trace import Tap
 
@@ -21,6 +21,7 @@ class Chat:
     "A conversation with a model. Make one with `Model.chat`."
 
     def __init__(self, prompter: Prompter, system: str | None) -> None:
+        prompter.message("user", "")  # a family that has no chat says so now
         self._prompter = prompter
         self._messages = prompter.opening(system)
         self._pictures: list[Picture] = []
@@ -82,6 +83,8 @@ class Chat:
                 (i for i, (old, now) in enumerate(pairs) if old != now), min(len(self._cached), len(request.ids) - 1)
             )
             self._cached = request.ids[:shared]
+            if len(self._decoder.lengths) > 1:
+                self._decoder.reorder([0])
             self._decoder.truncate(shared)
             for _ in run.steps(self._decoder):
                 if run.answers[0].finish_reason:
@@ -89,7 +92,8 @@ class Chat:
                 yield
                 check_latest()
             (reply,) = run.replies()
-            self._cached = (request.ids + reply.tokens)[: self._decoder.lengths[0]]
+            sure = [] if run.answers[0].search else reply.tokens  # the first row need not hold the winning beam
+            self._cached = (request.ids + sure)[: self._decoder.lengths[0]]
             self._messages = [*messages, prompter.message("assistant", reply.text)]
             self._pictures = request.pictures
             self._history.append((prompt, reply))

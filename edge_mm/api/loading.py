@@ -22,6 +22,7 @@ from ..inputs.adapters import Adapter
 from ..inputs.checkpoints import Checkpoint, find_checkpoint
 from ..inputs.configs import Configs
 from ..porting.export import cached_bundle, write_bundle
+from ..porting.florence_onnx import florence_onnx_folder, open_florence_onnx, vendor_configs
 from ..porting.recipe import ByStage, Recipe, by_stage, stage_names
 
 # %% ../../nbs/api/05_loading.ipynb #1bb4b19d
@@ -40,13 +41,24 @@ def load(
     layers_per_graph: int | None = None,
     revision: str | None = None,
     adapter: str | os.PathLike[str] | None = None,
+    image_size: int | None = None,
+    tokenizer: str | os.PathLike[str] | None = None,
 ) -> Model:
     "Open a model. A checkpoint is exported into the cache the first time."
+    settled = {"layers_per_graph": layers_per_graph, "revision": revision, "adapter": adapter}
+    if folder := florence_onnx_folder(source):
+        if given := [name for name, value in (settled | {"form": form}).items() if value is not None]:
+            raise InputError(f"{', '.join(given)} cannot be changed in ONNX files that are already exported.")
+        family = choose_family(vendor_configs(folder, tokenizer))
+        groups = _groups(family, context, chunk)
+        return Model(family, open_florence_onnx(folder, family, backend, threads, groups, precision, image_size))
+    if tokenizer is not None:
+        raise InputError("tokenizer is for a folder of a vendor's files. A checkpoint or a bundle has its own.")
     if bundle := _bundle_at(source):
-        family = choose_family(Configs(bundle.folder))
-        _check_unchanged(
-            bundle, precision, form, {"layers_per_graph": layers_per_graph, "revision": revision, "adapter": adapter}
-        )
+        if image_size is not None and image_size != bundle.manifest.image_size:
+            settled["image_size"] = image_size
+        family = _family_of(bundle)
+        _check_unchanged(bundle, precision, form, settled)
         backends = _backends(family, backend, threads)
         groups = ShapeGroups(bundle.manifest.shape_groups)
         if context is not None or chunk is not None:
@@ -57,9 +69,9 @@ def load(
         checkpoint, family = _checkpoint(source, revision, adapter)
         backends, groups = _backends(family, backend, threads), _groups(family, context, chunk)
         forms = form or {stage: "portable" for stage, runtime in backends.items() if not runtime.runs_fused}
-        recipe = Recipe.choose(family, precision, forms, layers_per_graph)
+        recipe = Recipe.choose(family, precision, forms, layers_per_graph, image_size)
         bundle = cached_bundle(checkpoint, family, recipe, _groups(family, None, None))
-        family = choose_family(Configs(bundle.folder))  # from here on, the checkpoint may move or change
+        family = _family_of(bundle)  # from here on, the checkpoint may move or change
     return Model(family, Engine(bundle, family.text, backends, groups))
 
 
@@ -75,6 +87,7 @@ def export(
     layers_per_graph: int | None = None,
     revision: str | None = None,
     adapter: str | os.PathLike[str] | None = None,
+    image_size: int | None = None,
 ) -> Path:
     "Write a checkpoint's bundle to the folder `out`, and return that folder. An older bundle there is replaced."
     check_choice("target", target, ("cpu",))
@@ -83,7 +96,8 @@ def export(
     if _bundle_at(source):
         raise InputError(f"{source} is a bundle already. Export from the checkpoint that it came from.")
     checkpoint, family = _checkpoint(source, revision, adapter)
-    recipe, groups = Recipe.choose(family, precision, form, layers_per_graph), _groups(family, context, chunk)
+    recipe = Recipe.choose(family, precision, form, layers_per_graph, image_size)
+    groups = _groups(family, context, chunk)
     return write_bundle(checkpoint, family, recipe, groups, Path(out).expanduser()).folder
 
 # %% ../../nbs/api/05_loading.ipynb #dc17c06d
@@ -91,6 +105,13 @@ def _bundle_at(source: object) -> Bundle | None:
     if isinstance(source, str | os.PathLike) and source and is_bundle(folder := Path(os.path.expanduser(source))):
         return Bundle(folder.absolute())
     return None
+
+
+def _family_of(bundle: Bundle) -> Family:
+    family = choose_family(Configs(bundle.folder))
+    if bundle.manifest.image_size:
+        family.set_image_size(bundle.manifest.image_size)
+    return family
 
 
 def _checkpoint(

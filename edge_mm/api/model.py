@@ -20,8 +20,9 @@ from ..components.sampling import check_finite
 from ..core.errors import InputError
 from ..core.progress import progress
 from ..core.types import Array, Floats
+from ..engine.answers import Options
 from ..engine.engine import Engine
-from ..engine.generate import Options, follow
+from ..engine.generate import follow
 from ..engine.replies import Reply, Stream
 from ..engine.trace import Tap, Trace
 from ..families.base import Family
@@ -123,7 +124,7 @@ class Model:
         request, trace = self._prompter.request(prompt, images, videos, system, detail), Trace(tap)
         if not (forced := self._prompter.ids("tokens", tokens)):
             return np.zeros((0, self.family.text.vocab), np.float32)
-        if len(request.ids) + len(forced) - 1 > self.context:
+        if (1 if self.family.prompt_lengths() else len(request.ids)) + len(forced) - 1 > self.context:
             raise InputError(
                 f"A prompt of {len(request.ids)} and {len(forced)} tokens do not fit a context of {self.context}."
             )

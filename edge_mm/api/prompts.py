@@ -8,7 +8,7 @@ __all__ = ['Prompt', 'Pictures', 'Videos', 'Picture', 'Request', 'Prompter']
 # %% ../../nbs/api/01_prompts.ipynb #d2b072dd
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -20,6 +20,7 @@ from ..core.errors import InputError, check_choice
 from ..core.types import Array, Floats, Ints, Json
 from ..engine.engine import Engine
 from ..engine.trace import Trace
+from ..families.bart import Bart
 from ..families.base import Family, Layout, Media
 from ..inputs.pictures import PictureLike, open_picture
 from ..inputs.video import Video, VideoLike, open_video
@@ -52,6 +53,7 @@ class Request:
     ids: list[int]
     pictures: list[Picture]
     warnings: list[str]
+    task: str | None = None
 
 # %% ../../nbs/api/01_prompts.ipynb #ee16afbe
 class Prompter:
@@ -131,6 +133,12 @@ class Prompter:
     def request(self, prompt: Prompt, images: Pictures, videos: Videos, system: str | None, detail: str) -> Request:
         "Text gets the chat template, if the checkpoint has one. A list of ids is used as it is."
         pictures = self.pictures(images, videos, detail)
+        if isinstance(self.family, Bart):
+            self.opening(system)
+            self.family.check_pictures(len(pictures))
+            if isinstance(prompt, str):
+                ids, task = self.family.encoder_ids(prompt)
+                return replace(self.checked(ids, pictures), task=task)
         if not isinstance(prompt, str):
             if system is not None:
                 raise InputError("A prompt of ids is used as it is, so it takes no system text.")
@@ -147,8 +155,10 @@ class Prompter:
             raise InputError(
                 f"{name} must be {'text or ' * (name == 'prompt')}a flat list of token ids; got {ids!r:.60}."
             )
-        if outside := [token for token in ids if not 0 <= token < self.family.text.vocab]:
-            raise InputError(f"{name} holds the id {outside[0]}, outside the vocabulary of {self.family.text.vocab}.")
+        vocab = self.family.text.vocab  # a placeholder that we add to a vocabulary is the first id past it
+        last = vocab if name != "tokens" and vocab in ids and self.family.placeholder == vocab else vocab - 1
+        if outside := [token for token in ids if not 0 <= token <= last]:
+            raise InputError(f"{name} holds the id {outside[0]}, outside the vocabulary of {vocab}.")
         return [int(token) for token in ids]
 
     def checked(self, ids: list[int], pictures: list[Picture]) -> Request:
@@ -160,7 +170,13 @@ class Prompter:
         for placeholder, group in self._by_placeholder(pictures).items():
             if (slots := ids.count(placeholder)) != (needed := sum(picture.layout.tokens for picture in group)):
                 raise InputError(f"The prompt has {slots} placeholders, but its {len(group)} picture(s) need {needed}.")
-        if len(ids) > room:
+        if lengths := self.engine.bundle.manifest.prompt_lengths:
+            if len(ids) > max(lengths):
+                raise InputError(
+                    f"The prompt has {len(ids)} tokens ({len(ids) - pictured} of text and {pictured} of pictures), "
+                    f"but the encoder has room for {max(lengths)}. Use less text."
+                )
+        elif len(ids) > room:
             fewer = ' fewer pictures or detail="low",' if pictures else ""
             raise InputError(
                 f"The prompt has {len(ids)} tokens ({len(ids) - pictured} of text and {pictured} of pictures), but the "
@@ -183,17 +199,20 @@ class Prompter:
             else:
                 assert picture.image is not None
                 picture.features = self.family.features(self.engine, picture.image, picture.layout, trace)
-            picture.image = None
+            if not isinstance(self.family, Bart):  # Florence-2 draws its findings on it
+                picture.image = None
             trace.tap("features", picture.features)
         return picture.features
 
     def embed(self, request: Request, trace: Trace) -> tuple[Floats, Ints]:
         "The embeddings `[tokens, width]` and positions `[axes, tokens]` of a request. This runs the vision stage."
         trace.tap("prompt_ids", np.array(request.ids))
-        embeddings = self.engine.look_up(request.ids)
-        for placeholder, group in self._by_placeholder(request.pictures).items():
-            features = [self.features(picture, trace) for picture in group]
-            embeddings = merge_features(embeddings, request.ids, features, placeholder=placeholder)
+        groups = self._by_placeholder(request.pictures).items()
+        features = {placeholder: [self.features(picture, trace) for picture in group] for placeholder, group in groups}
+        with trace.timed("embedding"):
+            embeddings = self.engine.look_up(np.minimum(request.ids, self.family.text.vocab - 1))
+            for placeholder, rows in features.items():
+                embeddings = merge_features(embeddings, request.ids, rows, placeholder=placeholder)
         return embeddings, self.family.positions(request.ids, [picture.layout for picture in request.pictures])
 
 # %% ../../nbs/api/01_prompts.ipynb #f64ccaa9

@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['Source', 'Revision', 'Adapter', 'Precision', 'Backend', 'Context', 'Threads', 'Chunk', 'Form', 'LayersPerGraph',
-           'Images', 'Videos', 'Detail', 'System', 'MaxNewTokens', 'MinNewTokens', 'Temperature', 'TopK', 'TopP',
-           'RepetitionPenalty', 'Seed', 'AsJson', 'per_stage', 'print_json', 'note']
+           'ImageSize', 'Tokenizer', 'Images', 'Videos', 'Detail', 'System', 'MaxNewTokens', 'MinNewTokens',
+           'Temperature', 'TopK', 'TopP', 'RepetitionPenalty', 'NumBeams', 'NoRepeat', 'Seed', 'Overwrite', 'AsJson',
+           'per_stage', 'print_json', 'note']
 
 # %% ../../nbs/cli/02_flags.ipynb #6d5e1eb5
 import json
@@ -29,6 +30,8 @@ Chunk = Annotated[int | None, Option(help="The most tokens in one prefill step."
 Form = Annotated[str | None, Option(help="fused (for the CPU) or portable (standard operators only).")]
 LayersPerGraph = Annotated[int | None, Option(help="Cut the decoder into portable graphs of this many layers.")]
 
+ImageSize = Annotated[int | None, Option(help="Florence-2: the side that pictures are resized to.")]
+Tokenizer = Annotated[str | None, Option(help="For a vendor's files: the checkpoint with their config and tokenizer.")]
 Images = Annotated[list[str] | None, Option("--image", "-i", help="A picture's path. Repeat it for several.")]
 Videos = Annotated[list[str] | None, Option("--video", help="A video file's path. Repeat it for several.")]
 Detail = Annotated[str, Option(help="low (one tile or a small pixel budget) or high (the checkpoint's own).")]
@@ -39,7 +42,10 @@ Temperature = Annotated[float | None, Option(help="0 is greedy, the default for 
 TopK = Annotated[int | None, Option(help="Sample from this many of the likeliest tokens.")]
 TopP = Annotated[float | None, Option(help="Sample from the likeliest tokens that have this much probability.")]
 RepetitionPenalty = Annotated[float | None, Option(help="Above 1, discourages tokens that have occurred.")]
+NumBeams = Annotated[int | None, Option(help="Beams to search with. 1 is greedy; Florence-2 defaults to 3.")]
+NoRepeat = Annotated[int | None, Option(help="No run of this many tokens may come twice. 0 is no limit.")]
 Seed = Annotated[int | None, Option(help="Makes sampling repeatable.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that are there.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 

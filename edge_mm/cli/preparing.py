@@ -40,6 +40,7 @@ def export(
     layers_per_graph: flags.LayersPerGraph = None,
     revision: flags.Revision = None,
     adapter: flags.Adapter = None,
+    image_size: flags.ImageSize = None,
     as_json: flags.AsJson = False,
 ) -> None:
     "Write a checkpoint's bundle, and print its folder."
@@ -54,6 +55,7 @@ def export(
         layers_per_graph=layers_per_graph,
         revision=revision,
         adapter=adapter,
+        image_size=image_size,
     )
     if as_json:
         print_json({"out": folder} | _describe_bundle(Bundle(folder)))

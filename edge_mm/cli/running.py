@@ -15,14 +15,15 @@ from typing import Annotated, Any, cast
 
 from typer import Argument, Exit, Option
 
-from ..api.drawings import picture_paths
+from ..api.drawings import picture_paths, save_pictures
 from ..api.loading import DEFAULT_MODEL, load
 from ..api.model import Model
 from . import flags
 from .flags import note, per_stage, print_json
 from ..core.errors import EdgeMMError, InputError, check_choice, check_count
-from ..engine.generate import Answer, Options
-from ..engine.replies import Stream
+from ..engine.answers import Answer, Options
+from ..engine.replies import Reply, Stream
+from ..inputs.florence_tasks import TASKS
 from ..inputs.pictures import open_picture
 
 # %% ../../nbs/cli/03_running.ipynb #5aacf2c1
@@ -39,6 +40,8 @@ def ask(
     top_k: flags.TopK = None,
     top_p: flags.TopP = None,
     repetition_penalty: flags.RepetitionPenalty = None,
+    num_beams: flags.NumBeams = None,
+    no_repeat_ngram_size: flags.NoRepeat = None,
     seed: flags.Seed = None,
     precision: flags.Precision = None,
     backend: flags.Backend = None,
@@ -49,18 +52,31 @@ def ask(
     layers_per_graph: flags.LayersPerGraph = None,
     revision: flags.Revision = None,
     adapter: flags.Adapter = None,
+    tokenizer: flags.Tokenizer = None,
+    image_size: flags.ImageSize = None,
+    out: Annotated[
+        str | None, Option("--out", "-o", help="Florence-2: save the picture with what was found on it.")
+    ] = None,
+    overwrite: flags.Overwrite = False,
     as_json: flags.AsJson = False,
 ) -> None:
     "Answer a question, about pictures or not."
     options = _checked(detail, locals())
     pictures, clips = [open_picture(path) for path in image or []], [_file(path) for path in video or []]
+    if out is not None:
+        picture_paths(out, 1, overwrite=overwrite)
+        if not any(tag in prompt for tag, task in TASKS.items() if task.kind):
+            raise InputError(f"--out draws what Florence-2 finds, for {', '.join(t for t in TASKS if TASKS[t].kind)}.")
     with _load(locals()) as loaded:
         if as_json:
-            print_json(
-                asdict(loaded.ask(prompt, images=pictures, videos=clips, system=system, detail=detail, **options))
-            )
+            reply = loaded.ask(prompt, images=pictures, videos=clips, system=system, detail=detail, **options)
+            print_json(asdict(reply))
         else:
-            _show(loaded.stream(prompt, images=pictures, videos=clips, system=system, detail=detail, **options))
+            reply = _show(loaded.stream(prompt, images=pictures, videos=clips, system=system, detail=detail, **options))
+    if out is not None:
+        if reply.parsed is None:
+            raise InputError("--out draws what Florence-2 finds, and this is another model.")
+        note(f"Saved {save_pictures([reply.parsed.draw()], out, overwrite=overwrite)[0]}")
 
 # %% ../../nbs/cli/03_running.ipynb #e1191b67
 def chat(
@@ -75,6 +91,8 @@ def chat(
     top_k: flags.TopK = None,
     top_p: flags.TopP = None,
     repetition_penalty: flags.RepetitionPenalty = None,
+    num_beams: flags.NumBeams = None,
+    no_repeat_ngram_size: flags.NoRepeat = None,
     seed: flags.Seed = None,
     precision: flags.Precision = None,
     backend: flags.Backend = None,
@@ -85,6 +103,7 @@ def chat(
     layers_per_graph: flags.LayersPerGraph = None,
     revision: flags.Revision = None,
     adapter: flags.Adapter = None,
+    tokenizer: flags.Tokenizer = None,
     as_json: flags.AsJson = False,
 ) -> None:
     "Talk, a line a turn. /image PATH and /video PATH add to the next turn, /reset starts again, /quit ends."
@@ -132,7 +151,7 @@ def draw(
     top_k: flags.TopK = None,
     top_p: flags.TopP = None,
     seed: flags.Seed = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace files that are there.")] = False,
+    overwrite: flags.Overwrite = False,
     precision: flags.Precision = None,
     backend: flags.Backend = None,
     context: flags.Context = None,
@@ -142,6 +161,7 @@ def draw(
     layers_per_graph: flags.LayersPerGraph = None,
     revision: flags.Revision = None,
     adapter: flags.Adapter = None,
+    tokenizer: flags.Tokenizer = None,
     as_json: flags.AsJson = False,
 ) -> None:
     "Draw pictures from text, and print their paths."
@@ -170,9 +190,18 @@ def draw(
 # %% ../../nbs/cli/03_running.ipynb #3e23bc4a
 def _load(given: dict[str, Any]) -> Model:
     "Load the model that a command's arguments describe."
-    plain = {
-        name: given[name] for name in ("context", "threads", "chunk", "form", "layers_per_graph", "revision", "adapter")
-    }
+    names = (
+        "context",
+        "threads",
+        "chunk",
+        "form",
+        "layers_per_graph",
+        "revision",
+        "adapter",
+        "tokenizer",
+        "image_size",
+    )
+    plain = {name: given.get(name) for name in names}
     return load(given["model"], precision=per_stage(given["precision"]), backend=per_stage(given["backend"]), **plain)
 
 
@@ -180,7 +209,7 @@ def _checked(detail: str, given: dict[str, Any]) -> Options:
     "The generation options among a command's arguments."
     check_choice("detail", detail, ("low", "high"))
     options = cast(Options, {name: given.get(name) for name in Options.__annotations__})
-    Answer.start([], options, {}, 0)
+    Answer.start([], options, {}, 0, 1)
     return options
 
 
@@ -190,11 +219,12 @@ def _file(path: str) -> str:
     return path
 
 
-def _show(stream: Stream) -> None:
+def _show(stream: Stream) -> Reply:
     for piece in stream:
         print(piece, end="", flush=True)
     print(flush=True)
     note(*(f"Warning: {warning}" for warning in stream.reply.warnings), stream.reply.summary())
+    return stream.reply
 
 
 def _lines() -> Iterator[str]:

@@ -83,12 +83,21 @@ class KVCache:
             keys[..., : self.rows, :], values[..., : self.rows, :] = self.keys, self.values
             self.keys, self.values = keys, values
 
-    def reorder(self, requests: Sequence[int]) -> None:
-        "Keep the given requests, in this order. A request may be named twice."
+    def reorder(self, requests: Sequence[int], *, rows: int | None = None) -> None:
+        """Keep the given requests, in this order. A request may be named twice.
+
+        If `rows` says how many rows are in use and the batch keeps its size, only those rows move, in place.
+        """
         batch = self.keys.shape[1]
         if len(requests) == 0 or not all(0 <= request < batch for request in requests):
             raise InputError(f"requests must be one or more numbers from 0 to {batch - 1}; got {list(requests)}.")
-        self.keys, self.values = self.keys.take(requests, axis=1), self.values.take(requests, axis=1)
+        if rows is None or len(requests) != batch:
+            self.keys, self.values = self.keys.take(requests, axis=1), self.values.take(requests, axis=1)
+            return
+        moved = [index for index, request in enumerate(requests) if index != request]
+        sources, used = [requests[index] for index in moved], slice(check_count("rows", rows, 0))
+        for buffer in (self.keys, self.values):
+            buffer[:, moved, ..., used, :] = buffer[:, sources, ..., used, :]
 
 
 def _check_index(name: str, index: int, size: int) -> None:

@@ -37,7 +37,7 @@ class Sampler:
 
     def probabilities(self, logits: Array, *, seen: Sequence[int] = (), banned: Sequence[int] = ()) -> Array:
         "The chance `[vocab]` of each token. Ids in `seen` are penalised, and ids in `banned` get none."
-        scores = self._scores(logits, seen, banned)
+        scores = self.scores(logits, seen=seen, banned=banned)
         chances = np.zeros(len(scores))
         if self.temperature == 0:
             chances[scores.argmax()] = 1
@@ -48,14 +48,15 @@ class Sampler:
 
     def __call__(self, logits: Array, *, seen: Sequence[int] = (), banned: Sequence[int] = ()) -> int:
         "Draw one token from `probabilities`, using one random number."
-        scores = self._scores(logits, seen, banned)
+        scores = self.scores(logits, seen=seen, banned=banned)
         if self.temperature == 0:
             return int(scores.argmax())
         ids, weights = self._candidates(scores)
         edges = weights.cumsum()
         return int(ids[edges.searchsorted(self._random.random() * edges[-1], side="right")])
 
-    def _scores(self, logits: Array, seen: Sequence[int], banned: Sequence[int]) -> Array:
+    def scores(self, logits: Array, *, seen: Sequence[int] = (), banned: Sequence[int] = ()) -> Array:
+        "A copy of `logits` with the ids in `seen` penalised, and those in `banned` at minus infinity."
         scores = np.array(logits, np.float32)
         if scores.ndim != 1 or not scores.size:
             raise InputError(f"logits must be one row, [vocab]; got {scores.shape}.")

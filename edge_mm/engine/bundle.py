@@ -46,6 +46,8 @@ class Manifest:
     shape_groups: list[list[int]]
     mask_value: float
     files: dict[str, Json] = field(default_factory=dict)
+    image_size: int | None = None
+    prompt_lengths: list[int] = field(default_factory=list)
 
     def write(self, folder: Path) -> None:
         "Record the size and hash of each file in `folder`, and save the manifest there."
@@ -77,10 +79,13 @@ def is_bundle(folder: Path) -> bool:
 
 
 class Bundle:
-    "A bundle on disk."
+    "A bundle on disk. A vendor's folder has no manifest of its own, and is given one."
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, manifest: Manifest | None = None) -> None:
         self.folder = folder
+        if manifest:
+            self.manifest = manifest
+            return
         try:
             content = read_json(folder / MANIFEST)
             if content.pop("format", None) != FORMAT:

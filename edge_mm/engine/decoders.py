@@ -48,6 +48,8 @@ class StaticDecoder(ABC):
     def __init__(self, text: TextConfig, groups: ShapeGroups, batch: int, cache: KVCache) -> None:
         self.text, self.groups, self.cache = text, groups, cache
         self.lengths, self.regimes = [0] * batch, [0] * batch
+        self.cross: Tensors = {}  # an encoder's cross cache and its mask, the same at every step
+        self.learned_positions: Array | None = None  # rows that are added to the embeddings, in place of a rotation
         self._spans = np.zeros((batch, 1), np.int64)  # each request's length, by position, at the end of this step
 
     def step(self, embeddings: Floats, positions: Ints, trace: Trace, *, first: int = 0) -> Floats:
@@ -79,6 +81,8 @@ class StaticDecoder(ABC):
         hidden = np.zeros((group.batch, group.tokens, self.text.width), np.float32)
         padded = np.zeros((len(positions), group.batch, group.tokens), np.int64)
         hidden[:, :real], padded[..., :real] = embeddings, positions
+        if self.learned_positions is not None:
+            hidden += self.learned_positions[padded[0]].astype(np.float32)
         hidden = self._run(group, requests, real, hidden, padded, trace)
         self.lengths[requests] = [length + real for length in self.lengths[requests]]
         return hidden[:, :real]
@@ -97,7 +101,7 @@ class StaticDecoder(ABC):
         self.lengths[request] = min(length, self.lengths[request])
 
     def reorder(self, requests: Sequence[int]) -> None:
-        self.cache.reorder(requests)
+        self.cache.reorder(requests, rows=max(self.lengths))
         self.lengths = [self.lengths[request] for request in requests]
         self.regimes, self._spans = [self.regimes[request] for request in requests], self._spans[list(requests)]
 
@@ -117,10 +121,12 @@ class PortableDecoder(StaticDecoder):
         lengths = self.lengths[requests]
         self.cache.grow(max(group.rows, self.groups.rows_for(max(lengths) + real)))
         mask = causal_mask(group.tokens, cache_rows=group.rows, cached=lengths, real=real, value=self.mask_value)
-        cos, sin = self._rotary_rows(requests, positions)
+        shared = {"mask": mask, **self.cross}
+        if self.learned_positions is None:
+            shared["cos"], shared["sin"] = self._rotary_rows(requests, positions)
         trace.tap("mask", mask)
         for graph, layers in self.chain:
-            feeds = {"hidden": hidden, "mask": mask, "cos": cos, "sin": sin}
+            feeds = {"hidden": hidden} | {name: array for name, array in shared.items() if name in graph.inputs}
             for layer in layers:
                 keys, values = self.cache.read(layer, group.rows)
                 feeds[f"k_cache.{layer}"], feeds[f"v_cache.{layer}"] = keys[requests], values[requests]
@@ -150,12 +156,13 @@ class FusedDecoder(StaticDecoder):
         self, group: ShapeGroup, requests: slice, real: int, hidden: Floats, positions: Ints, trace: Trace
     ) -> Floats:
         self.cache.grow(group.rows + self.groups.chunk)
-        half = self.text.head_dim // 2
-        cos, sin = (rows[..., :half].reshape(-1, half).copy() for rows in self._rotary_rows(requests, positions))
-        order = np.arange(len(cos), dtype=np.int64).reshape(group.batch, group.tokens)
         last = np.array(self.lengths[requests], np.int32) + np.int32(group.tokens - 1)
-        feeds = {"hidden": hidden, "cos": cos, "sin": sin, "order": order}
-        output = self._binding(requests)(feeds | {"last": last, "total": last.max(keepdims=True) + 1})["output"]
+        feeds = {"hidden": hidden, "last": last, "total": last.max(keepdims=True) + 1}
+        if self.learned_positions is None:
+            half = self.text.head_dim // 2
+            cos, sin = (rows[..., :half].reshape(-1, half).copy() for rows in self._rotary_rows(requests, positions))
+            feeds |= {"cos": cos, "sin": sin, "order": np.arange(len(cos), dtype=np.int64).reshape(hidden.shape[:2])}
+        output = self._binding(requests)(feeds)["output"]
         trace.tap(f"layer.{self.text.layers - 1}", output[:, :real])
         return output
 
@@ -163,7 +170,7 @@ class FusedDecoder(StaticDecoder):
         if self._bound_to is not self.cache.keys:  # the cache has grown or been reordered
             self._bound_to, self._bindings = self.cache.keys, {}
         if (key := (requests.start, requests.stop)) not in self._bindings:
-            inputs, outputs = {}, {}
+            inputs, outputs = dict(self.cross), {}
             for layer in range(self.text.layers):
                 for name, buffer in zip("kv", self.cache.read(layer), strict=True):
                     inputs[f"{name}_cache.{layer}"] = outputs[f"{name}.{layer}"] = buffer[requests]

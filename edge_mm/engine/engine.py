@@ -13,11 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..backends.protocol import Backend, Graph, InPlaceGraph
+from ..components.cross_cache import pad_prompt
 from ..core.errors import BackendError, BundleError
 from ..core.types import Array, Floats
 from .bundle import Bundle
-from .decoders import Decoder, FusedDecoder, PortableDecoder
+from .decoders import Decoder, FusedDecoder, PortableDecoder, StaticDecoder
 from .shapes import ShapeGroups
+from .trace import Trace
 from ..inputs.text_config import TextConfig
 
 # %% ../../nbs/engine/05_engine.ipynb #cf0ea93e
@@ -71,10 +73,23 @@ class Engine:
         "Like `run`, for any number of independent `rows`, fed in the batch sizes that the shape groups have."
         return np.concatenate([self.run(stage, rows[part]) for part in self.groups.split(len(rows))])
 
-    def decoder(self, batch: int = 1) -> Decoder:
+    def decoder(self, batch: int = 1) -> StaticDecoder:
         "A decoder with an empty cache for `batch` requests."
         self.check_open()
         graphs, manifest = self.graphs["decoder"], self.bundle.manifest
         if manifest.stages["decoder"].form == "fused" and isinstance(graphs[0], InPlaceGraph):
             return FusedDecoder(graphs[0], self.text, self.groups, batch)
         return PortableDecoder(graphs, self.text, self.groups, batch, manifest.mask_value)
+
+    def read_prompt(self, embeddings: Floats, trace: Trace) -> Decoder:
+        "Run an encoder on a prompt's `embeddings`, and return a decoder that looks at the result."
+        manifest, decoder = self.bundle.manifest, self.decoder()
+        with trace.timed("encoder"):
+            placed = embeddings + self.look_up(range(len(embeddings)), "prompt_positions")
+            length = min(length for length in manifest.prompt_lengths if length >= len(placed))
+            hidden, mask = pad_prompt(placed, length, value=manifest.mask_value)
+            trace.tap("prompt_embeddings", embeddings)
+            cross = self.run_named("encoder", {"hidden": hidden, "mask": mask})
+            trace.tap("encoder", cross.pop("output")[0, : len(placed)])
+        decoder.cross, decoder.learned_positions = cross | {"cross_mask": mask}, self.tables["positions"]
+        return decoder

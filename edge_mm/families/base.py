@@ -67,6 +67,7 @@ class Family:
     name: ClassVar[str] = "text"
     model_types: ClassVar[tuple[str, ...]] = ("llama", "qwen2", "phi3", "internlm2")
     decoder_path: ClassVar[str] = "model"  # the module that holds embed_tokens, layers and norm
+    text_class: ClassVar[type[TextConfig]] = TextConfig
     takes_pictures: ClassVar[bool] = False
     marker: str = "<image>"  # what the chat template writes for a picture
     takes_videos: ClassVar[bool] = False
@@ -75,7 +76,7 @@ class Family:
 
     def __init__(self, configs: Configs) -> None:
         self.configs = configs
-        self.text = TextConfig.read(self.text_config())
+        self.text = self.text_class.read(self.text_config())
         self.tokenizer = Tokenizer(configs.folder)
 
     def text_config(self) -> Json:
@@ -95,6 +96,21 @@ class Family:
             self.adapter.merge_into(weights)
         as_llama(weights, self.text)
         return weights
+
+    def set_image_size(self, side: int) -> None:
+        "Choose the side of the square that pictures are resized to."
+        raise InputError(f"image_size is for Florence-2. A {self.name} model's own config decides its sizes.")
+
+    def decoder_graph(self, net: "Net", layers: range) -> "ir.Model":
+        "The given layers of the decoder, in the form of `net`."
+        from edge_mm.graphs.llama import fused_decoder, portable_decoder
+
+        net = net / self.decoder_path
+        return fused_decoder(net, self.text) if net.fused else portable_decoder(net, self.text, layers)
+
+    def prompt_lengths(self) -> list[int]:
+        "The static lengths of the encoder's input, if there is an encoder."
+        return []
 
     def stages(self) -> dict[str, StagePlan]:
         "The stages to build beside the decoder."
@@ -129,6 +145,10 @@ class Family:
     def tokenize(self, text: str) -> list[int]:
         "The ids of a rendered conversation. Most templates write the start token themselves."
         return self.tokenizer.encode(text)
+
+    def answer_text(self, tokens: Sequence[int]) -> str:
+        "The text of an answer."
+        return self.tokenizer.decode(tokens) if self.tokenizer.present else ""
 
     def positions(self, ids: Sequence[int], layouts: Sequence[Layout]) -> Ints:
         "The rotary positions `[axes, tokens]` of a prompt."

@@ -7,8 +7,10 @@ __all__ = ['FAMILIES', 'choose_family']
 
 # %% ../../nbs/families/20_registry.ipynb #afd8bd29
 from ..core.errors import CheckpointError
+from .bart import Bart
 from .base import Family
 from .emu3 import Emu3
+from .florence2 import Florence2
 from .internvl import InternVL
 from .janus import Janus
 from .pangu_vl import PanguVL
@@ -17,7 +19,7 @@ from .smolvlm import SmolVLM
 from ..inputs.configs import Configs
 
 # %% ../../nbs/families/20_registry.ipynb #4713effe
-FAMILIES: list[type[Family]] = [SmolVLM, Janus, Emu3, QwenVL, PanguVL, InternVL, Family]
+FAMILIES: list[type[Family]] = [SmolVLM, Janus, Emu3, QwenVL, PanguVL, InternVL, Florence2, Bart, Family]
 
 
 def choose_family(configs: Configs) -> Family:

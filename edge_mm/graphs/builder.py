@@ -25,7 +25,7 @@ PORTABLE_OPS = frozenset(
     {"Add", "Sub", "Mul", "Div", "Neg", "Pow", "Sqrt", "Erf", "Tanh", "Sigmoid", "Relu"}
     | {"MatMul", "Softmax", "ReduceMean", "LayerNormalization", "DequantizeLinear"}
     | {"Conv", "InstanceNormalization", "Resize"}
-    | {"Reshape", "Transpose", "Concat", "Split", "Slice", "Unsqueeze"}
+    | {"Reshape", "Transpose", "Concat", "Split", "Slice", "Pad", "Unsqueeze", "Shape"}
 )
 FUSED_DOMAIN = "com.microsoft"
 FUSED_OPS = frozenset({"GroupQueryAttention", "MultiHeadAttention", "RotaryEmbedding", "FastGelu", "MatMulNBits"})

@@ -32,6 +32,7 @@ class Tokenizer:
         self.folder = folder
         self._in_pieces = (folder / "tokenizer.model").is_file() and not (folder / "tokenizer.json").is_file()
         self.present = self._in_pieces or (folder / "tokenizer.json").is_file() or has_qwen_vocabulary(folder)
+        self.added: Sequence[str] = ()  # special tokens to append if the files lack them; set before the first use
         self._config = read_json(folder / "special_tokens_map.json") | read_json(folder / "tokenizer_config.json")
         named = dict(self._config)
         if isinstance(extra := named.get("extra_special_tokens"), dict):
@@ -63,6 +64,9 @@ class Tokenizer:
         if (found := (self._pieces if self._in_pieces else self._tokenizer).token_to_id(token)) is None:
             raise CheckpointError(f"The tokenizer has no token {token}.")
         return int(found)
+
+    def __contains__(self, token: object) -> bool:
+        return (self._pieces if self._in_pieces else self._tokenizer).token_to_id(str(token)) is not None
 
     def render(self, messages: Sequence[Json]) -> str:
         "`messages` as the chat template writes them, ending where the assistant's answer starts."
@@ -119,6 +123,7 @@ class Tokenizer:
         if self._config.get("tokenizer_class") in ("GPT2Tokenizer", "GPT2TokenizerFast"):
             spaced = bool(self._config.get("add_prefix_space"))
             tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=spaced)
+        tokenizer.add_special_tokens([token for token in self.added if tokenizer.token_to_id(token) is None])
         tokenizer.no_truncation()
         tokenizer.no_padding()
         return tokenizer

@@ -23,7 +23,9 @@ from ..core.types import Json
 def write_random_weights(folder: Path, kind: Any, config: Any) -> int:
     "Save `config` and bfloat16 weights for the transformers auto class `kind`; return the number of parameters."
     with require("torch", "lab").device("meta"):
-        shapes = {name: list(tensor.shape) for name, tensor in kind.from_config(config).named_parameters()}
+        model = kind.from_config(config)
+    saved = [*model.named_parameters(), *(each for each in model.named_buffers() if each[0] in model.state_dict())]
+    shapes = {name: list(tensor.shape) for name, tensor in saved}
     config.save_pretrained(folder)
     entries: Json = {"__metadata__": {"format": "pt"}}
     end = 0

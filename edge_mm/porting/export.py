@@ -32,20 +32,15 @@ if TYPE_CHECKING:
 def build_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[str, dict[str, "ir.Model"]]:
     "For each stage, its graphs by file name, in running order."
     from edge_mm.graphs.builder import Net
-    from edge_mm.graphs.llama import fused_decoder, portable_decoder
     from edge_mm.graphs.quantize import quantize
 
     def net(stage: str) -> Net:
         return Net(weights, fused=recipe.form[stage] == "fused")
 
     text, step, plans = family.text, recipe.layers_per_graph, family.stages()
-    if recipe.form["decoder"] == "fused":
-        decoder = {"decoder.onnx": fused_decoder(net("decoder") / family.decoder_path, text)}
-    else:
-        cuts = [range(text.layers)[start : start + step] for start in range(0, text.layers, step)]
-        decoder = {
-            f"decoder.{cut[0]}.onnx": portable_decoder(net("decoder") / family.decoder_path, text, cut) for cut in cuts
-        }
+    cuts = [range(text.layers)[start : start + step] for start in range(0, text.layers, step)]
+    name = "decoder.onnx" if recipe.form["decoder"] == "fused" else "decoder.{}.onnx"
+    decoder = {name.format(cut[0]): family.decoder_graph(net("decoder"), cut) for cut in cuts}
     graphs = {"decoder": decoder} | {stage: {f"{stage}.onnx": plan.build(net(stage))} for stage, plan in plans.items()}
     for stage, files in graphs.items():
         if (bits := BITS[recipe.precision[stage]]) < 32:
@@ -87,6 +82,8 @@ def write_bundle(checkpoint: Checkpoint, family: Family, recipe: Recipe, groups:
             tables={name: save_table(folder, name, read()) for name, read in tables.items()},
             shape_groups=[list(group) for group in groups.groups],
             mask_value=-1e9,
+            image_size=recipe.image_size,
+            prompt_lengths=family.prompt_lengths(),
         ).write(folder)
     return Bundle(out)
 

@@ -39,10 +39,20 @@ class Recipe:
     precision: dict[str, str]
     form: dict[str, str]
     layers_per_graph: int
+    image_size: int | None = None
 
     @classmethod
-    def choose(cls, family: Family, precision: ByStage, form: ByStage, layers_per_graph: int | None) -> "Recipe":
-        "Check the options and fill in their defaults."
+    def choose(
+        cls,
+        family: Family,
+        precision: ByStage,
+        form: ByStage,
+        layers_per_graph: int | None,
+        image_size: int | None = None,
+    ) -> "Recipe":
+        "Check the options and fill in their defaults. The family is told of an `image_size`."
+        if image_size is not None:
+            family.set_image_size(image_size)
         stages, layers = stage_names(family), family.text.layers
         precisions, forms = by_stage("precision", precision, stages), by_stage("form", form, stages)
         if layers_per_graph is not None:
@@ -57,6 +67,7 @@ class Recipe:
             {stage: check_choice("precision", value or "int8", BITS) for stage, value in precisions.items()},
             {stage: check_choice("form", value or "fused", ("fused", "portable")) for stage, value in forms.items()},
             layers,
+            image_size and int(image_size),
         )
         for stage in stages:
             if (recipe.precision[stage], recipe.form[stage]) == ("int4", "portable"):
