@@ -6,12 +6,13 @@
 __all__ = ['Model']
 
 # %% ../../nbs/api/04_model.ipynb #2d0698e1
+import os
 from collections.abc import Sequence
 from typing import Self, Unpack
 
 import numpy as np
 
-from .answering import Run
+from .answering import Run, recorded
 from .chat import Chat
 from .drawings import Drawing
 from .painting import DrawRun, Preview, Size, sizes_for
@@ -51,9 +52,12 @@ class Model:
         system: str | None = None,
         detail: str = "low",
         tap: Tap | None = None,
+        record: str | os.PathLike[str] | None = None,
         **options: Unpack[Options],
     ) -> Reply:
         "Answer one prompt."
+        if record is not None:
+            return recorded(self._prompter, prompt, images, videos, system, detail, tap, options, record)
         run = Run(self._prompter, [self._prompter.request(prompt, images, videos, system, detail)], options, tap)
         return run.finish(run.steps())[0]
 

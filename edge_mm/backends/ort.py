@@ -27,7 +27,7 @@ class OnnxRuntime:
         if key not in names:
             raise BackendError(f"This onnxruntime has no {device} provider; it has {', '.join(names.values())}.")
         self.provider = f"{names[key]}ExecutionProvider"
-        self.runs_fused = key == "cpu"
+        self.runs_fused, self.evidence = key == "cpu", f"run on onnxruntime's {names[key]} provider"
         limit = os.environ.get("OMP_NUM_THREADS", "")
         self.threads = check_count("threads", threads) if threads is not None else int(limit) if limit.isdigit() else 0
 
@@ -38,8 +38,8 @@ class OnnxRuntime:
 
         return [name.removesuffix("ExecutionProvider") for name in onnxruntime.get_available_providers()]
 
-    def open(self, path: Path) -> "OrtGraph":
-        "Load the ONNX file at `path`."
+    def open(self, path: Path, *, edited: bytes | None = None) -> "OrtGraph":
+        "Load the ONNX file at `path`, or an `edited` form of it that shares its weights."
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -47,8 +47,13 @@ class OnnxRuntime:
         options.log_severity_level = 4  # failures come back as exceptions
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.add_session_config_entry("session.disable_quant_qdq", "1")  # widen portable int8 once, not each run
+        if edited:
+            options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(path.parent))
+            options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED  # so that probes run early
         try:
-            session = onnxruntime.InferenceSession(str(path), options, providers=[self.provider], enable_fallback=False)
+            session = onnxruntime.InferenceSession(
+                edited or str(path), options, providers=[self.provider], enable_fallback=False
+            )
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise BackendError(f"onnxruntime cannot load {path}: {error}") from error
         if self.provider not in session.get_providers():

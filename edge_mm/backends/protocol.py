@@ -50,6 +50,7 @@ class Backend(Protocol):
     "A runtime on one device. `runs_fused` says whether the fused form of a graph suits it."
 
     runs_fused: bool
+    evidence: str  # what a result from it rests on
 
     def open(self, path: Path) -> Graph: ...
 

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['Source', 'Revision', 'Adapter', 'Precision', 'Backend', 'Context', 'Threads', 'Chunk', 'Form', 'LayersPerGraph',
            'ImageSize', 'Tokenizer', 'Images', 'Videos', 'Detail', 'System', 'MaxNewTokens', 'MinNewTokens',
-           'Temperature', 'TopK', 'TopP', 'RepetitionPenalty', 'NumBeams', 'NoRepeat', 'Seed', 'Overwrite', 'AsJson',
-           'per_stage', 'print_json', 'note']
+           'Temperature', 'TopK', 'TopP', 'RepetitionPenalty', 'NumBeams', 'NoRepeat', 'Seed', 'Overwrite', 'Target',
+           'AsJson', 'per_stage', 'picture_size', 'print_json', 'note']
 
 # %% ../../nbs/cli/02_flags.ipynb #6d5e1eb5
 import json
+import re
 import sys
 from typing import Annotated
 
@@ -22,7 +23,10 @@ from ..porting.recipe import ByStage
 Source = Annotated[str, Option("--model", "-m", help="A hub name, a checkpoint folder or a bundle folder.")]
 Revision = Annotated[str | None, Option(help="A branch, tag or commit on the hub.")]
 Adapter = Annotated[str | None, Option(help="A PEFT LoRA adapter to merge: a folder or a hub name.")]
-Precision = Annotated[str | None, Option(help="int8 (the default), fp32 or int4; or by stage: vision=fp32,head=int8.")]
+Precision = Annotated[
+    str | None,
+    Option(help="int8 (the default), fp32 or int4; fp16 or bf16, emulated; or by stage: vision=fp32,head=int8."),
+]
 Backend = Annotated[str | None, Option(help="NAME or NAME:DEVICE, for all stages or by stage. `info` lists them.")]
 Context = Annotated[int | None, Option(help="The most tokens in a request, prompt and answer together.")]
 Threads = Annotated[int | None, Option(help="CPU threads.")]
@@ -46,6 +50,7 @@ NumBeams = Annotated[int | None, Option(help="Beams to search with. 1 is greedy;
 NoRepeat = Annotated[int | None, Option(help="No run of this many tokens may come twice. 0 is no limit.")]
 Seed = Annotated[int | None, Option(help="Makes sampling repeatable.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that are there.")]
+Target = Annotated[str, Option(help="What it will run on: cpu, rk3588, rk3576 or ax650.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
@@ -57,6 +62,13 @@ def per_stage(flag: str | None) -> ByStage:
     if any(len(pair) != 2 or not all(pair) for pair in pairs):
         raise InputError(f"Give one value, or stage=value pairs with commas between them; got {flag!r}.")
     return {stage: value for stage, value in pairs}
+
+
+def picture_size(text: str) -> tuple[int, int]:
+    "The `(width, height)` that a flag spells."
+    if not (match := re.fullmatch(r"\s*(\d+)\s*(?:[xX,]\s*(\d+)\s*)?", text)):
+        raise InputError(f"size must look like 512x384; got {text!r}.")
+    return int(match[1]), int(match[2] or match[1])
 
 
 def print_json(fields: object) -> None:

@@ -33,7 +33,7 @@ def export(
     out: Annotated[str, Option("--out", "-o", help="The bundle's folder.")],
     model: flags.Source = loading.DEFAULT_MODEL,
     precision: flags.Precision = None,
-    target: Annotated[str, Option(help="What the bundle will run on.")] = "cpu",
+    target: flags.Target = "cpu",
     context: flags.Context = None,
     chunk: flags.Chunk = None,
     form: flags.Form = None,
@@ -41,6 +41,10 @@ def export(
     revision: flags.Revision = None,
     adapter: flags.Adapter = None,
     image_size: flags.ImageSize = None,
+    repair: Annotated[bool, Option(help="Scale the norms of float16 graphs.")] = True,
+    calibration: Annotated[
+        list[str] | None, Option(help="A picture, or a folder of them, to measure ranges on.")
+    ] = None,
     as_json: flags.AsJson = False,
 ) -> None:
     "Write a checkpoint's bundle, and print its folder."
@@ -56,6 +60,8 @@ def export(
         revision=revision,
         adapter=adapter,
         image_size=image_size,
+        repair=repair,
+        calibration=calibration,
     )
     if as_json:
         print_json({"out": folder} | _describe_bundle(Bundle(folder)))

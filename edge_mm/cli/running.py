@@ -7,7 +7,6 @@ __all__ = ['ask', 'chat', 'draw']
 
 # %% ../../nbs/cli/03_running.ipynb #3d326b8f
 import os
-import re
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -19,7 +18,7 @@ from ..api.drawings import picture_paths, save_pictures
 from ..api.loading import DEFAULT_MODEL, load
 from ..api.model import Model
 from . import flags
-from .flags import note, per_stage, print_json
+from .flags import note, per_stage, picture_size, print_json
 from ..core.errors import EdgeMMError, InputError, check_choice, check_count
 from ..engine.answers import Answer, Options
 from ..engine.replies import Reply, Stream
@@ -58,6 +57,7 @@ def ask(
         str | None, Option("--out", "-o", help="Florence-2: save the picture with what was found on it.")
     ] = None,
     overwrite: flags.Overwrite = False,
+    record: Annotated[str | None, Option(help="Write a recording for the doctor to this .npz file.")] = None,
     as_json: flags.AsJson = False,
 ) -> None:
     "Answer a question, about pictures or not."
@@ -68,9 +68,11 @@ def ask(
         if not any(tag in prompt for tag, task in TASKS.items() if task.kind):
             raise InputError(f"--out draws what Florence-2 finds, for {', '.join(t for t in TASKS if TASKS[t].kind)}.")
     with _load(locals()) as loaded:
-        if as_json:
-            reply = loaded.ask(prompt, images=pictures, videos=clips, system=system, detail=detail, **options)
-            print_json(asdict(reply))
+        if as_json or record:
+            reply = loaded.ask(
+                prompt, images=pictures, videos=clips, system=system, detail=detail, record=record, **options
+            )
+            print_json(asdict(reply)) if as_json else _show(Stream(iter([reply.text]), lambda: reply))
         else:
             reply = _show(loaded.stream(prompt, images=pictures, videos=clips, system=system, detail=detail, **options))
     if out is not None:
@@ -167,7 +169,7 @@ def draw(
     "Draw pictures from text, and print their paths."
     _checked("low", locals())
     picture_paths(out, check_count("n", n), overwrite=overwrite)
-    sizes = [_size(text) for text in size or []]
+    sizes = [picture_size(text) for text in size or []]
     with _load(locals()) as loaded:
         drawing = loaded.draw(
             prompt,
@@ -236,9 +238,3 @@ def _lines() -> Iterator[str]:
             return
         if line.strip():
             yield line.strip()
-
-
-def _size(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"\s*(\d+)\s*(?:[xX,]\s*(\d+)\s*)?", text)):
-        raise InputError(f"size must look like 512x384; got {text!r}.")
-    return int(match[1]), int(match[2] or match[1])

@@ -118,7 +118,7 @@ class Rotary:
 
 def _frequencies(head_dim: int, theta: float) -> Floats:
     exponents = np.arange(0, head_dim, 2, dtype=np.float32) / np.float32(head_dim)
-    return 1 / (theta ** exponents.astype(np.float64)).astype(np.float32)
+    return np.reciprocal((theta ** exponents.astype(np.float64)).astype(np.float32))
 
 
 def _factors(scaling: Mapping[str, Any], key: str, pairs: int) -> Floats:

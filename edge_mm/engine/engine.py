@@ -28,7 +28,7 @@ class Engine:
 
     def __init__(self, bundle: Bundle, text: TextConfig, backends: Mapping[str, Backend], groups: ShapeGroups) -> None:
         text.check_context(groups.context)
-        self.bundle, self.text, self.groups = bundle, text, groups
+        self.bundle, self.text, self.groups, self.backends = bundle, text, groups, backends
         self.tables = {name: bundle.table(name) for name in bundle.manifest.tables}
         self.graphs: dict[str, list[Graph]] = {}
         with ExitStack() as opened:
@@ -85,10 +85,10 @@ class Engine:
         "Run an encoder on a prompt's `embeddings`, and return a decoder that looks at the result."
         manifest, decoder = self.bundle.manifest, self.decoder()
         with trace.timed("encoder"):
+            trace.tap("prompt_embeddings", embeddings)
             placed = embeddings + self.look_up(range(len(embeddings)), "prompt_positions")
             length = min(length for length in manifest.prompt_lengths if length >= len(placed))
             hidden, mask = pad_prompt(placed, length, value=manifest.mask_value)
-            trace.tap("prompt_embeddings", embeddings)
             cross = self.run_named("encoder", {"hidden": hidden, "mask": mask})
             trace.tap("encoder", cross.pop("output")[0, : len(placed)])
         decoder.cross, decoder.learned_positions = cross | {"cross_mask": mask}, self.tables["positions"]

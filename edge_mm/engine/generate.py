@@ -50,9 +50,10 @@ def generate(
                 decoder.reorder(parents)
                 owners = owners[parents]
             so_far = [tokens for answer in answers for tokens in answer.rows]
-            for row, (owner, tokens) in enumerate(zip(owners, so_far, strict=True)):
+            for row, (owner, tokens) in enumerate(zip(owners.tolist(), so_far, strict=True)):
                 if engine.text.rereads and _stale(engine, decoder, row, upcoming[owner] + 1):
-                    _read(engine, decoder, row, *_extended(engine, *prompts[owner], tokens), trace)
+                    embeddings, positions = prompts[owner]
+                    _read(engine, decoder, row, *_extended(engine, embeddings, positions, tokens), trace)
                     decoder.truncate(decoder.lengths[row] - 1, request=row)  # that token goes with the batch
             embeddings = engine.look_up([tokens[-1:] for tokens in so_far])
             hidden = decoder.step(embeddings, np.tile(upcoming[owners, None], (axes, 1, 1)), trace)[:, 0]

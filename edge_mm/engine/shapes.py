@@ -39,6 +39,11 @@ class ShapeGroups:
         shapes = [(1, -(-chunk * quarters // 4)) for quarters in (1, 2, 3, 4)] + [(n + 1, 1) for n in range(batch)]
         return cls((*shape, size) for shape in shapes for size in rows)
 
+    @classmethod
+    def for_npu(cls, context: int, chunk: int) -> "ShapeGroups":
+        "One shape for prefill and one for decode, since a chip compiles and stores each."
+        return cls([(1, 1, context), (1, min(check_count("chunk", chunk), check_count("context", context)), context)])
+
     def pick(self, batch: int, tokens: int, cached: int) -> ShapeGroup:
         "Among the groups that hold `cached` rows, the smallest that takes all `tokens`, or else the widest."
         roomy = [group for group in self.groups if group.batch == batch and group.rows >= cached]

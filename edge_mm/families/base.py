@@ -84,6 +84,10 @@ class Family:
         config: Json = self.configs.model.get("text_config") or self.configs.model
         return config
 
+    def signature(self) -> Json:
+        "What tells this model's recordings from another's."
+        return {"family": self.name} | {key: getattr(self.text, key) for key in ("layers", "width", "vocab")}
+
     def default_context(self) -> int:
         "A context that holds the family's ordinary requests."
         return self.text.within_window(min(self.text.max_positions, 8192))

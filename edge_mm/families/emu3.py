@@ -236,6 +236,8 @@ class Emu3(Painter):
             pixels = self.pixels(picture, layout)
         trace.tap("pixels", pixels)
         with trace.timed("vq_encoder"):
-            codes = _nearest_codes(engine.run("vq_encoder", pixels)[0], engine.tables["codebook"])
+            latents = engine.run("vq_encoder", pixels)
+            trace.tap("latents", latents)
+            codes = _nearest_codes(latents[0], engine.tables["codebook"])
         trace.tap("codes", codes)
         return engine.look_up(self._grammar(*layout.grid).tokens(codes)[: layout.tokens])

@@ -17,7 +17,7 @@ from ..components.cross_cache import prompt_lengths
 from ..components.locations import parse_locations
 from ..components.tiling import normalize_pixels
 from ..core.errors import CheckpointError, InputError, check_count
-from ..core.types import Floats
+from ..core.types import Floats, Json
 from ..engine.engine import Engine
 from ..engine.findings import Findings
 from ..engine.trace import Trace
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from edge_mm.graphs.builder import Net
 
 # %% ../../nbs/families/10_florence2.ipynb #96bae66e
-_VISION = {
+_VISION: Json = {
     "depths": [1, 1, 9, 1],
     "embed_dim": [128, 256, 512, 1024],
     "num_heads": [4, 8, 16, 32],

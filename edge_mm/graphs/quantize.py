@@ -34,8 +34,10 @@ def quantize_blocks(matrix: Floats, bits: int, block: int) -> tuple[Array, Float
     return levels, scales
 
 # %% ../../nbs/graphs/20_quantize.ipynb #58a59c69
-def quantize(model: ir.Model, bits: int, *, block: int = 32, integer: bool = True) -> None:
-    """Store every constant matrix of `model` in `bits` bits, in place and without reading it yet.
+def quantize(
+    model: ir.Model, bits: int, *, block: int = 32, integer: bool = True, only: Callable[[str], bool] = bool
+) -> None:
+    """Store the constant matrices of the nodes whose names pass `only` in `bits` bits, without reading them yet.
 
     In a fused graph, `integer` also rounds each product's input to 8 bits, with a scale for each block of each token.
     """
@@ -72,7 +74,8 @@ def quantize(model: ir.Model, bits: int, *, block: int = 32, integer: bool = Tru
         del graph.initializers[str(name)]
 
     for node in list(graph):
-        if node.op_type == "MatMul" and (weight := node.inputs[1]) and isinstance(weight.const_value, Lazy):
+        weight = node.inputs[1] if node.op_type == "MatMul" and only(node.name or "") else None
+        if weight and isinstance(weight.const_value, Lazy):
             replace(node, weight, weight.const_value)
 
 

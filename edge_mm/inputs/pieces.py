@@ -56,7 +56,7 @@ class Pieces:
             token = token if isinstance(token, dict) else {"content": token}
             if (index := ids.get(token["content"], self._piece_id(token["content"]))) is None:
                 index = ids[token["content"]] = max([self._size - 1, *added]) + 1
-            added[index] = token | added.get(index, {}) | {"special": True}
+            added[index] = {**token, **added.get(index, {}), "special": True}
         return {index: token for index, token in added.items() if token["content"]}
 
     def _piece_id(self, piece: str) -> int | None:

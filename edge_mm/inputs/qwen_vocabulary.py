@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.errors import CheckpointError
+from ..core.types import Json
 from .configs import read_json, read_text
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def read_qwen_vocabulary(folder: Path) -> "tokenizers.Tokenizer":
     vocabulary, lines = read_json(folder / "vocab.json"), read_text(folder / "merges.txt").splitlines()
     config, listed = read_json(folder / "tokenizer_config.json"), read_json(folder / "added_tokens.json")
     try:
-        added = {index: {"content": token, "special": True} for token, index in listed.items()}
+        added: dict[int, Json] = {index: {"content": token, "special": True} for token, index in listed.items()}
         added |= {int(index): token for index, token in config.get("added_tokens_decoder", {}).items()}
         vocabulary |= {token["content"]: index for index, token in added.items()}  # so that each keeps its own id
         merges = [tuple(line.split()) for line in lines if line and not line.startswith("#version")]

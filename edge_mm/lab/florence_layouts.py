@@ -106,7 +106,8 @@ def to_public_onnx(source: Path, *, length: int | None = None) -> Path:
     def encode(mask: Any, x: Any) -> Any:
         x = encoder.layernorm_embedding(x + encoder.embed_positions.weight[2 : 2 + x.shape[1]])
         for layer in encoder.layers:
-            x = layer.self_attn_layer_norm(x + _attend(layer.self_attn, x, *_keys_and_values(layer.self_attn, x), mask))
+            keys, values = _keys_and_values(layer.self_attn, x)
+            x = layer.self_attn_layer_norm(x + _attend(layer.self_attn, x, keys, values, mask))
             x = layer.final_layer_norm(x + layer.fc2(layer.activation_fn(layer.fc1(x))))
         return x
 

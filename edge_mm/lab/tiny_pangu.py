@@ -81,8 +81,8 @@ def _shapes(text: Json, vision: Json) -> dict[str, tuple[int, ...]]:
     for layer in (f"model.layers.{index}" for index in range(text["num_hidden_layers"])):
         add(f"{layer}.input_layernorm", width)
         for name, rows in (("q", width), ("k", kv_width), ("v", kv_width)):
-            add(f"{layer}.self_attn.{name}_proj", rows, width, bias=text.get("qkv_bias", biased))
-        add(f"{layer}.self_attn.o_proj", width, width, bias=biased)
+            add(f"{layer}.self_attn.{name}_proj", rows, width, bias=bool(text.get("qkv_bias", biased)))
+        add(f"{layer}.self_attn.o_proj", width, width, bias=bool(biased))
         add(f"{layer}.post_attention_layernorm", width)
         for name, shape in (("gate", (mlp, width)), ("up", (mlp, width)), ("down", (width, mlp))):
             add(f"{layer}.mlp.{name}_proj", *shape, bias=text.get("mlp_bias", False))

@@ -10,20 +10,23 @@ import hashlib
 import os
 import re
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..components.masks import MASK_VALUE
 from ..core.errors import BundleError
 from ..core.progress import progress
 from ..engine.bundle import Bundle, Manifest, Stage, save_table, writing_bundle
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
+from ..graphs.names import layer_of
 from ..inputs.checkpoints import Checkpoint
 from ..inputs.configs import CONFIG_FILES
 from ..inputs.weights import Weights
-from .recipe import BITS, Recipe
+from .recipe import PRECISIONS, Recipe
 
 if TYPE_CHECKING:
     import onnx_ir as ir
@@ -32,7 +35,9 @@ if TYPE_CHECKING:
 def build_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[str, dict[str, "ir.Model"]]:
     "For each stage, its graphs by file name, in running order."
     from edge_mm.graphs.builder import Net
+    from edge_mm.graphs.emulate import emulate
     from edge_mm.graphs.quantize import quantize
+    from edge_mm.graphs.repair import scale_norms
 
     def net(stage: str) -> Net:
         return Net(weights, fused=recipe.form[stage] == "fused")
@@ -43,9 +48,21 @@ def build_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[str, 
     decoder = {name.format(cut[0]): family.decoder_graph(net("decoder"), cut) for cut in cuts}
     graphs = {"decoder": decoder} | {stage: {f"{stage}.onnx": plan.build(net(stage))} for stage, plan in plans.items()}
     for stage, files in graphs.items():
-        if (bits := BITS[recipe.precision[stage]]) < 32:
-            for model in files.values():
-                quantize(model, bits, integer=stage not in plans or plans[stage].integer)
+        for model in files.values():
+            scale_norms(model, recipe.norm_scales)
+            chosen = {
+                node.name: recipe.raised.get(layer_of(node.name or "") or stage, recipe.precision[stage])
+                for node in model.graph
+            }
+            for name in dict.fromkeys(chosen.values()):
+                (bits, emulated, _), only = (
+                    PRECISIONS[name],
+                    {node for node in chosen if chosen[node] == name}.__contains__,
+                )
+                if bits == 8 or (bits == 4 and not emulated):
+                    quantize(model, bits, integer=stage not in plans or plans[stage].integer, only=only)
+                if emulated:
+                    emulate(model, emulated, int4=bits == 4, only=only)
     return graphs
 
 
@@ -81,7 +98,8 @@ def write_bundle(checkpoint: Checkpoint, family: Family, recipe: Recipe, groups:
             },
             tables={name: save_table(folder, name, read()) for name, read in tables.items()},
             shape_groups=[list(group) for group in groups.groups],
-            mask_value=-1e9,
+            mask_value=MASK_VALUE if any(PRECISIONS[name].emulated for name in recipe.precision.values()) else -1e9,
+            repairs={"norm_scales": recipe.norm_scales, "raised": recipe.raised},
             image_size=recipe.image_size,
             prompt_lengths=family.prompt_lengths(),
         ).write(folder)
@@ -95,13 +113,19 @@ def cache_folder() -> Path:
     return Path(os.environ.get("EDGE_MM_CACHE") or user_cache_dir("edge_mm")).expanduser()
 
 
-def cached_bundle(checkpoint: Checkpoint, family: Family, recipe: Recipe, groups: ShapeGroups) -> Bundle:
-    "The bundle for this checkpoint and recipe, exported now if the cache has no sound one."
+def cached_bundle(
+    checkpoint: Checkpoint,
+    family: Family,
+    recipe: Recipe,
+    groups: ShapeGroups,
+    repair: Callable[[Recipe], Recipe] | None = None,
+) -> Bundle:
+    "The bundle for this checkpoint and recipe, exported now if the cache has no sound one. Only then is `repair` run."
     from filelock import FileLock
 
-    key = hashlib.sha256(repr((_source(checkpoint, family), recipe, metadata.version("edge_mm"))).encode()).hexdigest()[
-        :16
-    ]
+    key = hashlib.sha256(
+        repr((_source(checkpoint, family), recipe, bool(repair), metadata.version("edge_mm"))).encode()
+    ).hexdigest()[:16]
     out = cache_folder() / "-".join([*re.findall(r"\w[\w.]*", checkpoint.name), key])
     with suppress(BundleError):
         return Bundle(out)
@@ -111,7 +135,7 @@ def cached_bundle(checkpoint: Checkpoint, family: Family, recipe: Recipe, groups
             with suppress(BundleError):
                 return Bundle(out)
             shutil.rmtree(out, ignore_errors=True)
-            return write_bundle(checkpoint, family, recipe, groups, out)
+            return write_bundle(checkpoint, family, repair(recipe) if repair else recipe, groups, out)
     except OSError as error:
         raise BundleError(
             f"Cannot write to the cache ({error}). Set EDGE_MM_CACHE to a folder that you own."
