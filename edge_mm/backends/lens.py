@@ -34,7 +34,7 @@ class Lens:
 
     def __init__(self, runtime: OnnxRuntime, stage: str, *, ranges: bool = False) -> None:
         self.runtime, self.stage, self.ranges, self.runs_fused = runtime, stage, ranges, runtime.runs_fused
-        self.evidence = runtime.evidence
+        self.suffix, self.evidence = runtime.suffix, runtime.evidence
         self.viewer: Viewer | None = None
         self.modules: dict[str, str] = {}  # for each layer's stage name
         self.peaks: dict[str, tuple[str, float]] = {}

@@ -6,20 +6,21 @@
 __all__ = ['OnnxRuntime', 'OrtGraph']
 
 # %% ../../nbs/backends/02_ort.ipynb #6eb8b6fc
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .protocol import Tensors, TensorSpec, check_feeds
-from ..core.errors import BackendError, check_count
+from .protocol import Tensors, TensorSpec, check_feeds, thread_count
+from ..core.errors import BackendError
 from ..core.types import Array
 
 # %% ../../nbs/backends/02_ort.ipynb #b7ad6600
 class OnnxRuntime:
     "onnxruntime with one provider. `threads` defaults to OMP_NUM_THREADS, or else to onnxruntime's own choice."
+
+    suffix = ".onnx"
 
     def __init__(self, device: str | None = None, threads: int | None = None) -> None:
         names = {name.lower(): name for name in self.devices()}
@@ -28,8 +29,7 @@ class OnnxRuntime:
             raise BackendError(f"This onnxruntime has no {device} provider; it has {', '.join(names.values())}.")
         self.provider = f"{names[key]}ExecutionProvider"
         self.runs_fused, self.evidence = key == "cpu", f"run on onnxruntime's {names[key]} provider"
-        limit = os.environ.get("OMP_NUM_THREADS", "")
-        self.threads = check_count("threads", threads) if threads is not None else int(limit) if limit.isdigit() else 0
+        self.threads = thread_count(threads)
 
     @staticmethod
     def devices() -> list[str]:

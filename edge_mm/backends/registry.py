@@ -6,12 +6,26 @@
 __all__ = ['BACKENDS', 'choose_backend', 'available_backends']
 
 # %% ../../nbs/backends/09_registry.ipynb #ba871837
+from typing import Any
+
+from .axera import AxEngine, AxEngineStandIn
+from .intel import OpenVino
 from .ort import OnnxRuntime
 from .protocol import Backend
+from .rknn_toolkit import Simulator
+from .rockchip import Rknn, RknnStandIn
 from ..core.errors import InputError, check_choice
 
 # %% ../../nbs/backends/09_registry.ipynb #d5fc46f6
-BACKENDS = {"onnxruntime": OnnxRuntime}
+BACKENDS: dict[str, Any] = {
+    "onnxruntime": OnnxRuntime,
+    "openvino": OpenVino,
+    "rknn": Rknn,
+    "rknn-sim": Simulator,
+    "rknn-standin": RknnStandIn,
+    "axengine": AxEngine,
+    "axengine-standin": AxEngineStandIn,
+}
 
 
 def choose_backend(choice: str | None, threads: int | None = None) -> Backend:
@@ -19,9 +33,10 @@ def choose_backend(choice: str | None, threads: int | None = None) -> Backend:
     if not isinstance(choice, str | None):
         raise InputError(f'backend must be text such as "onnxruntime:CPU"; got {choice!r}.')
     name, _, device = ("onnxruntime" if choice is None else choice).partition(":")
-    return BACKENDS[check_choice("backend", name, BACKENDS)](device or None, threads)
+    backend: Backend = BACKENDS[check_choice("backend", name, BACKENDS)](device or None, threads)
+    return backend
 
 
 def available_backends() -> list[str]:
     "Every `name:device` that this machine's runtimes offer."
-    return [f"{name}:{device}" for name, backend in BACKENDS.items() for device in backend.devices()]
+    return [f"{name}:{device}".rstrip(":") for name, backend in BACKENDS.items() for device in backend.devices()]

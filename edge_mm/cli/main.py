@@ -16,6 +16,7 @@ from .diagnosing import audit, doctor, plan
 from .flags import note
 from .preparing import convert, export, info
 from .running import ask, chat, draw
+from .tooling import setup, stand_in
 from ..core.errors import EdgeMMError
 
 # %% ../../nbs/cli/01_main.ipynb #7d2921db
@@ -28,8 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for command in (ask, chat, draw, export, convert, doctor, audit, plan, info):
+    for command in (ask, chat, draw, export, convert, doctor, audit, plan, info, setup):
         app.command()(command)
+    app.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})(stand_in)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a board's terminal may be ASCII
     try:

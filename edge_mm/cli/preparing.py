@@ -14,10 +14,10 @@ from typing import Annotated
 
 from typer import Option
 
-from ..api import loading
+from ..api import exporting, loading
 from ..backends.registry import available_backends
 from . import flags
-from .flags import per_stage, print_json
+from .flags import note, per_stage, print_json
 from ..core.types import Json
 from ..engine.bundle import Bundle, is_bundle
 from ..engine.shapes import ShapeGroups
@@ -45,10 +45,11 @@ def export(
     calibration: Annotated[
         list[str] | None, Option(help="A picture, or a folder of them, to measure ranges on.")
     ] = None,
+    stand_in: Annotated[bool, Option("--stand-in", help="Write the chip's layout for the stand-ins.")] = False,
     as_json: flags.AsJson = False,
 ) -> None:
     "Write a checkpoint's bundle, and print its folder."
-    folder = loading.export(
+    folder = exporting.export(
         model,
         out,
         precision=per_stage(precision),
@@ -62,9 +63,16 @@ def export(
         image_size=image_size,
         repair=repair,
         calibration=calibration,
+        stand_in=stand_in,
     )
+    bundle = loading.bundle_at(folder)
+    for file, check in bundle.manifest.compiled.items() if bundle and not stand_in else ():
+        note(
+            f"{file}: {check['precision']}, worst cosine {check['worst_cosine']:.5f}; "
+            f"on the CPU: {', '.join(check['on_cpu']) or 'nothing'}"
+        )
     if as_json:
-        print_json({"out": folder} | _describe_bundle(Bundle(folder)))
+        print_json({"out": folder} | (_describe_bundle(bundle) if bundle else {}))
     else:
         print(folder)
 

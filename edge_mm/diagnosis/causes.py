@@ -7,8 +7,6 @@ __all__ = ['pixel_cause', 'vision_cause', 'ids_cause', 'positions_cause', 'mask_
 
 # %% ../../nbs/diagnosis/05_causes.ipynb #c8ba5b92
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -19,7 +17,6 @@ from ..core.types import Array
 from .aligning import real_rows
 from .following import Patient
 from .limits import PIXEL_LIMIT, token_errors
-from ..engine.trace import Trace
 from ..inputs.tokenizer import Tokenizer
 
 # %% ../../nbs/diagnosis/05_causes.ipynb #39625307
@@ -34,24 +31,11 @@ _MIXUPS: dict[str, Callable[[Array], Array]] = {
 }
 
 
-class _Prepared(Exception):
-    "Stops a picture's way once its pixels are made."
-
-
 def _pixels(
     reference: Patient, request: Request, change: Callable[[Image.Image], Image.Image] = lambda x: x
 ) -> list[Array]:
-    arrays: list[Array] = []
-
-    def stop(stage: str, array: Array) -> None:
-        arrays.append(array)
-        raise _Prepared
-
-    for picture in request.pictures:
-        with suppress(_Prepared):
-            image = change(picture.image) if isinstance(picture.image, Image.Image) else picture.image
-            reference.prompter.features(replace(picture, image=image), Trace(stop))
-    return arrays
+    stills = [(picture.image, picture.layout) for picture in request.pictures if isinstance(picture.image, Image.Image)]
+    return [reference.family.prepared(change(image), layout) for image, layout in stills]
 
 
 def pixel_cause(reference: Patient, request: Request, expected: list[Array], found: list[Array]) -> str:

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..api.model import Model
 from ..api.prompts import Request
+from ..core.compare import agreement
 from ..core.errors import InputError
 from ..core.types import Array
 from .aligning import align, real_rows
@@ -24,7 +25,6 @@ from .reports import Check, Report
 from ..engine.decoders import StaticDecoder
 from ..engine.recording import Recorder
 from ..graphs.names import layer_of
-from ..lab.reference import agreement
 from ..porting.recipe import PRECISIONS
 
 # %% ../../nbs/diagnosis/09_examining.ipynb #7bc624d0

@@ -48,7 +48,8 @@ class Follower(Trace):
 
     def tap(self, stage: str, array: ArrayLike) -> None:
         new = None if stage in ("prompt_ids", "positions", "mask", "logits") else self._upcoming(stage)
-        self.seen.setdefault(stage, []).append(np.array(array))
+        copy = np.array(array)
+        self.seen.setdefault(stage, []).append(copy.astype(np.float32) if copy.dtype.name == "bfloat16" else copy)
         if new is not None and isinstance(array, np.ndarray) and new.shape == array.shape:
             array[...] = new
 

@@ -43,12 +43,12 @@ class Limit(NamedTuple):
 PIXEL_LIMIT = 0.02
 LIMITS = {
     "fp32": Limit(0.001, 0.005),
-    "fp16": Limit(0.02, 0.1),
+    "fp16": Limit(0.02, 0.15),
     "bf16": Limit(0.1, 0.5),
     "int8": Limit(0.15, 0.6),
     "w8a16": Limit(0.15, 0.6),
-    "w8a8": Limit(0.5, 1.0),
-    "int4": Limit(1.0, 1.5),
-    "w4a16": Limit(1.0, 1.5),
-    "w4a8": Limit(1.0, 1.5),
+    "w8a8": Limit(0.5, 2.5),
+    "int4": Limit(1.2, 2.5),
+    "w4a16": Limit(1.2, 2.5),
+    "w4a8": Limit(1.2, 2.5),
 }

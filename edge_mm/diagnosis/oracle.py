@@ -38,7 +38,11 @@ def _inputs(
     reference: Reference, family: Family, prompt: Prompt, request: Request, system: str | None, detail: str
 ) -> Json:
     pictures: list[Any] = [picture.image for picture in request.pictures]
-    if request.warnings or any(picture.kind is Media.VIDEO for picture in request.pictures):
+    if (
+        request.warnings
+        or getattr(family, "fixed_grid", None)
+        or any(picture.kind is Media.VIDEO for picture in request.pictures)
+    ):
         raise EdgeMMError("it would prepare this video or picture in another way")
     if not isinstance(prompt, str) or not (family.takes_pictures or family.tokenizer.template):
         if pictures:

@@ -59,10 +59,11 @@ class Plan:
         rows = {
             "Prompt": f"{self.prompt_tokens} tokens; pictures take {self.picture_tokens or 'none'}",
             "Prefill": f"{len(self.chunks)} step(s) of {sum(self.chunks)} tokens in all, {self.padding:.0%} padding",
-            "Weights": f"{sum(self.weight_bytes.values()) / 1e6:,.0f} MB ({stages}); tables {self.table_bytes / 1e6:,.0f} MB",
+            "Weights": f"{sum(self.weight_bytes.values()) / 1e6:,.0f} MB ({stages})",
+            "Tables": f"{self.table_bytes / 1e6:,.0f} MB, on disk",
             "Cache": f"{self.cache_bytes / 1e6:,.1f} MB, in a context of {self.context}",
-            "Decode": f"{self.bytes_per_token / 1e6:,.0f} MB a token; at {self.bandwidth:.0f} GB/s, an estimated ceiling "
-            f"of {self.estimated_tokens_per_second:,.0f} tokens/s",
+            "Decode": f"{self.bytes_per_token / 1e6:,.0f} MB a token; at {self.bandwidth:.0f} GB/s, "
+            f"an estimated ceiling of {self.estimated_tokens_per_second:,.0f} tokens/s",
             "Fits": f"yes, in {self.memory:.3g} GB" if self.fits else f"no: {' '.join(self.problems)}",
         }
         return "\n".join([f"{self.model} on {self.target}", *(f"{name:9}{text}" for name, text in rows.items())])

@@ -74,7 +74,7 @@ class Audit:
             verdict = f"{first.node} is the first of {count} to overflow: {first.peak:.6g} is past {self.limit:.6g}."
         else:
             verdict = f"None of {len(self.ranges)} tensors overflows {self.precision}."
-        tightest = sorted(self.ranges, key=lambda each: -each.peak)[:5]
+        tightest = sorted((each for each in self.ranges if each.peak < np.inf), key=lambda each: -each.peak)[:5]
         rows = [f"{each.peak:11.4g} {self.limit / max(each.peak, 1e-30):9.2g}  {each.node}" for each in tightest]
         return "\n".join([verdict, f"{'peak':>11} {'headroom':>9}  node", *rows])
 

@@ -95,7 +95,10 @@ def doctor(
             form="portable",
             image_size=getattr(port.family, "side", None) if port.family.name == "florence2" else None,
         )
-        sound.engine.groups = port.engine.groups  # so that both cut the prompt alike
+        sound.engine.groups = port.engine.groups  # so that both cut the prompt and the pictures alike
+        vars(sound.family).update(
+            {key: value for key, value in vars(port.family).items() if key in ("bins", "fixed_grid")}
+        )
 
     sound.engine.bundle.manifest.mask_value = MASK_VALUE  # or the audit would see the CPU's mask overflow
     patient = Patient(sound, ranges=bool(recorded))

@@ -37,7 +37,7 @@ class Engine:
                     raise BundleError(f'The {name} stage is fused, for the CPU. Export it with form="portable".')
                 self.graphs[name] = []
                 for file in stage.files:
-                    self.graphs[name].append(backends[name].open(bundle.folder / file))
+                    self.graphs[name].append(backends.get(file, backends[name]).open(bundle.folder / file))
                     opened.callback(self.graphs[name][-1].close)
             self._opened = opened.pop_all()
 
@@ -54,11 +54,15 @@ class Engine:
     def look_up(self, ids: ArrayLike, table: str = "embeddings") -> Floats:
         "The rows of a table at `ids`, as float32."
         self.check_open()
+        if table not in self.tables:
+            raise BundleError(f"{self.bundle.folder} has no {table} table, which this request needs.")
         return self.tables[table][np.asarray(ids, np.int64)].astype(np.float32)
 
     def run(self, stage: str, x: Array) -> Array:
         "Pass `x` through a stage whose graphs have one input and one output."
         self.check_open()
+        if stage not in self.graphs:
+            raise BundleError(f"{self.bundle.folder} has no graph for the {stage} stage, which this request needs.")
         for graph in self.graphs[stage]:
             (x,) = graph.run(dict.fromkeys(graph.inputs, x)).values()
         return x

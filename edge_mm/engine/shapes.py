@@ -24,7 +24,14 @@ class ShapeGroups:
     "The groups that a decoder has, and the rules for choosing among them."
 
     def __init__(self, groups: Iterable[Iterable[int]]) -> None:
-        self.groups = sorted({ShapeGroup(*(check_count("a group's size", n) for n in group)) for group in groups})
+        self.groups = sorted(
+            {
+                ShapeGroup(
+                    *(check_count("a group's size", n, least) for n, least in zip(group, (1, 1, 0), strict=True))
+                )
+                for group in groups
+            }
+        )
         self.context = max((group.rows for group in self.groups if group[:2] == (1, 1)), default=0)
         if not self.context:
             raise InputError("Shape groups must include one with a batch of 1 and 1 token.")

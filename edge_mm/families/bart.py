@@ -34,6 +34,7 @@ class Bart(Family):
     model_types: ClassVar[tuple[str, ...]] = ("bart",)
     text_class = BartConfig
     text: BartConfig
+    one_length = False
 
     def __init__(self, configs: Configs) -> None:
         super().__init__(configs)
@@ -93,7 +94,10 @@ class Bart(Family):
         }
 
     def prompt_lengths(self) -> list[int]:
-        return prompt_lengths(self.text.max_positions)
+        return prompt_lengths(self.text.max_positions)[-1 if self.one_length else 0 :]
+
+    def limit_shapes(self) -> None:
+        self.one_length = True
 
     def check_pictures(self, count: int) -> None:
         "Refuse a number of pictures that the model does not take."

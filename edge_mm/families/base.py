@@ -9,8 +9,9 @@ __all__ = ['Media', 'Layout', 'StagePlan', 'Family']
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, cast
 
+import numpy as np
 from PIL import Image
 
 from ..components.positions import position_ids
@@ -105,6 +106,9 @@ class Family:
         "Choose the side of the square that pictures are resized to."
         raise InputError(f"image_size is for Florence-2. A {self.name} model's own config decides its sizes.")
 
+    def limit_shapes(self) -> None:
+        "Keep to one size of each graph, for a chip that compiles and stores every size apart."
+
     def decoder_graph(self, net: "Net", layers: range) -> "ir.Model":
         "The given layers of the decoder, in the form of `net`."
         from edge_mm.graphs.llama import fused_decoder, portable_decoder
@@ -170,6 +174,18 @@ class Family:
     def features(self, engine: Engine, picture: Image.Image, layout: Layout, trace: Trace) -> Floats:
         "The embeddings `[layout.tokens, width]` of a picture."
         raise NotImplementedError
+
+    def prepared(self, picture: Image.Image, layout: Layout) -> Array:
+        "The pixels that `features` would feed its graph. It is stopped there, so it needs no engine."
+
+        def stop(stage: str, pixels: Array) -> None:
+            raise StopIteration(pixels)
+
+        try:
+            self.features(cast(Engine, None), picture, layout, Trace(stop))
+        except StopIteration as stopped:
+            return np.asarray(stopped.value)
+        raise NotImplementedError("features must tap its pixels")
 
     @property
     def video_placeholder(self) -> int:

@@ -97,7 +97,8 @@ class Florence2(Bart):
         return florence_vision(net / "model", self.side, self.vision)
 
     def prompt_lengths(self) -> list[int]:
-        return prompt_lengths(self.text.max_positions, picture_tokens=self.picture_tokens)
+        lengths = prompt_lengths(self.text.max_positions, picture_tokens=self.picture_tokens)
+        return lengths[:3][-1:] if self.one_length else lengths  # on a chip, room for 64 tokens of text
 
     @property
     def placeholder(self) -> int:

@@ -20,7 +20,7 @@ from ..components.tiling import normalize_pixels
 from ..components.windows import WindowIndex
 from ..core.errors import CheckpointError, InputError, check_count
 from ..core.progress import progress
-from ..core.types import Floats, Ints, Json
+from ..core.types import Array, Floats, Ints, Json
 from ..engine.engine import Engine
 from ..engine.trace import Trace
 from .base import Family, Layout, StagePlan
@@ -64,6 +64,8 @@ class QwenVL(Family):
         "rms_norm_eps": 1e-6,
     }
 
+    fixed_grid: tuple[int, int] | None = None  # of a vendor's graph that takes bare patches, and has its windows inside
+
     def __init__(self, configs: Configs) -> None:
         super().__init__(configs)
         self.vision = self.vision_defaults | _stated(setting(configs.model, "vision_config"))
@@ -81,6 +83,9 @@ class QwenVL(Family):
         except InputError as error:
             raise CheckpointError(f"The checkpoint is not supported: {error}") from error
         self.bins = [-(-size // bin_size) for size in self.vision_sizes]
+
+    def limit_shapes(self) -> None:
+        self.vision_sizes, self.bins = self.vision_sizes[2:3], self.bins[2:3]
 
     def text_config(self) -> Json:
         config = _TEXT_DEFAULTS | _stated(super().text_config())  # published configs are flat; newer ones are nested
@@ -142,6 +147,8 @@ class QwenVL(Family):
 
     def fit(self, size: tuple[int, int], detail: str, settings: Json) -> tuple[tuple[int, int], tuple[str, ...]]:
         "The grid of tokens for `(width, height)` under a processor's `settings`, and a warning if it was cut down."
+        if self.fixed_grid:
+            return self.fixed_grid, ()
         limits = _stated(settings.get("size") or {}) | _stated(settings)
         least = int(setting(limits, "min_pixels", limits.get("shortest_edge", 56 * 56)))
         most = int(setting(limits, "max_pixels", limits.get("longest_edge", 1280 * 28 * 28)))
@@ -203,18 +210,29 @@ class QwenVL(Family):
     def features(self, engine: Engine, picture: Image.Image, layout: Layout, trace: Trace) -> Floats:
         return self._look(engine, [picture], layout, trace)
 
+    def prepared(self, picture: Image.Image, layout: Layout) -> Array:
+        return self.patches([picture], layout)
+
     def video_features(self, engine: Engine, video: Video, layout: Layout, trace: Trace) -> Floats:
         return self._look(engine, video.frames, layout, trace)
 
+    def window_feeds(self, grid: tuple[int, int], bins: int, mask_value: float) -> dict[str, Array]:
+        "The vision graph's inputs that depend only on the grid."
+        index, theta = self.windows(grid), setting(self.vision, "rope_parameters", {}).get("rope_theta", 10000.0)
+        head_dim = self.vision["hidden_size"] // self.vision["num_heads"]
+        cos, sin = vision_rotary_rows(patch_cells(grid, merge=self.merge), head_dim, theta=theta)
+        feeds = {"cos": index.pad(cos, bins), "sin": index.pad(sin, bins)}
+        feeds["window_mask"], feeds["padding_mask"] = index.masks(bins, value=mask_value)
+        return feeds
+
     def _look(self, engine: Engine, frames: Sequence[Image.Image], layout: Layout, trace: Trace) -> Floats:
         with trace.timed("pixels"):
-            index = self.windows(layout.grid)
+            index, binned = (
+                self.windows(layout.grid),
+                any("cos" in graph.inputs for graph in engine.graphs.get("vision", [])),
+            )
             bins = min(count for count in self.bins if count >= index.bins)
-            theta = setting(self.vision, "rope_parameters", {}).get("rope_theta", 10000.0)
-            head_dim = self.vision["hidden_size"] // self.vision["num_heads"]
-            cos, sin = vision_rotary_rows(patch_cells(layout.grid, merge=self.merge), head_dim, theta=theta)
-            feeds = {"cos": index.pad(cos, bins), "sin": index.pad(sin, bins)}
-            feeds["window_mask"], feeds["padding_mask"] = index.masks(bins, value=engine.bundle.manifest.mask_value)
+            feeds = self.window_feeds(layout.grid, bins, engine.bundle.manifest.mask_value) if binned else {}
         features, starts = [], range(0, len(frames), self.pair)
         with progress("Looking", len(starts), "pair", show=len(starts) > 1) as bar:
             for start in starts:
@@ -222,8 +240,14 @@ class QwenVL(Family):
                     patches = self.patches(frames[start : start + self.pair], layout)
                 trace.tap("pixels", patches)
                 with trace.timed("vision"):
-                    outputs = engine.run_named("vision", feeds | {"patches": index.pad(patches, bins)})
-                features.append(index.unpad(outputs["features"]))
+                    if binned:
+                        features.append(
+                            index.unpad(
+                                engine.run_named("vision", feeds | {"patches": index.pad(patches, bins)})["features"]
+                            )
+                        )
+                    else:
+                        features.append(engine.run("vision", patches[None])[0])
                 bar.update()
         return np.concatenate(features)
 

@@ -111,5 +111,11 @@ def save_graph(model: ir.Model, path: Path, *, on_tensor: Callable[[], Any] = la
         raise ValueError(f"These operators are not allowed in {path.name}: {', '.join(strangers)}")
     for node in model.graph:
         node.metadata_props.clear()
+        # Rockchip's compiler fills in a shape's zeros where they stand, so two nodes must not share one
+        shape = node.inputs[1] if node.op_type == "Reshape" and FUSED_DOMAIN not in model.opset_imports else None
+        if shape and shape.const_value is not None and len(shape.uses()) > 1:
+            own = ir.val(f"{node.name}.shape", const_value=ir.tensor(shape.const_value.numpy()))
+            model.graph.register_initializer(own)
+            node.replace_input_with(1, own)
     ir.save(model, path, external_data=f"{path.name}.data", callback=lambda *_: on_tensor())
     onnx.checker.check_model(path, full_check=True)

@@ -38,10 +38,11 @@ def emulate(model: ir.Model, activations: str, *, int4: bool = False, only: Call
                     graph.insert_before(node, pair := _rounding(value, activations, f"{node.name}/input{index}"))
                     rounded[value] = pair[-1].outputs[0]
                 node.replace_input_with(index, rounded[value])
-        (output,) = node.outputs
+        output = node.outputs[0]
         inner = _module(node) in norms and node.op_type != "Mul"
         masked = any(user.op_type == "Softmax" for user in output.consumers())
-        if node.op_type != "DequantizeLinear" and not (activations == "int8" and (inner or masked)):
+        is_float = output.dtype == ir.DataType.FLOAT and node.op_type != "DequantizeLinear"
+        if is_float and not (activations == "int8" and (inner or masked)):
             pair = _rounding(output, activations, f"{node.name}/output")
             result = pair[-1].outputs[0]
             ir.convenience.replace_all_uses_with(output, result, replace_graph_outputs=True)

@@ -98,7 +98,9 @@ def write_bundle(checkpoint: Checkpoint, family: Family, recipe: Recipe, groups:
             },
             tables={name: save_table(folder, name, read()) for name, read in tables.items()},
             shape_groups=[list(group) for group in groups.groups],
-            mask_value=MASK_VALUE if any(PRECISIONS[name].emulated for name in recipe.precision.values()) else -1e9,
+            mask_value=MASK_VALUE
+            if recipe.for_chip or any(PRECISIONS[name].emulated for name in recipe.precision.values())
+            else -1e9,
             repairs={"norm_scales": recipe.norm_scales, "raised": recipe.raised},
             image_size=recipe.image_size,
             prompt_lengths=family.prompt_lengths(),

@@ -7,9 +7,9 @@ __all__ = ['STAGES', 'florence_onnx_folder', 'vendor_configs', 'open_florence_on
 
 # %% ../../nbs/porting/30_florence_onnx.ipynb #3e98c0f3
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
-from ..backends.registry import choose_backend
 from ..core.errors import BundleError, CheckpointError, check_choice
 from ..engine.bundle import Bundle, Manifest, Stage
 from ..engine.growing import PublicFlorenceEngine
@@ -18,6 +18,7 @@ from ..families.base import Family
 from ..families.florence2 import Florence2
 from ..inputs.checkpoints import find_checkpoint
 from ..inputs.configs import Configs
+from .placement import opens, place
 from .recipe import ByStage, by_stage
 
 # %% ../../nbs/porting/30_florence_onnx.ipynb #ec37c543
@@ -28,7 +29,7 @@ STAGES = {
     "first_step": "decoder_model",
     "decoder": "decoder_model_merged",
 }
-_SUFFIXES = {"fp32": [".onnx"], "int8": ["_int8.onnx", "_quantized.onnx"], "int4": ["_q4.onnx"]}
+_SUFFIXES = {"fp16": [".rknn"], "fp32": [".onnx"], "int8": ["_int8.onnx", "_quantized.onnx"], "int4": ["_q4.onnx"]}
 
 
 def florence_onnx_folder(source: object) -> Path | None:
@@ -48,23 +49,28 @@ def vendor_configs(folder: Path, tokenizer: str | os.PathLike[str] | None) -> Co
     "The configs that go with a vendor's files."
     if tokenizer is not None:
         return find_checkpoint(tokenizer).configs
-    for home in [folder, folder.parent][: 1 + (folder.name == "onnx")]:
+    for home in [folder, *[folder.parent] * (folder.name == "onnx"), *sorted(folder.glob("*/"))]:
         if (home / "config.json").is_file():
             return Configs(home)
     raise CheckpointError(f"{folder} has graphs and no config.json. Name their checkpoint with tokenizer=.")
 
 
-def _choose_files(folder: Path, stages: list[str], precision: ByStage) -> dict[str, Stage]:
-    chosen = {}
+def _choose_files(folder: Path, precision: ByStage, backend: ByStage) -> dict[str, Stage]:
+    chosen, placed = {}, by_stage("backend", backend, STAGES)
     for stage, asked in by_stage("precision", precision, STAGES).items():
         kinds = list(_SUFFIXES) if asked is None else [check_choice("precision", asked, _SUFFIXES)]
         if isinstance(precision, str) and stage != "decoder":
             kinds += _SUFFIXES
         names = {STAGES[stage] + suffix: kind for kind in kinds for suffix in _SUFFIXES[kind]}
-        if stage in stages:
-            if not (found := next((name for name in names if (folder / name).is_file()), None)):
-                raise BundleError(f"{folder} lacks {' or '.join(names)}.")
-            chosen[stage] = Stage([found], names[found], "portable")
+        there, runtime = [name for name in names if (folder / name).is_file()], placed[stage]
+        there = [name for name in there if runtime and opens(runtime, name)] or there
+        if stage == "first_step" and runtime in (None, placed["decoder"]) and not "".join(there[:1]).endswith(".rknn"):
+            continue
+        if not there:
+            raise BundleError(
+                f"{folder} lacks {' or '.join(name for name in names if name.endswith('.onnx')) or next(iter(names))}."
+            )
+        chosen[stage] = Stage(there[:1], names[there[0]], "portable")
     return chosen
 
 
@@ -80,10 +86,11 @@ def open_florence_onnx(
     "Open the files in `folder`, and fit `family` to their sizes."
     if not isinstance(family, Florence2):
         raise CheckpointError(f"{folder} has Florence-2's file names, but the config is of a {family.name} model.")
-    names = by_stage("backend", backend, STAGES)
-    backends = {stage: choose_backend(name, threads) for stage, name in names.items()}
-    apart = names["first_step"] not in (None, names["decoder"])
-    stages = _choose_files(folder, [stage for stage in STAGES if stage != "first_step" or apart], precision)
+    stages = _choose_files(folder, precision, backend)
+    used = (
+        {stage: name for stage, name in backend.items() if stage in stages} if isinstance(backend, Mapping) else backend
+    )
+    backends = place(stages, used, threads, family.text.layers)
     name = (folder.parent if folder.name == "onnx" else folder).name
     manifest = Manifest(family.name, "cpu", {"name": name, "revision": str(folder)}, stages, {}, [], mask_value=0)
     engine = PublicFlorenceEngine(Bundle(folder, manifest), family.text, backends, groups)

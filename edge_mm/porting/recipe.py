@@ -60,6 +60,7 @@ class Recipe:
     form: dict[str, str]
     layers_per_graph: int
     image_size: int | None = None
+    for_chip: bool = False  # a vendor's compiler will narrow it
     norm_scales: dict[str, int] = field(default_factory=dict)  # by module
     raised: dict[str, str] = field(default_factory=dict)  # by a layer's module, or by a stage for its other nodes
 
