@@ -12,6 +12,10 @@ website:
         contents: api/*
       - section: Command line
         contents: cli/*
+      - section: Diagnosis
+        contents: diagnosis/*
+      - section: Jobs
+        contents: jobs/*
       - section: Lab
         contents: lab/*
       - section: Internals

@@ -50,6 +50,7 @@ def load(
     repair: bool = True,
 ) -> Model:
     "Open a model. A checkpoint is exported into the cache the first time."
+    origin = dict(locals())
     settled: dict[str, object] = {"layers_per_graph": layers_per_graph, "revision": revision, "adapter": adapter}
     bundle, folder = bundle_at(source), _folder(source)
     if folder and (bundle.manifest.target == "ax650" if bundle else has_axera_layers(folder)):
@@ -57,12 +58,14 @@ def load(
             folder, settled | {"form": form, "precision": precision, "chunk": chunk, "image_size": image_size}
         )
         family = choose_family(vendor_configs(folder, tokenizer))
-        return Model(family, open_axera(folder, family, backend, threads, context))
+        return _model(origin, family, open_axera(folder, family, backend, threads, context))
     if not bundle and (folder := florence_onnx_folder(source)):
         _check_settled(folder, settled | {"form": form})
         family = choose_family(vendor_configs(folder, tokenizer))
         groups = cpu_groups(family, context, chunk)
-        return Model(family, open_florence_onnx(folder, family, backend, threads, groups, precision, image_size))
+        return _model(
+            origin, family, open_florence_onnx(folder, family, backend, threads, groups, precision, image_size)
+        )
     if tokenizer is not None:
         raise InputError("tokenizer is for a folder of a vendor's files. A checkpoint or a bundle has its own.")
 
@@ -95,6 +98,15 @@ def load(
     )
 
 # %% ../../nbs/api/05_loading.ipynb #148739d2
+def _model(origin: dict[str, object], family: Family, engine: Engine) -> Model:
+    model = Model(family, engine)
+    model.origin = {
+        name: str(folder) if name in ("source", "adapter", "tokenizer") and (folder := _folder(value)) else value
+        for name, value in origin.items()
+    }
+    return model
+
+
 def _folder(source: object) -> Path | None:
     named = isinstance(source, str | os.PathLike) and source and os.path.isdir(os.path.expanduser(source))
     return Path(os.path.expanduser(str(source))).absolute() if named else None

@@ -8,7 +8,7 @@ __all__ = ['Model']
 # %% ../../nbs/api/04_model.ipynb #2d0698e1
 import os
 from collections.abc import Sequence
-from typing import Self, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 
@@ -36,6 +36,7 @@ class Model:
 
     def __init__(self, family: Family, engine: Engine) -> None:
         self.family, self.engine = family, engine
+        self.origin: dict[str, Any] = {}  # the arguments of `load`, for a worker that has to load it again
         self._prompter = Prompter(family, engine)
 
     @property

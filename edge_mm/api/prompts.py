@@ -6,6 +6,7 @@
 __all__ = ['Prompt', 'Pictures', 'Videos', 'Picture', 'Request', 'Prompter']
 
 # %% ../../nbs/api/01_prompts.ipynb #d2b072dd
+import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ from PIL import Image
 
 from ..components.placeholders import expand_markers, merge_features
 from ..core.errors import InputError, check_choice
+from ..core.limits import check_limit
 from ..core.types import Array, Floats, Ints, Json
 from ..engine.engine import Engine
 from ..engine.trace import Trace
@@ -68,6 +70,7 @@ class Prompter:
         family, source, pictures = self.family, self.engine.bundle.manifest.source, []
         if (clips := _listed_videos(videos)) and not family.takes_videos:
             raise InputError(f"{source['name']} takes no video here. Give some of its frames as images.")
+        check_limit("pictures and videos in a prompt", len(_listed(images)) + len(clips))
         for kind, given in ((Media.PICTURE, _listed(images)), (Media.VIDEO, clips)):
             for each in given:
                 if isinstance(each, Picture):
@@ -132,6 +135,7 @@ class Prompter:
 
     def request(self, prompt: Prompt, images: Pictures, videos: Videos, system: str | None, detail: str) -> Request:
         "Text gets the chat template, if the checkpoint has one. A list of ids is used as it is."
+        check_limit("characters or ids in a prompt", operator.length_hint(prompt))
         pictures = self.pictures(images, videos, detail)
         if isinstance(self.family, Bart):
             self.opening(system)
@@ -219,6 +223,7 @@ class Prompter:
 def _text(role: str, text: object) -> str:
     if not isinstance(text, str):
         raise InputError(f"The {role}'s message must be text; got {type(text).__name__}.")
+    check_limit("characters or ids in a prompt", len(text))
     return text
 
 

@@ -7,11 +7,13 @@ __all__ = ['FORMAT', 'VERSION', 'MANIFEST', 'SOURCE', 'Stage', 'Manifest', 'save
            'check_replaceable']
 
 # %% ../../nbs/engine/03_bundle.ipynb #81ece4a0
+import ctypes
 import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -113,11 +115,14 @@ class Bundle:
                 raise BundleError(
                     f"{path} has {size} bytes, not the {listed} in its manifest. Copy or export it again."
                 )
+        written = (self.folder / MANIFEST).stat().st_mtime_ns
+        stats = {name: (self.folder / name).stat() for name in self.manifest.files}
+        self.verify([name for name, stat in stats.items() if stat.st_size < 2**24 or stat.st_mtime_ns > written])
 
-    def verify(self) -> None:
-        "Read every file, and refuse one whose hash is not the manifest's."
-        for name, listed in self.manifest.files.items():
-            if _sha256(self.folder / name) != listed["sha256"]:
+    def verify(self, names: Iterable[str] | None = None) -> None:
+        "Read these files, by default all, and refuse one whose hash is not the manifest's."
+        for name in self.manifest.files if names is None else names:
+            if _sha256(self.folder / name) != self.manifest.files[name]["sha256"]:
                 raise BundleError(f"{self.folder / name} has changed since it was exported.")
 
     def table(self, name: str) -> Array:
@@ -148,14 +153,21 @@ def writing_bundle(out: Path) -> Iterator[Path]:
                 partial.mkdir()
                 yield partial
                 check_replaceable(out)
-                if out.exists():
-                    out.rename(old)
-                partial.rename(out)
+                if not _exchange(partial, out):
+                    if out.exists():
+                        out.rename(old)
+                    partial.rename(out)
                 shutil.rmtree(old, ignore_errors=True)
             finally:
                 shutil.rmtree(partial, ignore_errors=True)
     except OSError as error:
         raise BundleError(f"Cannot write the bundle {out}: {error}") from error
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    "Swap two folders in one step, where the system can, so that no kill finds the place empty."
+    swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    return swap is not None and bool(swap(-100, bytes(one), -100, bytes(other), 2) == 0)  # AT_FDCWD, RENAME_EXCHANGE
 
 
 def check_replaceable(out: Path) -> None:

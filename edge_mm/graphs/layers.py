@@ -44,8 +44,8 @@ def rms_norm(net: Net, x: Value, width: int, eps: float) -> Value:
 
 
 def layer_norm(net: Net, x: Value, width: int, eps: float) -> Value:
-    "LayerNorm over the last axis."
-    return net.op.LayerNormalization(x, net.weight("weight", width), net.weight("bias", width), epsilon=eps)
+    "LayerNorm over the last axis. Rockchip's compiler needs that default spelt out."
+    return net.op.LayerNormalization(x, net.weight("weight", width), net.weight("bias", width), axis=-1, epsilon=eps)
 
 
 def activation(net: Net, x: Value, name: str) -> Value:

@@ -8,17 +8,22 @@ __all__ = ['PictureLike', 'open_picture', 'open_pictures', 'pictures_in']
 # %% ../../nbs/inputs/04_pictures.ipynb #4fc46470
 import io
 import os
+import threading
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from ..core.errors import InputError
+from ..core.errors import InputError, require
+from ..core.limits import LIMITS, check_limit
 from ..core.types import Array
 
 # %% ../../nbs/inputs/04_pictures.ipynb #dacdfc9f
+_PILLOW = threading.Lock()
 PictureLike: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Array
 
 
@@ -34,14 +39,30 @@ def open_picture(source: PictureLike) -> Image.Image:
     try:
         if isinstance(source, Image.Image):
             return _to_rgb(source)
-        with Image.open(io.BytesIO(source) if isinstance(source, bytes) else os.path.expanduser(source)) as picture:
-            return _to_rgb(picture)
+        with io.BytesIO(source) if isinstance(source, bytes) else open(os.path.expanduser(source), "rb") as file:
+            return _to_rgb(_open(file))
     except FileNotFoundError:
         raise InputError(f"There is no picture at {name}.") from None
     except UnidentifiedImageError:
         raise InputError(f"Cannot read {name}: it is not in a picture format that Pillow knows.") from None
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+    except Exception as error:  # decoders raise nearly every class there is
         raise InputError(f"Cannot read {name}: {error}") from error
+
+
+def _open(file: BinaryIO) -> Image.Image:
+    "Read the header, whatever the file is called. Our limit on pixels takes the place of Pillow's lower one."
+    if file.read(12)[4:] in (b"ftypheic", b"ftypheix", b"ftypheim", b"ftypheis", b"ftyphevc", b"ftypmsf1"):
+        require("pillow_heif", "heic").register_heif_opener()
+    Image.init()
+    with _PILLOW:
+        before, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, LIMITS["pixels in a picture"]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return Image.open(file, formats=[kind for kind in Image.OPEN if kind != "EPS"])  # EPS is a program
+        except Image.DecompressionBombError:
+            raise InputError(f"it has far more pixels than the limit of {Image.MAX_IMAGE_PIXELS:,}.") from None
+        finally:
+            Image.MAX_IMAGE_PIXELS = before
 
 
 def open_pictures(sources: PictureLike | Sequence[PictureLike] | None) -> list[Image.Image]:
@@ -81,19 +102,53 @@ def pictures_in(folder: str | os.PathLike[str]) -> list[Path]:
 def _to_rgb(picture: Image.Image) -> Image.Image:
     if 0 in picture.size:
         raise InputError(f"the picture is empty: {picture.width}x{picture.height}.")
-    picture = ImageOps.exif_transpose(picture)
+    check_limit("pixels in a picture", picture.width * picture.height)
+    picture, profile = ImageOps.exif_transpose(picture), picture.info.get("icc_profile")
     if picture.mode.startswith("I;16"):
         picture = _from_array(np.asarray(picture).astype(np.uint16))
     elif picture.mode in ("I", "F"):
-        picture = _from_array(np.asarray(picture))
-    if picture.has_transparency_data:
-        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
-    return picture.convert("RGB")
+        picture = _from_array(_unit_grey(np.asarray(picture)))
+    alpha = picture.convert("RGBA").getchannel("A") if picture.has_transparency_data else None
+    if alpha:
+        picture = (
+            picture.convert("LA").convert("L")
+            if picture.mode in ("L", "LA")
+            else picture.convert("RGBA").convert("RGB")
+        )
+    picture = (_in_srgb(picture, profile) if profile else picture).convert("RGB")
+    if alpha:
+        picture = Image.composite(picture, Image.new("RGB", picture.size, "white"), alpha)
+    picture.info = {}
+    return picture
+
+
+def _in_srgb(picture: Image.Image, profile: bytes) -> Image.Image:
+    "A profile that is damaged, or is for other channels, is ignored, as viewers ignore it."
+    with suppress(Exception):  # also if this Pillow was built without colour management
+        from PIL import ImageCms
+
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if "srgb" not in ImageCms.getProfileDescription(source).lower():
+            plain = picture if picture.mode in ("L", "CMYK") else picture.convert("RGB")
+            return ImageCms.profileToProfile(plain, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or picture
+    return picture
+
+
+def _unit_grey(grey: Array) -> Array:
+    "32-bit grey from 0 to 1, by the first of the usual ranges that holds it, or else by its own."
+    if not np.isfinite(grey).all():
+        raise InputError("its pixels hold NaN or infinity.")
+    low, high = float(grey.min()), float(grey.max())
+    tops = [top for top in (1, 255, 65535) if low >= 0 and high <= top and (top > 1 or grey.dtype.kind == "f")]
+    return np.asarray(grey / tops[0] if tops else (grey.astype(np.float64) - low) / ((high - low) or 1))
 
 
 def _from_array(array: Array) -> Image.Image:
     if not array.size or not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3, 4))):
         raise InputError(f"An array must be [height, width] or [height, width, 1, 3 or 4]; got {list(array.shape)}.")
+    if array.ndim == 3 and len(array) == 3 and array.shape[1] > 4:
+        raise InputError(f"An array of {list(array.shape)} could have its channels first or last. Give a PIL image.")
+    check_limit("pixels in a picture", array.shape[0] * array.shape[1])
     if array.dtype == np.uint16:
         array = array / 65535
     if array.dtype != np.uint8:

@@ -16,6 +16,7 @@ import numpy as np
 from PIL import Image
 
 from ..core.errors import InputError, check_number, require
+from ..core.limits import check_limit
 from ..core.types import Array
 from .pictures import PictureLike, open_picture
 
@@ -32,7 +33,11 @@ class Video:
             raise InputError("A video must be a file, a list of frames, or an array [frames, height, width, 3].")
         if check_number("fps", fps) <= 0:
             raise InputError(f"fps must be above 0; got {fps!r}.")
-        self.frames, self.fps = [open_picture(frame) for frame in frames], float(fps)
+        check_limit("frames in a video", len(frames))
+        self.frames, self.fps = [], float(fps)
+        for frame in frames:
+            self.frames.append(picture := open_picture(frame))
+            check_limit("pixels in a video's frames", len(frames) * picture.width * picture.height)
         if len(sizes := sorted({frame.size for frame in self.frames})) != 1:
             raise InputError(f"A video needs one or more frames, all of one size; got the sizes {sizes}.")
 
@@ -62,12 +67,15 @@ def _decode(file: BinaryIO, choose: Choose) -> Video:
         if not container.streams.video:
             raise EOFError("it has no video stream")
         stream = container.streams.video[0]
+        pixels = stream.codec_context.width * stream.codec_context.height
+        check_limit("pixels in a picture", pixels)
         packets = [packet.pts for packet in container.demux(stream) if packet.size and not packet.is_discard]
         times = sorted(float(pts * stream.time_base) for pts in packets if pts is not None)
         fps = (len(times) - 1) / (times[-1] - times[0]) if len(set(times)) > 1 else float(stream.guessed_rate or 1)
         if not packets or len(packets) < stream.frames / 2:
             raise EOFError(f"it is cut short, at {len(packets)} frames")
     chosen, frames = list(choose(len(packets), fps)), {}
+    check_limit("pixels in a video's frames", len(chosen) * pixels)
     file.seek(0)
     with av.open(file, "r", options=alone) as container:
         for index, frame in zip(range(max(chosen) + 1), container.decode(video=0), strict=False):

@@ -79,7 +79,7 @@ def _trace(
 
 def _attend(attn: Any, x: Any, keys: Any, values: Any, mask: Any = None) -> Any:
     scores = _heads(attn, attn.q_proj(x)) @ keys.transpose(2, 3) * attn.scaling
-    scores = scores if mask is None else scores + (mask[:, None, None] - 1) * 1e9
+    scores = scores if mask is None else scores + (mask[:, None, None] - 1) * 1e4
     return attn.out_proj((scores.softmax(-1) @ values).transpose(1, 2).flatten(2))
 
 
