@@ -1,6 +1,7 @@
 # Every target sets up what it needs, in .venv/ and .tools/.
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+export EDGE_MM_TOOLS ?= $(CURDIR)/.tools
 INSTALL := .venv/bin/pip install --quiet --constraint constraints.txt
 PACKAGING := settings.ini setup.py pyproject.toml constraints.txt
 QUIET := TQDM_DISABLE=1 HF_HUB_DISABLE_PROGRESS_BARS=1 TRANSFORMERS_VERBOSITY=error
@@ -21,8 +22,9 @@ test: .venv/dev
 test-slow: .venv/dev
 	@$(QUIET) python .ci/test.py $(NB) --n-workers 0 --flags slow
 
-test-rknn: .tools/rknn/ready
-	@$(MAKE) --no-print-directory test NB=nbs/checks/04_rockchip_layer.ipynb FLAGS=rknn
+test-rknn: .venv/dev
+	@edge-mm setup rknn > /dev/null
+	@$(MAKE) --no-print-directory test NB=nbs/checks/50_rockchip.ipynb FLAGS=rknn
 
 lab: .venv/dev
 	jupyter lab --notebook-dir . nbs/index.ipynb
@@ -70,12 +72,3 @@ in-step: export readme
 .tools/quarto/bin/quarto:
 	@command -v micromamba >/dev/null || { echo "Put quarto on PATH, or micromamba to install it with."; exit 1; }
 	micromamba create --quiet --yes --prefix $(CURDIR)/.tools/quarto --channel conda-forge quarto=1.9.38
-
-# Rockchip's toolkit needs older numpy and onnx than we do, so it gets its own environment (x86-64 Linux).
-# Its declared torch and OpenCV are replaced by builds that work as well, and it imports pkg_resources.
-.tools/rknn/ready:
-	$(PYTHON) -m venv .tools/rknn
-	.tools/rknn/bin/pip install --quiet --no-compile 'protobuf>=4.21.6,<=4.25.4' 'numpy<=1.26.4' 'onnx>=1.16.1,<=1.18.0' \
-		onnxruntime psutil ruamel.yaml scipy tqdm opencv-python-headless fast-histogram torch==2.13.0 'setuptools<81'
-	.tools/rknn/bin/pip install --quiet --no-deps rknn-toolkit2==2.5.0
-	@touch $@

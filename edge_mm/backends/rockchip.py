@@ -28,7 +28,7 @@ DTYPES = ["float32", "float16", "int8", "uint8", "int16", "uint16", "int32", "ui
 
 @contextmanager
 def _logging_kept() -> Iterator[None]:
-    tables = [(table, dict(table)) for table in (logging._nameToLevel, logging._levelToName)]
+    tables: list[Any] = [(table, dict(table)) for table in (logging._nameToLevel, logging._levelToName)]
     try:
         yield
     finally:

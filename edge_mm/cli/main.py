@@ -14,7 +14,7 @@ from typer import Typer
 
 from .diagnosing import audit, doctor, plan
 from .flags import note
-from .jobs import batch
+from .jobs import batch, bench
 from .preparing import convert, export, info
 from .running import ask, chat, draw
 from .tooling import setup, stand_in
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for command in (ask, chat, draw, batch, export, convert, doctor, audit, plan, info, setup):
+    for command in (ask, chat, draw, batch, export, convert, doctor, audit, plan, bench, info, setup):
         app.command()(command)
     app.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})(stand_in)
     if isinstance(sys.stdout, io.TextIOWrapper):

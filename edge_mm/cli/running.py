@@ -203,7 +203,7 @@ def load_from(given: dict[str, Any]) -> Model:
         "tokenizer",
         "image_size",
     )
-    plain = {name: given.get(name) for name in names}
+    plain: dict[str, Any] = {name: given.get(name) for name in names}
     return load(given["model"], precision=per_stage(given["precision"]), backend=per_stage(given["backend"]), **plain)
 
 

@@ -34,12 +34,15 @@ def set_up(name: str, steps: Sequence[Sequence[str]]) -> Path:
     folder = tool_folder(name)
     if not (folder / "ready").exists():
         folder.mkdir(parents=True, exist_ok=True)
+        environment = os.environ | {"PATH": f"{folder / 'bin'}{os.pathsep}{os.environ.get('PATH', '')}"}
         for command in [
             [sys.executable, "-m", "venv", str(folder)],
             *([str(folder / "bin/python"), *step] for step in steps),
         ]:
             print(f"{name}: python {' '.join(command[1:])[:100]}", file=sys.stderr, flush=True)
-            done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+            done = subprocess.run(
+                command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            )
             if done.returncode:
                 raise BackendError(f"Setting up {name} failed:\n{done.stdout[-1500:]}")
         (folder / "ready").touch()

@@ -64,7 +64,7 @@ def pixel_cause(reference: Patient, request: Request, expected: list[Array], fou
         return f"The normalisation is wrong: it fits {used}, where the checkpoint has {rule['mean']} and {rule['std']}."
     settings, cosine = (
         reference.family.configs.pictures,
-        np.vdot(a, b) / max(np.linalg.norm(a) * np.linalg.norm(b), 1e-12),
+        np.vdot(a, b) / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-12),
     )
     for method in Image.Resampling:
         with patch.dict(settings, resample=method):

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from ..backends.lens import Lens
@@ -42,7 +41,7 @@ class Audit:
     @property
     def limit(self) -> float:
         "The format's largest number."
-        return float(ml_dtypes.finfo({"fp16": np.float16, "bf16": ml_dtypes.bfloat16}[self.precision]).max)
+        return {"fp16": 65504.0, "bf16": 255 * 2.0**120}[self.precision]
 
     @property
     def headroom(self) -> dict[str, float]:

@@ -60,6 +60,7 @@ class StagePlan:
 
     build: Callable[["Net"], "ir.Model"]
     integer: bool = True  # whether int8 and int4 round the products' inputs too, or only store the weights small
+    integer_rows: bool = False  # plain integer products in int8 layers; set it only if trained weights bear it
 
 # %% ../../nbs/families/01_base.ipynb #6c730ade
 class Family:

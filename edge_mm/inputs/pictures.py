@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -67,7 +67,7 @@ def _open(file: BinaryIO) -> Image.Image:
 
 def open_pictures(sources: PictureLike | Sequence[PictureLike] | None) -> list[Image.Image]:
     "None, one or a list of pictures. A folder stands for the pictures in it."
-    listed = [] if sources is None else sources if isinstance(sources, list | tuple) else [sources]
+    listed: Sequence[Any] = [] if sources is None else sources if isinstance(sources, list | tuple) else [sources]
     folders = [isinstance(each, str | os.PathLike) and os.path.isdir(os.path.expanduser(each)) for each in listed]
     return [
         open_picture(one)

@@ -45,7 +45,9 @@ class Pieces:
             self._opening = "" if config.get("add_prefix_space") is False else " "
 
     def _read_added(self, folder: Path, config: Json) -> dict[int, Json]:
-        added = {int(index): {"content": text} for text, index in read_json(folder / "added_tokens.json").items()}
+        added: dict[int, Json] = {
+            int(index): {"content": text} for text, index in read_json(folder / "added_tokens.json").items()
+        }
         added |= {int(index): dict(token) for index, token in config.get("added_tokens_decoder", {}).items()}
         ids = {token["content"]: index for index, token in added.items()}
         special = [value for key, value in config.items() if key.endswith("_token") and isinstance(value, str | dict)]
@@ -56,7 +58,7 @@ class Pieces:
             token = token if isinstance(token, dict) else {"content": token}
             if (index := ids.get(token["content"], self._piece_id(token["content"]))) is None:
                 index = ids[token["content"]] = max([self._size - 1, *added]) + 1
-            added[index] = {**token, **added.get(index, {}), "special": True}
+            added[index] = token | added.get(index, {}) | {"special": True}
         return {index: token for index, token in added.items() if token["content"]}
 
     def _piece_id(self, piece: str) -> int | None:

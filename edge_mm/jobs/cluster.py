@@ -26,7 +26,7 @@ class Worker:
 
     def __init__(self, origins: Sequence[Json], options: Json) -> None:
         self.models, self.options = (
-            [load(**origin | {"threads": origin["threads"] or 1}) for origin in origins],
+            [load(**Json(origin, threads=origin["threads"] or 1)) for origin in origins],
             options,
         )
 

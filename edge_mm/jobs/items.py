@@ -92,7 +92,7 @@ def _item(record: object, number: int, home: str, prompt: str | None, system: st
                 value.split("|") if isinstance(value, str) else value if isinstance(value, list | tuple) else [value]
             )
             if all(isinstance(name, str | os.PathLike) for name in names):
-                found[column] += [text for name in names if (text := os.fspath(name).strip())]
+                found[column] += [path for name in names if (path := os.fspath(name).strip())]
             else:
                 error = f"{key} must be a path or a list of paths; got {value!r:.40}."
         elif isinstance(value, str) or column == "id":

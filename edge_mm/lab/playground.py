@@ -32,7 +32,7 @@ def try_precision(model: Model, exact: Model, prompt: str, picture: Image.Image,
         images=picture,
         max_new_tokens=tokens,
         num_beams=1,
-        tap=lambda stage, x: stage == "logits" and rows.append(x[0]),
+        tap=lambda stage, x: rows.extend(x if stage == "logits" else []),
     )
     ours = log_softmax(np.stack(rows))
     theirs = log_softmax(exact.logits(prompt, [*reply.tokens, 0][: len(ours)], images=picture))

@@ -115,7 +115,7 @@ def _manifest(folder: Path, family: Family) -> Manifest:
     others = others or [file for name, file in files.items() if re.fullmatch(r"vision.*\.onnx", name)]
     if len(others) > 1 or len(posts) > 1:
         raise BundleError(
-            f"{folder} has several files for one stage: {', '.join(max(others, posts, key=len))}. Keep one."
+            f"{folder} has several files for one stage: {', '.join(others if len(others) > 1 else posts)}. Keep one."
         )
     stages = {"decoder": Stage([file for _, file in layers], "int8", "axera")}
     stages |= {

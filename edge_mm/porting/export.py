@@ -38,6 +38,7 @@ def build_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[str, 
     from edge_mm.graphs.emulate import emulate
     from edge_mm.graphs.quantize import quantize
     from edge_mm.graphs.repair import scale_norms
+    from edge_mm.graphs.row_integers import integer_rows
 
     def net(stage: str) -> Net:
         return Net(weights, fused=recipe.form[stage] == "fused")
@@ -59,6 +60,10 @@ def build_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[str, 
                     PRECISIONS[name],
                     {node for node in chosen if chosen[node] == name}.__contains__,
                 )
+                if name == "int8" and recipe.form[stage] == "fused" and stage in plans and plans[stage].integer_rows:
+                    integer_rows(
+                        model, {node for node in chosen if chosen[node] == name and layer_of(node or "")}.__contains__
+                    )
                 if bits == 8 or (bits == 4 and not emulated):
                     quantize(model, bits, integer=stage not in plans or plans[stage].integer, only=only)
                 if emulated:

@@ -35,7 +35,7 @@ def vision_config(name: str, count: int) -> Json:
         "calibration_size": count,
     }
     everything = {"start_tensor_names": ["DEFAULT"], "end_tensor_names": ["DEFAULT"], "data_type": "U16"}
-    quant = {
+    quant: Json = {
         "input_configs": [{"tensor_name": name} | samples],
         "calibration_method": "MinMax",
         "layer_configs": [everything],

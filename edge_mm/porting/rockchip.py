@@ -114,9 +114,9 @@ def write_rockchip(
                     compiled[result.name] = json.loads((done / "check.json").read_text())
                 bar.update()
         stages = {}
-        for name, stage in manifest.stages.items():
-            files = [str(Path(file).with_suffix(".rknn")) if file in graphs else file for file in stage.files]
-            used = {compiled[file]["precision"] for file in files if file in compiled} or {stage.precision}
+        for name, held in manifest.stages.items():
+            files = [str(Path(file).with_suffix(".rknn")) if file in graphs else file for file in held.files]
+            used = {compiled[file]["precision"] for file in files if file in compiled} or {held.precision}
             stages[name] = Stage(files, max(used), "portable")
         replace(manifest, target=target, stages=stages, compiled=compiled).write(folder)
     shutil.rmtree(work, ignore_errors=True)
