@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PIL import Image
 
-from .calibration import exercise, pattern, with_scaled_norms
+from .calibration import calibrated, exercise, pattern, with_scaled_norms
 from .loading import bundle_at, checkpoint_and_family, cpu_groups, family_of
 from .model import Model
 from ..components.masks import MASK_VALUE
@@ -73,8 +73,7 @@ def export(
             Recipe.choose(family, precision, form, layers_per_graph, image_size),
             cpu_groups(family, context, chunk),
         )
-        if repair and recipe.in_float16:
-            recipe = with_scaled_norms(checkpoint, family, pictures, recipe)
+        recipe = calibrated(checkpoint, family, pictures, repair, recipe)
         return write_bundle(checkpoint, family, recipe, groups, folder).folder
 
     family = family_of(ready) if ready else family

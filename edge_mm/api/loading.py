@@ -11,7 +11,7 @@ import os
 from functools import partial
 from pathlib import Path
 
-from .calibration import with_scaled_norms
+from .calibration import calibrated
 from .model import Model
 from ..backends.registry import choose_backend
 from ..core.errors import BundleError, InputError
@@ -27,7 +27,7 @@ from ..porting.axera_folder import has_axera_layers, open_axera
 from ..porting.export import cached_bundle
 from ..porting.florence_onnx import florence_onnx_folder, open_florence_onnx, vendor_configs
 from ..porting.placement import opens, place, split_ranges
-from ..porting.recipe import ByStage, Recipe, by_stage, stage_names
+from ..porting.recipe import ByStage, Recipe, by_stage, precisions_by_stage, stage_names
 
 # %% ../../nbs/api/05_loading.ipynb #c32c8cb0
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -90,8 +90,10 @@ def load(
             *(edge % family.text.layers for span in ranges for edge in (span.start, span.stop))
         )
         recipe = Recipe.choose(family, precision, forms, cut or layers_per_graph, image_size)
-        mend = partial(with_scaled_norms, checkpoint, family, None) if repair and recipe.in_float16 else None
-        bundle = cached_bundle(checkpoint, family, recipe, cpu_groups(family, None, None), mend)
+        measure = partial(calibrated, checkpoint, family, None, repair)
+        bundle = cached_bundle(
+            checkpoint, family, recipe, cpu_groups(family, None, None), measure, repair and recipe.in_float16
+        )
     family = family_of(bundle)  # from here on, the checkpoint may move or change
     return Model(
         family, Engine(bundle, family.text, place(bundle.manifest.stages, backend, threads, family.text.layers), groups)
@@ -156,8 +158,11 @@ def _bundle_groups(
 ) -> ShapeGroups:
     "A bundle's groups, after refusing options that it does not meet."
     stages, groups = bundle.manifest.stages, ShapeGroups(bundle.manifest.shape_groups)
-    for option, asked in (("precision", precision), ("form", form)):
-        for name, value in by_stage(option, asked, stages).items():
+    for option, asked in (
+        ("precision", precisions_by_stage(precision, stages)),
+        ("form", by_stage("form", form, stages)),
+    ):
+        for name, value in asked.items():
             if value not in (None, held := getattr(stages[name], option)):
                 raise BundleError(
                     f"The {name} stage of {bundle.folder} is {held}, not {value}. Export the checkpoint again."

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from ..api.calibration import pattern, with_scaled_norms
+from ..api.calibration import calibrated, pattern, with_scaled_norms
 from ..api.loading import load
 from .examining import Examination, owner
 from .reports import Report
@@ -36,7 +36,7 @@ def repair_port(
     if any(PRECISIONS[name].emulated in ("float16", "int8") for name in recipe.precision.values()):
         stills = [picture.image for picture in exam.request.pictures if isinstance(picture.image, Image.Image)]
         recipe = with_scaled_norms(checkpoint, family, [pattern(), *stills[:1]], recipe)
-    count = 1
+    recipe, count = calibrated(checkpoint, family, None, False, recipe), 1
     while True:
         write_bundle(checkpoint, family, recipe, exam.reference.engine.groups, out)
         report, modules = exam.of_port(load(out, threads=threads))

@@ -6,7 +6,7 @@
 __all__ = ['quantize_blocks', 'quantize']
 
 # %% ../../nbs/graphs/20_quantize.ipynb #4cffb80c
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -15,6 +15,7 @@ import onnx_ir as ir
 from ..core.errors import CheckpointError
 from ..core.types import Array, Floats
 from .builder import FUSED_DOMAIN, Lazy
+from .gptq import round_with_feedback
 
 # %% ../../nbs/graphs/20_quantize.ipynb #a43b7782
 def quantize_blocks(matrix: Floats, bits: int, block: int) -> tuple[Array, Floats]:
@@ -35,16 +36,25 @@ def quantize_blocks(matrix: Floats, bits: int, block: int) -> tuple[Array, Float
 
 # %% ../../nbs/graphs/20_quantize.ipynb #58a59c69
 def quantize(
-    model: ir.Model, bits: int, *, block: int = 32, integer: bool = True, only: Callable[[str], bool] = bool
+    model: ir.Model,
+    bits: int,
+    *,
+    block: int = 32,
+    integer: bool = True,
+    only: Callable[[str], bool] = bool,
+    moments: Mapping[str, Array] = {},
 ) -> None:
     """Store the constant matrices of the nodes whose names pass `only` in `bits` bits, without reading them yet.
 
     In a fused graph, `integer` also rounds each product's input to 8 bits, with a scale for each block of each token.
+    There, a node whose input has second `moments` is rounded with feedback.
     """
     graph = model.graph
 
     @lru_cache(maxsize=1)  # levels and scales are written one after the other
-    def rounded(make: Callable[[], Array], block: int) -> tuple[Array, Floats]:
+    def rounded(make: Callable[[], Array], block: int, node: str = "") -> tuple[Array, Floats]:
+        if node in moments:
+            return round_with_feedback(make().T, moments[node], bits, block)
         return quantize_blocks(make().T, bits, block)
 
     def constant(name: str, tensor: Lazy) -> ir.Value:
@@ -57,8 +67,12 @@ def quantize(
         if FUSED_DOMAIN in model.opset_imports:
             blocks = -(-inputs // block)
             shape = (outputs, blocks, block * bits // 8)
-            levels = constant(f"{name}.levels", Lazy(lambda: _pack(rounded(make, block)[0], bits), shape, np.uint8))
-            scales = constant(f"{name}.scales", Lazy(lambda: rounded(make, block)[1], (outputs, blocks)))
+            levels = constant(
+                f"{name}.levels", Lazy(lambda: _pack(rounded(make, block, node.name or "")[0], bits), shape, np.uint8)
+            )
+            scales = constant(
+                f"{name}.scales", Lazy(lambda: rounded(make, block, node.name or "")[1], (outputs, blocks))
+            )
             options = {"K": inputs, "N": outputs, "bits": bits, "block_size": block, "accuracy_level": 4 * integer}
             new = ir.node("MatMulNBits", [node.inputs[0], levels, scales], options, domain=FUSED_DOMAIN, name=node.name)
             ir.convenience.replace_nodes_and_values(graph, node, [node], [new], node.outputs, new.outputs)

@@ -55,6 +55,8 @@ def build_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[str, 
                 node.name: recipe.raised.get(layer_of(node.name or "") or stage, recipe.precision[stage])
                 for node in model.graph
             }
+            if recipe.moments:  # attention's inputs are a sixth of a layer, and suffer the most
+                chosen |= {node: "int8" for node in chosen if chosen[node] == "int4" and "v_proj" in str(node)}
             for name in dict.fromkeys(chosen.values()):
                 (bits, emulated, _), only = (
                     PRECISIONS[name],
@@ -65,7 +67,13 @@ def build_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[str, 
                         model, {node for node in chosen if chosen[node] == name and layer_of(node or "")}.__contains__
                     )
                 if bits == 8 or (bits == 4 and not emulated):
-                    quantize(model, bits, integer=stage not in plans or plans[stage].integer, only=only)
+                    quantize(
+                        model,
+                        bits,
+                        integer=stage not in plans or plans[stage].integer,
+                        only=only,
+                        moments=recipe.moments if bits == 4 else {},
+                    )
                 if emulated:
                     emulate(model, emulated, int4=bits == 4, only=only)
     return graphs
@@ -125,13 +133,14 @@ def cached_bundle(
     family: Family,
     recipe: Recipe,
     groups: ShapeGroups,
-    repair: Callable[[Recipe], Recipe] | None = None,
+    measure: Callable[[Recipe], Recipe] = lambda recipe: recipe,
+    repaired: bool = False,
 ) -> Bundle:
-    "The bundle for this checkpoint and recipe, exported now if the cache has no sound one. Only then is `repair` run."
+    "The bundle for this checkpoint and recipe, exported now if the cache has none. Only then does it `measure`."
     from filelock import FileLock
 
     key = hashlib.sha256(
-        repr((_source(checkpoint, family), recipe, bool(repair), metadata.version("edge_mm"))).encode()
+        repr((_source(checkpoint, family), recipe, bool(repaired), metadata.version("edge_mm"))).encode()
     ).hexdigest()[:16]
     out = cache_folder() / "-".join([*re.findall(r"\w[\w.]*", checkpoint.name), key])
     with suppress(BundleError):
@@ -142,7 +151,7 @@ def cached_bundle(
             with suppress(BundleError):
                 return Bundle(out)
             shutil.rmtree(out, ignore_errors=True)
-            return write_bundle(checkpoint, family, repair(recipe) if repair else recipe, groups, out)
+            return write_bundle(checkpoint, family, measure(recipe), groups, out)
     except OSError as error:
         raise BundleError(
             f"Cannot write to the cache ({error}). Set EDGE_MM_CACHE to a folder that you own."
