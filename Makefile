@@ -29,8 +29,9 @@ test-rknn: .venv/dev
 lab: .venv/dev
 	jupyter lab --notebook-dir . nbs/index.ipynb
 
+# With more workers, Quarto compiles the theme again for every page.
 docs: .venv/dev $(QUARTO)
-	$(WITH_QUARTO) .venv/bin/nbdev-docs --n-workers 2 --skip-folder-re '^([_.]|checks$$)'
+	$(WITH_QUARTO) .venv/bin/nbdev-docs --n-workers 1 --skip-folder-re '^([_.]|checks$$)'
 
 readme: .venv/dev $(QUARTO)
 	$(WITH_QUARTO) .venv/bin/nbdev-readme
