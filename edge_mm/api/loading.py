@@ -95,8 +95,10 @@ def load(
             checkpoint, family, recipe, cpu_groups(family, None, None), measure, repair and recipe.in_float16
         )
     family = family_of(bundle)  # from here on, the checkpoint may move or change
-    return Model(
-        family, Engine(bundle, family.text, place(bundle.manifest.stages, backend, threads, family.text.layers), groups)
+    return _model(
+        origin,
+        family,
+        Engine(bundle, family.text, place(bundle.manifest.stages, backend, threads, family.text.layers), groups),
     )
 
 # %% ../../nbs/api/05_loading.ipynb #148739d2
