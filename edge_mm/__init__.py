@@ -7,25 +7,64 @@ __all__ = ['load', 'export', 'convert', 'doctor', 'audit', 'Recorder', 'Report',
            'BatchResult', 'Model', 'Chat', 'Stream', 'Reply', 'Findings', 'Drawing', 'Picture', 'Video', 'EdgeMMError']
 
 # %% ../nbs/api/00_public.ipynb #26a3d3ff
-from .api.chat import Chat
-from .api.drawings import Drawing
-from .api.exporting import export
-from .api.loading import load
-from .api.model import Model
-from .api.prompts import Picture
-from .backends.stand_in_files import stand_ins
-from .core.errors import EdgeMMError
-from .diagnosis.planner import Plan, plan
-from .diagnosis.ranges import Audit, audit
-from .diagnosis.reports import Report
-from .diagnosis.visit import doctor
-from .engine.findings import Findings
-from .engine.recording import Recorder
-from .engine.replies import Reply, Stream
-from .inputs.video import Video
-from .jobs.results import BatchResult
-from .jobs.running import batch
-from .porting.convert import convert
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+_HOMES = {
+    "api.chat": "Chat",
+    "api.drawings": "Drawing",
+    "api.exporting": "export",
+    "api.loading": "load",
+    "api.model": "Model",
+    "api.prompts": "Picture",
+    "backends.stand_in_files": "stand_ins",
+    "core.errors": "EdgeMMError",
+    "diagnosis.planner": "Plan plan",
+    "diagnosis.ranges": "Audit audit",
+    "diagnosis.reports": "Report",
+    "diagnosis.visit": "doctor",
+    "engine.findings": "Findings",
+    "engine.recording": "Recorder",
+    "engine.replies": "Reply Stream",
+    "inputs.video": "Video",
+    "jobs.results": "BatchResult",
+    "jobs.running": "batch",
+    "porting.convert": "convert",
+}
+
+if TYPE_CHECKING:
+    from edge_mm.api.chat import Chat
+    from edge_mm.api.drawings import Drawing
+    from edge_mm.api.exporting import export
+    from edge_mm.api.loading import load
+    from edge_mm.api.model import Model
+    from edge_mm.api.prompts import Picture
+    from edge_mm.backends.stand_in_files import stand_ins
+    from edge_mm.core.errors import EdgeMMError
+    from edge_mm.diagnosis.planner import Plan, plan
+    from edge_mm.diagnosis.ranges import Audit, audit
+    from edge_mm.diagnosis.reports import Report
+    from edge_mm.diagnosis.visit import doctor
+    from edge_mm.engine.findings import Findings
+    from edge_mm.engine.recording import Recorder
+    from edge_mm.engine.replies import Reply, Stream
+    from edge_mm.inputs.video import Video
+    from edge_mm.jobs.results import BatchResult
+    from edge_mm.jobs.running import batch
+    from edge_mm.porting.convert import convert
+else:
+
+    def __getattr__(name: str) -> object:
+        if home := next((home for home, names in _HOMES.items() if name in names.split()), None):
+            return getattr(import_module(f"edge_mm.{home}"), name)
+        if name.isidentifier() and find_spec(f"edge_mm.{name}"):
+            return import_module(f"edge_mm.{name}")
+        raise AttributeError(f"module 'edge_mm' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted(" ".join(_HOMES.values()).split())
+
 
 _all_ = [
     "load",

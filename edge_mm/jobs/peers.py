@@ -20,6 +20,7 @@ from ..core.errors import BackendError
 from ..core.tools import set_up, tool_folder, tool_python
 from ..core.types import Json
 from ..inputs.configs import read_json
+from . import rivals
 
 # %% ../../nbs/jobs/07_peers.ipynb #275e9ee8
 _LLAMA = "llama_cpp_python-0.3.38"
@@ -54,9 +55,9 @@ class RivalProcess:
     "One rival, loaded. `ready` is the seconds from starting its Python."
 
     def __init__(self, setup: Json) -> None:
-        self.name, script = setup["rival"], Path(__file__).with_name("rivals.py")
+        self.name, script = setup["rival"], rivals.__file__
         python = sys.executable if self.name in ("edge_mm", "transformers") else str(tool_python("peers"))
-        command = [python, "-P", "-c", f"import runpy; runpy.run_path({str(script)!r})['serve']()"]
+        command = [python, "-P", "-c", f"import runpy; runpy.run_path({script!r})['serve']()"]
         environment, start = os.environ | {"OMP_NUM_THREADS": str(setup["threads"])}, time.perf_counter()
         self._log = TemporaryFile("w+", errors="replace")  # noqa: SIM115 (closed by `close`)
         self._process = subprocess.Popen(
