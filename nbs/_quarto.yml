@@ -6,7 +6,7 @@ format:
     theme: cosmo
     css: styles.css
     toc: true
-    code-overflow: scroll
+    code-overflow: wrap
     grid:
       body-width: 920px
 

@@ -6,6 +6,7 @@
 __all__ = ['OnnxRuntime', 'OrtGraph']
 
 # %% ../../nbs/backends/02_ort.ipynb #6eb8b6fc
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,9 @@ from ..core.errors import BackendError
 from ..core.types import Array
 
 # %% ../../nbs/backends/02_ort.ipynb #b7ad6600
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+
 class OnnxRuntime:
     "onnxruntime with one provider. `threads` defaults to OMP_NUM_THREADS, or else to onnxruntime's own choice."
 

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Source', 'Revision', 'Adapter', 'Precision', 'Backend', 'Context', 'Threads', 'Chunk', 'Form', 'LayersPerGraph',
            'ImageSize', 'Tokenizer', 'Images', 'Videos', 'Detail', 'System', 'MaxNewTokens', 'MinNewTokens',
-           'Temperature', 'TopK', 'TopP', 'RepetitionPenalty', 'NumBeams', 'NoRepeat', 'Seed', 'Overwrite', 'Target',
-           'AsJson', 'per_stage', 'picture_size', 'print_json', 'note']
+           'Temperature', 'TopK', 'TopP', 'RepetitionPenalty', 'NumBeams', 'NoRepeat', 'DraftTokens', 'Seed',
+           'Overwrite', 'Target', 'AsJson', 'per_stage', 'picture_size', 'print_json', 'note']
 
 # %% ../../nbs/cli/02_flags.ipynb #6d5e1eb5
 import json
@@ -48,6 +48,7 @@ TopP = Annotated[float | None, Option(help="Sample from the likeliest tokens tha
 RepetitionPenalty = Annotated[float | None, Option(help="Above 1, discourages tokens that have occurred.")]
 NumBeams = Annotated[int | None, Option(help="Beams to search with. 1 is greedy; Florence-2 defaults to 3.")]
 NoRepeat = Annotated[int | None, Option(help="No run of this many tokens may come twice. 0 is no limit.")]
+DraftTokens = Annotated[int | None, Option(help="Guess this many tokens a step from the text so far; try 3 or 7.")]
 Seed = Annotated[int | None, Option(help="Makes sampling repeatable.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that are there.")]
 Target = Annotated[str, Option(help="What it will run on: cpu, rk3588, rk3576 or ax650.")]

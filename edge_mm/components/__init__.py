@@ -4,16 +4,17 @@
 
 # %% auto #0
 __all__ = ['KVCache', 'MASK_VALUE', 'causal_mask', 'guide', 'Rotary', 'position_ids', 'MultiRotary', 'TokenGrid',
-           'multimodal_position_ids', 'vision_rotary_rows', 'Sampler', 'BeamSearch', 'repeating_ids', 'pad_prompt',
-           'prompt_lengths', 'location_text', 'parse_locations', 'ImageGrammar', 'code_latents', 'pixels_to_pictures',
-           'fit_longest_edge', 'tile_grid', 'cut_tiles', 'normalize_pixels', 'internvl_grid', 'internvl_tiles',
-           'pixel_shuffle', 'resize_position_table', 'fit_pixel_budget', 'cut_patches', 'patch_cells', 'WindowIndex',
-           'expand_markers', 'merge_features']
+           'multimodal_position_ids', 'vision_rotary_rows', 'Sampler', 'BeamSearch', 'repeating_ids', 'draft',
+           'pad_prompt', 'prompt_lengths', 'location_text', 'parse_locations', 'ImageGrammar', 'code_latents',
+           'pixels_to_pictures', 'fit_longest_edge', 'tile_grid', 'cut_tiles', 'normalize_pixels', 'internvl_grid',
+           'internvl_tiles', 'pixel_shuffle', 'resize_position_table', 'fit_pixel_budget', 'cut_patches', 'patch_cells',
+           'WindowIndex', 'expand_markers', 'merge_features']
 
 # %% ../../nbs/components/00_public.ipynb #d45db82e
 from .beams import BeamSearch, repeating_ids
 from .codebook import code_latents, pixels_to_pictures
 from .cross_cache import pad_prompt, prompt_lengths
+from .drafts import draft
 from .grammar import ImageGrammar
 from .guidance import guide
 from .internvl_tiling import internvl_grid, internvl_tiles, pixel_shuffle, resize_position_table
@@ -42,6 +43,7 @@ _all_ = [
     "Sampler",
     "BeamSearch",
     "repeating_ids",
+    "draft",
     "pad_prompt",
     "prompt_lengths",
     "location_text",

@@ -13,6 +13,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from ..components.beams import BeamSearch, log_softmax, repeating_ids
+from ..components.drafts import draft
 from ..components.sampling import Sampler, check_finite
 from ..core.errors import InputError, check_count
 from ..core.types import Floats, Json
@@ -29,6 +30,7 @@ class Options(TypedDict, total=False):
     repetition_penalty: float | None
     num_beams: int | None
     no_repeat_ngram_size: int | None
+    draft_tokens: int | None
     seed: int | None
 
 
@@ -49,6 +51,7 @@ class Answer:
     forced: dict[int, list[int]]  # by step, the only ids that may come
     search: BeamSearch | None
     warnings: list[str]
+    draft_tokens: int
     tokens: list[int] = field(default_factory=list)  # with beams, those that are settled
     finish_reason: str = ""
 
@@ -67,6 +70,7 @@ class Answer:
         least = chosen.pop("min_new_tokens", generation.get("min_length", 0) - len(prompt))
         beams = check_count("num_beams", chosen.pop("num_beams", 1))
         no_repeat = check_count("no_repeat_ngram_size", chosen.pop("no_repeat_ngram_size", 0), 0)
+        drafts = check_count("draft_tokens", chosen.pop("draft_tokens", 0), 0)
         sampler, room = Sampler(**chosen), context - len(prompt) + 1  # the last token needs no slot
         if sampler.temperature and (options.get("num_beams") or 1) > 1:
             raise InputError(f"Beam search does not sample: give num_beams={beams} or a temperature, not both.")
@@ -85,7 +89,7 @@ class Answer:
             if generation.get(key, neutral) != neutral
         ]
         forced = {step: allowed for step, allowed in steps if allowed}
-        return cls(prompt, sampler, stop_ids, least, most, room, no_repeat, forced, search, warnings)
+        return cls(prompt, sampler, stop_ids, least, most, room, no_repeat, forced, search, warnings, drafts)
 
     @property
     def rows(self) -> list[Sequence[int]]:
@@ -109,6 +113,11 @@ class Answer:
         if not parents:
             self._finish()
         return parents
+
+    def guesses(self) -> list[int]:
+        "A draft of the next tokens, short enough that the one after it is still wanted."
+        count = min(self.draft_tokens, min(self.max_new_tokens, self.room) - len(self.tokens) - 1)
+        return draft([*self.prompt, *self.tokens], count) if count else []
 
     def _ruled(self, row: Floats, tokens: Sequence[int]) -> tuple[Floats, dict[str, Any]]:
         if allowed := self.forced.get(len(tokens)):

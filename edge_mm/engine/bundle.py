@@ -125,11 +125,11 @@ class Bundle:
             if _sha256(self.folder / name) != self.manifest.files[name]["sha256"]:
                 raise BundleError(f"{self.folder / name} has changed since it was exported.")
 
-    def table(self, name: str) -> Array:
-        "A look-up table, mapped from disk so that only the rows in use take memory."
+    def table(self, name: str, *, bits: bool = False) -> Array:
+        "A look-up table, mapped from disk so that only the rows in use take memory. `bits` leaves bfloat16 as uint16."
         try:
             table: Array = np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
-            return table.view(FLOAT_DTYPES[self.manifest.tables[name]])
+            return table if bits else table.view(FLOAT_DTYPES[self.manifest.tables[name]])
         except (OSError, ValueError, KeyError) as error:
             raise BundleError(f"Cannot read the table {name}.npy of {self.folder}: {error}") from error
 

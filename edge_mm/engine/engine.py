@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from ..backends.protocol import Backend, Graph, InPlaceGraph
 from ..components.cross_cache import pad_prompt
 from ..core.errors import BackendError, BundleError
-from ..core.types import Array, Floats
+from ..core.types import Array, Floats, widen
 from .bundle import Bundle
 from .decoders import Decoder, FusedDecoder, PortableDecoder, StaticDecoder
 from .shapes import ShapeGroups
@@ -29,7 +29,7 @@ class Engine:
     def __init__(self, bundle: Bundle, text: TextConfig, backends: Mapping[str, Backend], groups: ShapeGroups) -> None:
         text.check_context(groups.context)
         self.bundle, self.text, self.groups, self.backends = bundle, text, groups, backends
-        self.tables = {name: bundle.table(name) for name in bundle.manifest.tables}
+        self.tables = {name: bundle.table(name, bits=name == "embeddings") for name in bundle.manifest.tables}
         self.graphs: dict[str, list[Graph]] = {}
         with ExitStack() as opened:
             for name, stage in bundle.manifest.stages.items():
@@ -56,7 +56,7 @@ class Engine:
         self.check_open()
         if table not in self.tables:
             raise BundleError(f"{self.bundle.folder} has no {table} table, which this request needs.")
-        return self.tables[table][np.asarray(ids, np.int64)].astype(np.float32)
+        return widen(self.tables[table][np.asarray(ids, np.int64)])
 
     def run(self, stage: str, x: Array) -> Array:
         "Pass `x` through a stage whose graphs have one input and one output."

@@ -7,7 +7,7 @@ __all__ = ['generate', 'begin', 'follow']
 
 # %% ../../nbs/engine/07_generate.ipynb #758a4f49
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 
 import numpy as np
 
@@ -32,18 +32,26 @@ def generate(
         states = [_read(engine, decoder, request, *prompt, trace)[-1] for request, prompt in enumerate(prompts)]
     hidden, owners = np.stack(states), np.arange(len(answers))  # which answer each row of the decoder belongs to
     upcoming = np.array([positions.max() + 1 for _, positions in prompts])  # rotary positions, not cache slots
-    axes = len(prompts[0][1])
+    axes, drafting = len(prompts[0][1]), _can_draft(engine, answers)
+    guesses, ahead = list[int](), np.zeros((0, 0), np.float32)  # tokens fed on trust, and the logits after each
 
     while True:
         with trace.timed("head"):
-            logits, parents = engine.run_rows("head", hidden), list[int]()
+            ahead = ahead if len(ahead) else engine.run_rows("head", hidden)
+            logits, ahead, parents = ahead[: len(owners)], ahead[len(owners) :], list[int]()
             trace.tap("logits", logits)
             for owner in np.unique(owners):
                 rows = np.flatnonzero(owners == owner)
                 parents += rows[answers[owner].extend(logits[rows])].tolist()
+        if guesses and (not parents or guesses[0] != answers[0].tokens[-1]):
+            decoder.truncate(decoder.lengths[0] - len(guesses))
+            guesses, ahead = [], ahead[:0]
         yield
         if not parents:
             return
+        if guesses:  # the guess was right, so the decoder has already taken this step
+            guesses, upcoming = guesses[1:], upcoming + 1
+            continue
 
         with trace.timed("decode"):
             if parents != list(range(len(owners))):
@@ -55,9 +63,27 @@ def generate(
                     embeddings, positions = prompts[owner]
                     _read(engine, decoder, row, *_extended(engine, embeddings, positions, tokens), trace)
                     decoder.truncate(decoder.lengths[row] - 1, request=row)  # that token goes with the batch
-            embeddings = engine.look_up([tokens[-1:] for tokens in so_far])
-            hidden = decoder.step(embeddings, np.tile(upcoming[owners, None], (axes, 1, 1)), trace)[:, 0]
+            guesses = _guesses(engine, answers[0], upcoming[0]) if drafting else []
+            embeddings = engine.look_up([[tokens[-1], *guesses] for tokens in so_far])
+            positions = np.tile(upcoming[owners, None] + np.arange(1 + len(guesses)), (axes, 1, 1))
+            hidden = np.concatenate(decoder.step(embeddings, positions, trace))
             upcoming += 1
+
+
+def _can_draft(engine: Engine, answers: Sequence[Answer]) -> bool:
+    "Whether drafts were asked for and apply. If they do not apply, the answers say so."
+    applies = len(answers) == 1 and not answers[0].search and not isinstance(engine.text, BartConfig)
+    for answer in answers:
+        if answer.draft_tokens and not applies:
+            answer.warnings.append("draft_tokens was not used: it needs one answer, one beam and no encoder.")
+    return applies and answers[0].draft_tokens > 0
+
+
+def _guesses(engine: Engine, answer: Answer, position: int) -> list[int]:
+    "The draft that can share a step with the token at `position`. One step has one set of rotary frequencies."
+    guesses = list(takewhile(lambda token: token < engine.text.vocab, answer.guesses()))
+    regime = engine.text.rotary.regime
+    return guesses if regime(position + 1) == regime(position + 1 + len(guesses)) else []
 
 
 def _stale(engine: Engine, decoder: Decoder, request: int, length: int) -> bool:

@@ -40,10 +40,11 @@ class ShapeGroups:
 
     @classmethod
     def for_cpu(cls, context: int, chunk: int, batch: int = 8) -> "ShapeGroups":
-        "Prefill in quarters of `chunk`, decode for 1 to `batch` requests, and caches that double up to `context`."
+        "Prefill in quarters of `chunk`, drafts, decode for 1 to `batch` requests, and caches doubling to `context`."
         context, chunk = check_count("context", context), min(check_count("chunk", chunk), context)
         rows = {min(2 * chunk << doublings, context) for doublings in range(context.bit_length())}
         shapes = [(1, -(-chunk * quarters // 4)) for quarters in (1, 2, 3, 4)] + [(n + 1, 1) for n in range(batch)]
+        shapes += [(1, tokens) for tokens in (4, 8) if tokens < chunk / 4]
         return cls((*shape, size) for shape in shapes for size in rows)
 
     @classmethod

@@ -13,12 +13,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from ..core.errors import CheckpointError, EdgeMMError, require
-from ..core.types import Array
+from ..core.types import Array, float_dtype
 from .configs import read_json
 
 # %% ../../nbs/inputs/03_weights.ipynb #61a8f62f
@@ -147,7 +146,7 @@ def _list_torch(path: Path) -> dict[str, Stored]:
             tensor = state[name].detach()
             touched += tensor.nbytes
             if tensor.dtype == torch.bfloat16:
-                return np.array(tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16))
+                return np.array(tensor.view(torch.int16).numpy().view(float_dtype("bfloat16")))
             return np.array(tensor.numpy())
 
         return read
@@ -163,6 +162,8 @@ def _list_torch(path: Path) -> dict[str, Stored]:
 def _list_safetensors(path: Path) -> dict[str, Stored]:
     def reader(name: str) -> Callable[[], Array]:
         def read() -> Array:
+            if headers[name].get_dtype() == "BF16":
+                float_dtype("bfloat16")  # safetensors asks NumPy for it by name, so it has to be registered
             with safe_open(path, "numpy") as file:  # opened anew, so that pages already read do not stay mapped
                 tensor: Array = file.get_tensor(name)
                 return tensor

@@ -53,13 +53,12 @@ class _Folder(Bundle):
 
     width: int
 
-    def table(self, name: str) -> Array:
+    def table(self, name: str, *, bits: bool = False) -> Array:
         path = self.folder / self.manifest.tables[name]
         try:
             if path.suffix == ".bin":
-                return (
-                    np.asarray(np.memmap(path, np.uint16, "r")).view(FLOAT_DTYPES["bfloat16"]).reshape(-1, self.width)
-                )
+                table = np.asarray(np.memmap(path, np.uint16, "r")).reshape(-1, self.width)
+                return table if bits else table.view(FLOAT_DTYPES["bfloat16"])
             return read_torch_table(path) if path.suffix == ".pt" else np.asarray(np.load(path, mmap_mode="r"))
         except (OSError, ValueError) as error:
             raise BundleError(f"Cannot read the table {path}: {error}") from error
