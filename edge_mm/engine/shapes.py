@@ -60,7 +60,8 @@ class ShapeGroups:
 
     def split(self, requests: int, tokens: int = 1, rows: int = 0) -> Iterator[slice]:
         "Cut `requests` into the largest batches that have a group for this kind of step. The rest go in turn."
-        sizes = {group.batch for group in self.groups if group.tokens >= min(tokens, 2) and group.rows >= rows} | {1}
+        groups = self.groups if requests > 1 else []
+        sizes = {group.batch for group in groups if group.tokens >= min(tokens, 2) and group.rows >= rows} | {1}
         start = 0
         while start < requests:
             size = max(size for size in sizes if size <= requests - start)

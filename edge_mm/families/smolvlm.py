@@ -54,7 +54,7 @@ class SmolVLM(Family):
         self.tile_tokens: int = (self.tile // self.vision["patch_size"] // self.shuffle) ** 2
 
     def stages(self) -> dict[str, StagePlan]:
-        return {"vision": StagePlan(self._vision, integer=False, integer_rows=True)} | super().stages()
+        return {"vision": StagePlan(self._vision, integer_rows=True)} | super().stages()
 
     def _vision(self, net: "Net") -> "ir.Model":
         from edge_mm.graphs.layers import linear

@@ -106,7 +106,9 @@ class Net:
 def save_graph(model: ir.Model, path: Path, *, on_tensor: Callable[[], Any] = lambda: None) -> None:
     "Write the graph to `path` and its weights, one at a time, to `path` + `.data`."
     allowed = PORTABLE_OPS | FUSED_OPS if FUSED_DOMAIN in model.opset_imports else PORTABLE_OPS
-    allowed |= {"Abs", "ReduceMax", "Max", "DynamicQuantizeMatMul"} if FUSED_DOMAIN in model.opset_imports else set()
+    allowed |= (
+        {"ReduceMin", "ReduceMax", "Max", "DynamicQuantizeMatMul"} if FUSED_DOMAIN in model.opset_imports else set()
+    )
     allowed |= {"Cast", "DynamicQuantizeLinear"} if "emulated" in model.metadata_props else set()
     if strangers := [f"{node.op_type} ({node.name})" for node in model.graph if node.op_type not in allowed]:
         raise ValueError(f"These operators are not allowed in {path.name}: {', '.join(strangers)}")

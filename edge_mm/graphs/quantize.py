@@ -39,7 +39,6 @@ def quantize(
     model: ir.Model,
     bits: int,
     *,
-    block: int = 32,
     integer: bool = True,
     only: Callable[[str], bool] = bool,
     moments: Mapping[str, Array] = {},
@@ -49,7 +48,7 @@ def quantize(
     In a fused graph, `integer` also rounds each product's input to 8 bits, with a scale for each block of each token.
     There, a node whose input has second `moments` is rounded with feedback.
     """
-    graph = model.graph
+    graph, block = model.graph, 64 if bits == 8 else 32
 
     @lru_cache(maxsize=1)  # levels and scales are written one after the other
     def rounded(make: Callable[[], Array], block: int, node: str = "") -> tuple[Array, Floats]:

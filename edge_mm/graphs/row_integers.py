@@ -38,7 +38,7 @@ def integer_rows(model: ir.Model, only: Callable[[str], bool] = bool) -> None:
             return new.outputs[0]
 
         if x not in scaled:
-            peak = add("Max", add("ReduceMax", add("Abs", x), last_axis), tiny)
+            peak = add("Max", add("ReduceMax", x, last_axis), add("Neg", add("ReduceMin", x, last_axis)), tiny)
             scaled[x] = add("Div", x, peak), peak
         (unit, peak), shape = scaled[x], matrix.shape.numpy()
         levels = constant(f"{weight.name}.levels", Lazy(lambda: rounded(matrix.make)[0][:, 0].T, shape, np.int8))
