@@ -48,7 +48,7 @@ def quantize(
     In a fused graph, `integer` also rounds each product's input to 8 bits, with a scale for each block of each token.
     There, a node whose input has second `moments` is rounded with feedback.
     """
-    graph, block = model.graph, 64 if bits == 8 else 32
+    graph, block = model.graph, 32 if bits == 4 and not moments else 64
 
     @lru_cache(maxsize=1)  # levels and scales are written one after the other
     def rounded(make: Callable[[], Array], block: int, node: str = "") -> tuple[Array, Floats]:
