@@ -23,8 +23,10 @@ def integer_rows(model: ir.Model, only: Callable[[str], bool] = bool) -> None:
 
     @lru_cache(maxsize=1)
     def rounded(make: Callable[[], Array]) -> tuple[Array, Floats]:
-        matrix = make().T
-        return quantize_blocks(matrix, 7, matrix.shape[1])
+        matrix = make().T  # a row's scale must also hold the sum of each pair of neighbours
+        wide = np.hstack([matrix, np.abs(matrix[:, :-1:2] + matrix[:, 1::2])])
+        levels, scales = quantize_blocks(wide, 8, wide.shape[1])
+        return levels[..., : matrix.shape[1]], scales
 
     def constant(name: str, tensor: ir.TensorProtocol) -> ir.Value:
         graph.register_initializer(value := ir.val(name, const_value=tensor))
