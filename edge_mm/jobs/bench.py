@@ -83,7 +83,7 @@ def bench(
                 "ratio": results[name]["whole"] / results["edge_mm"]["whole"],
                 "text": family.answer_text(runs[-1][name]["tokens"]).strip(),
             }
-        ours = _ours(model, path, tokens)
+        ours = _ours(model, path, tokens, rounds)
     manifest, info = model.engine.bundle.manifest, Path("/proc/cpuinfo")
     cpu = re.findall(r"model name.*: (.*)", info.read_text() if info.exists() else "") or [platform.machine()]
     files = [name for stage in ("decoder", "head") if stage in manifest.stages for name in manifest.stages[stage].files]
@@ -92,13 +92,16 @@ def bench(
     return {"model": repr(model), "machine": cpu[0], "threads": threads, "rounds": rounds, "rivals": results} | ours
 
 
-def _ours(model: Model, path: str | None, tokens: int) -> Json:
+def _ours(model: Model, path: str | None, tokens: int, rounds: int) -> Json:
     "Time by stage, a second question, a batch, and the agreement with float32."
     exactly: Json = {"min_new_tokens": tokens, "max_new_tokens": tokens, "num_beams": 1}
-    reply, seen = model.ask(PROMPT, images=path, **exactly), model.encode(path) if path else None
-    eight = model.ask_batch([PROMPT] * 8, images=[seen] * 8, **exactly)[0].timings
-    found: Json = {"stages": reply.timings, "second_question": None, "top1": None, "kl": None}
-    found["batch_of_8"] = 8 * (reply.timings["decode"] + reply.timings["head"]) / (eight["decode"] + eight["head"])
+    seen, runs = model.encode(path) if path else None, []
+    for _ in range(rounds):
+        reply = model.ask(PROMPT, images=path, **exactly)
+        runs.append((reply.timings, model.ask_batch([PROMPT] * 8, images=[seen] * 8, **exactly)[0].timings))
+    one, eight = ({stage: statistics.median(run[i][stage] for run in runs) for stage in runs[0][i]} for i in (0, 1))
+    found: Json = {"stages": one, "second_question": None, "top1": None, "kl": None}
+    found["batch_of_8"] = 8 * (one["decode"] + one["head"]) / (eight["decode"] + eight["head"])
     if not model.family.prompt_lengths() and model.family.tokenizer.template:
         chat = model.chat()
         first = chat.ask(PROMPT, images=path, max_new_tokens=1, num_beams=1)
