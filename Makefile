@@ -11,7 +11,7 @@ QUARTO := .tools/quarto/bin/quarto
 WITH_QUARTO := micromamba run --prefix $(CURDIR)/.tools/quarto
 endif
 
-.PHONY: demo test test-slow test-rknn lab docs readme export refresh lint in-step
+.PHONY: demo test test-slow test-install test-arm test-rknn lab docs readme export refresh lint in-step
 
 demo: .venv/base
 	@edge-mm ask "Describe this image in one sentence." --image data/photos/astronaut.png
@@ -22,6 +22,12 @@ test: .venv/dev
 
 test-slow: .venv/dev
 	@$(QUIET) python .ci/test.py $(NB) --n-workers 0 --flags slow
+
+test-install: .venv/dev
+	@$(QUIET) bash .ci/install
+
+test-arm: .venv/dev
+	@$(QUIET) bash .ci/arm
 
 test-rknn: .venv/dev
 	@edge-mm setup rknn > /dev/null

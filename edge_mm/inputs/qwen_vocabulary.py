@@ -7,21 +7,14 @@ __all__ = ['has_qwen_vocabulary', 'read_qwen_vocabulary']
 
 # %% ../../nbs/inputs/14_qwen_vocabulary.ipynb #cc378eee
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from ..core.errors import CheckpointError
 from ..core.types import Json
 from .configs import read_json, read_text
-
-if TYPE_CHECKING:
-    import tokenizers
+from .tokenizer_json import build_tokenizer, describe_bpe
 
 # %% ../../nbs/inputs/14_qwen_vocabulary.ipynb #386ec79e
-_WORDS = (
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
-
-
 def has_qwen_vocabulary(folder: Path) -> bool:
     "Whether `folder` holds a Qwen2 tokenizer as `vocab.json`, with no `tokenizer.json`."
     if (folder / "tokenizer.json").is_file() or not (folder / "vocab.json").is_file():
@@ -29,24 +22,18 @@ def has_qwen_vocabulary(folder: Path) -> bool:
     return str(read_json(folder / "tokenizer_config.json").get("tokenizer_class")).startswith("Qwen2Tokenizer")
 
 
-def read_qwen_vocabulary(folder: Path) -> "tokenizers.Tokenizer":
+def read_qwen_vocabulary(folder: Path) -> Any:
     "The tokenizer that `vocab.json`, `merges.txt` and the lists of added tokens describe."
-    from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
-
     vocabulary, lines = read_json(folder / "vocab.json"), read_text(folder / "merges.txt").splitlines()
     config, listed = read_json(folder / "tokenizer_config.json"), read_json(folder / "added_tokens.json")
     try:
         added: dict[int, Json] = {index: {"content": token, "special": True} for token, index in listed.items()}
         added |= {int(index): token for index, token in config.get("added_tokens_decoder", {}).items()}
         vocabulary |= {token["content"]: index for index, token in added.items()}  # so that each keeps its own id
-        merges = [tuple(line.split()) for line in lines if line and not line.startswith("#version")]
-        tokenizer = Tokenizer(models.BPE(vocabulary, merges))  # type: ignore[arg-type]
-        tokenizer.add_tokens([AddedToken(**token) for token in added.values()])
+        merges = [line.split() for line in lines if line and not line.startswith("#version")]
+        spaced = bool(config.get("add_prefix_space"))
+        return build_tokenizer(describe_bpe(vocabulary, merges, added, prefix_space=spaced))
     except Exception as error:  # the library raises nothing more exact
         raise CheckpointError(
             f"Cannot build a tokenizer from vocab.json and merges.txt in {folder}: {error}"
         ) from error
-    to_bytes = pre_tokenizers.ByteLevel(add_prefix_space=bool(config.get("add_prefix_space")), use_regex=False)
-    tokenizer.normalizer, tokenizer.decoder = normalizers.NFC(), decoders.ByteLevel()
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Split(Regex(_WORDS), "isolated"), to_bytes])
-    return tokenizer

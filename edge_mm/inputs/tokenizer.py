@@ -19,10 +19,10 @@ from ..core.types import Json
 from .configs import read_json, read_text
 from .pieces import Pieces
 from .qwen_vocabulary import has_qwen_vocabulary, read_qwen_vocabulary
+from .tokenizer_json import build_tokenizer, byte_level
 
 if TYPE_CHECKING:
     import jinja2
-    import tokenizers
 
 # %% ../../nbs/inputs/05_tokenizer.ipynb #d70b4b91
 class Tokenizer:
@@ -106,27 +106,21 @@ class Tokenizer:
         return Pieces(self.folder, self._config)
 
     @cached_property
-    def _tokenizer(self) -> "tokenizers.Tokenizer":
-        import tokenizers
-
-        path = self.folder / "tokenizer.json"
+    def _tokenizer(self) -> Any:
         if not self.present:
             raise CheckpointError(
                 "This checkpoint has no tokenizer.json or tokenizer.model, so a prompt must be a list of ids."
             )
         if has_qwen_vocabulary(self.folder):
             return read_qwen_vocabulary(self.folder)
+        description = read_json(path := self.folder / "tokenizer.json")
+        named_gpt2 = self._config.get("tokenizer_class") in ("GPT2Tokenizer", "GPT2TokenizerFast")
+        if named_gpt2 and description.get("version") == "1.0":
+            description["pre_tokenizer"] = byte_level(prefix_space=bool(self._config.get("add_prefix_space")))
         try:
-            tokenizer = tokenizers.Tokenizer.from_str(read_text(path))
+            return build_tokenizer(description, special=self.added)
         except Exception as error:  # the library raises nothing more exact
             raise CheckpointError(f"Cannot read {path}: {error}") from error
-        if self._config.get("tokenizer_class") in ("GPT2Tokenizer", "GPT2TokenizerFast"):
-            spaced = bool(self._config.get("add_prefix_space"))
-            tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=spaced)
-        tokenizer.add_special_tokens([token for token in self.added if tokenizer.token_to_id(token) is None])
-        tokenizer.no_truncation()
-        tokenizer.no_padding()
-        return tokenizer
 
 
 def _to_json(value: object, ensure_ascii: bool = False, **options: Any) -> str:

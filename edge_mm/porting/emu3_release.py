@@ -14,7 +14,7 @@ from ..core.types import Json
 from ..families.emu3 import CODEC_DEFAULTS, END_OF_LINE, MARKERS
 from ..inputs.configs import Configs, read_json, read_text, setting
 from ..inputs.weights import Weights, open_weights
-from .ranks import QWEN2_PATTERN, ranks_tokenizer, read_ranks
+from .ranks import describe_ranks, read_ranks
 
 # %% ../../nbs/porting/21_emu3_release.ipynb #e356eb0f
 TOKEN_FILES = ("emu3.tiktoken", "emu3_vision_tokens.txt")
@@ -47,7 +47,7 @@ def _write_tokenizer(language: Configs, out: Path) -> dict[str, int]:
             raise CheckpointError(f"{vision_file} lacks the token {token}.")
         if (stated := language.model.get(f"{role}_id")) not in (None, ids[token], [ids[token]]):
             raise CheckpointError(f"config.json gives {role}_id as {stated}, but the token files make it {ids[token]}.")
-    (out / "tokenizer.json").write_text(ranks_tokenizer(ranks, QWEN2_PATTERN, special).to_str(), encoding="utf-8")
+    (out / "tokenizer.json").write_text(json.dumps(describe_ranks(ranks, special)))
     return ids
 
 # %% ../../nbs/porting/21_emu3_release.ipynb #1e4c42b7
