@@ -18,7 +18,7 @@ setup(
     keywords=settings["keywords"].split(),
     license_expression=settings["license"],
     python_requires=f">={settings['min_python']}",
-    packages=find_packages(include=["edge_mm*"]),
+    packages=find_packages(include=["edge_mm*"], exclude=["edge_mm.fixtures"]),
     package_data={"edge_mm": ["py.typed"]},
     install_requires=settings["requirements"].split(),
     extras_require={key.removesuffix(EXTRA): value.split() for key, value in settings.items() if key.endswith(EXTRA)},
