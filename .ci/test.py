@@ -1,8 +1,10 @@
 """Run nbdev_test with the given arguments, and close with a count of notebooks.
 
 nbdev_test prints no count, says nothing of flagged cells that it leaves out, and passes when it finds no notebook.
+A notebook whose assertions are all behind flags is counted as skipped, not as passed.
 """
 
+import ast
 import json
 import os
 import re
@@ -14,11 +16,18 @@ from collections import Counter
 from pathlib import Path
 
 
-def skipped_cells(notebooks: list[str], asked: list[str]) -> Counter[str]:
-    "How many cells each test flag that was not asked for holds back."
+def held_back(path: str, asked: list[str]) -> tuple[list[str], bool]:
+    "The flag of each cell of a notebook that is left out, and whether all its assertions are left out with them."
     flags = set(tomllib.loads(Path("pyproject.toml").read_text())["tool"]["nbdev"]["tst_flags"].split()) - set(asked)
-    cells = ["".join(cell["source"]) for path in notebooks for cell in json.loads(Path(path).read_text())["cells"]]
-    return Counter(flag for cell in cells for flag in re.findall(r"^#\| *(\w+)", cell, re.M) if flag in flags)
+    held, asserts = [], False
+    for cell in json.loads(Path(path).read_text())["cells"]:
+        source = "".join(cell["source"]) if cell["cell_type"] == "code" else ""
+        if own := flags.intersection(re.findall(r"^#\| *(\w+)", source, re.M)):
+            held.append(min(own))
+            continue
+        run = [node for node in ast.parse(source).body if not isinstance(node, ast.FunctionDef | ast.ClassDef)]
+        asserts |= any(re.search(r"\bassert\b|\b(assert|test)_\w+\(", ast.unparse(node)) for node in run)
+    return held, bool(held) and not asserts
 
 
 def main(arguments: list[str]) -> int:
@@ -40,9 +49,13 @@ def main(arguments: list[str]) -> int:
     failures = output.partition("Tests Failed On The Following Notebooks")[2].count(".ipynb")
     failed = max(failures + len(started) - len(completed), int(run.returncode != 0))
     asked = arguments[arguments.index("--flags") + 1].split() if "--flags" in arguments else []
-    for flag, count in sorted(skipped_cells(started, asked).items()):
+    left_out = {path: held_back(path, asked) for path in started}
+    for flag, count in sorted(Counter(flag for held, _ in left_out.values() for flag in held).items()):
         print(f"Skipped {count} cells behind the {flag} flag.")
-    print(f"{max(len(started) - failed, 0)} passed, {failed} failed")
+    skipped = sorted(os.path.relpath(path) for path, (_, wholly) in left_out.items() if wholly)
+    for path in skipped:
+        print(f"Skipped {path}: all its assertions are behind flags.")
+    print(f"{max(len(started) - failed - len(skipped), 0)} passed, {failed} failed, {len(skipped)} skipped")
     return int(failed > 0 or not started)
 
 

@@ -11,6 +11,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from . import _moved as _moved
+
 _HOMES = {
     "api.chat": "Chat",
     "api.drawings": "Drawing",
@@ -18,18 +20,18 @@ _HOMES = {
     "api.loading": "load",
     "api.model": "Model",
     "api.prompts": "Picture",
-    "backends.stand_in_files": "stand_ins",
+    "vendors.registry": "stand_ins",
     "core.errors": "EdgeMMError",
     "diagnosis.planner": "Plan plan",
-    "diagnosis.ranges": "Audit audit",
+    "diagnosis.audit": "Audit audit",
     "diagnosis.reports": "Report",
-    "diagnosis.visit": "doctor",
+    "diagnosis.doctor": "doctor",
     "engine.findings": "Findings",
     "engine.recording": "Recorder",
     "engine.replies": "Reply Stream",
     "inputs.video": "Video",
     "jobs.results": "BatchResult",
-    "jobs.running": "batch",
+    "jobs.batch": "batch",
     "porting.convert": "convert",
 }
 
@@ -40,19 +42,19 @@ if TYPE_CHECKING:
     from edge_mm.api.loading import load
     from edge_mm.api.model import Model
     from edge_mm.api.prompts import Picture
-    from edge_mm.backends.stand_in_files import stand_ins
     from edge_mm.core.errors import EdgeMMError
+    from edge_mm.diagnosis.audit import Audit, audit
+    from edge_mm.diagnosis.doctor import doctor
     from edge_mm.diagnosis.planner import Plan, plan
-    from edge_mm.diagnosis.ranges import Audit, audit
     from edge_mm.diagnosis.reports import Report
-    from edge_mm.diagnosis.visit import doctor
     from edge_mm.engine.findings import Findings
     from edge_mm.engine.recording import Recorder
     from edge_mm.engine.replies import Reply, Stream
     from edge_mm.inputs.video import Video
+    from edge_mm.jobs.batch import batch
     from edge_mm.jobs.results import BatchResult
-    from edge_mm.jobs.running import batch
     from edge_mm.porting.convert import convert
+    from edge_mm.vendors.registry import stand_ins
 else:
 
     def __getattr__(name: str) -> object:

@@ -8,6 +8,7 @@ __all__ = ['Run', 'recorded']
 # %% ../../nbs/api/02_answering.ipynb #1ba27f10
 import os
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 from PIL import Image
@@ -19,12 +20,10 @@ from ..core.types import Array
 from ..engine.answers import Answer, Options
 from ..engine.decoders import Decoder
 from ..engine.findings import Findings
-from ..engine.generate import begin, generate
+from ..engine.generate import generate
 from ..engine.recording import Recorder, check_recording_path
 from ..engine.replies import Reply, Stream, pieces
 from ..engine.trace import Tap, Trace
-from ..families.bart import Bart
-from ..families.florence2 import Florence2
 
 # %% ../../nbs/api/02_answering.ipynb #75523f3d
 class Run:
@@ -32,23 +31,17 @@ class Run:
 
     def __init__(self, prompter: Prompter, requests: Sequence[Request], options: Options, tap: Tap | None) -> None:
         self.prompter, self.requests, self.trace = prompter, requests, Trace(tap)
-        family, context = prompter.family, prompter.engine.groups.context
-        generation, starts = family.configs.generation, [request.ids for request in requests]
-        if isinstance(family, Bart):
-            generation = {"max_new_tokens": family.longest_answer} | generation
-            starts = [[family.text.start_id]] * len(requests)
-        self.answers = [Answer.start(ids, options, generation, family.text.vocab, context) for ids in starts]
+        context = prompter.engine.groups.context
+        self.answers = [prompter.family.answer(request.ids, options, context) for request in requests]
 
     def steps(self, decoder: Decoder | None = None) -> Iterator[None]:
         "Run the pictures and the prompts, then yield after each token. `decoder` may hold the start of a prompt."
         engine = self.prompter.engine
         prompts = [self.prompter.embed(request, self.trace) for request in self.requests]
-        if not isinstance(self.prompter.family, Bart):
-            yield from generate(engine, decoder or engine.decoder(len(prompts)), self.answers, prompts, self.trace)
-            return
-        for answer, prompt in zip(self.answers, prompts, strict=True):  # each has a cross cache of its own
-            decoder, embeddings, positions = begin(engine, *prompt, self.trace)
-            yield from generate(engine, decoder, [answer], [(embeddings, positions)], self.trace)
+        starts = [(decoder, prompts)] if decoder else self.prompter.family.begin(engine, prompts, self.trace)
+        waiting = iter(self.answers)
+        for decoder, fed in starts:
+            yield from generate(engine, decoder, list(islice(waiting, len(fed))), fed, self.trace)
 
     def finish(self, steps: Iterator[None]) -> list[Reply]:
         "Go through `steps` with a progress bar."
@@ -85,13 +78,8 @@ class Run:
         return self.prompter.family.answer_text(tokens)
 
     def _findings(self, request: Request, answer: Answer) -> Findings | None:
-        family = self.prompter.family
-        if (
-            request.task
-            and isinstance(family, Florence2)
-            and isinstance(image := request.pictures[0].image, Image.Image)
-        ):
-            return family.findings(request.task, self._decode(answer.tokens), image)
+        if request.task and isinstance(image := request.pictures[0].image, Image.Image):
+            return self.prompter.family.findings(request.task, self._decode(answer.tokens), image)
         return None
 
 # %% ../../nbs/api/02_answering.ipynb #ef109438

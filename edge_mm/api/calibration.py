@@ -17,14 +17,13 @@ from .model import Model
 from ..backends.lens import Lens
 from ..backends.ort import OnnxRuntime
 from ..core.types import Json
-from ..engine.engine import Engine
+from ..engine.engine import open_engine
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
-from ..families.painter import Painter
 from ..inputs.checkpoints import Checkpoint
 from ..inputs.pictures import PictureLike
 from ..porting.export import cached_bundle
-from ..porting.recipe import Recipe
+from ..porting.recipe import Recipe, cpu_groups
 
 # %% ../../nbs/api/08_calibration.ipynb #f2883903
 def pattern() -> Image.Image:
@@ -41,7 +40,7 @@ def exercise(model: Model, pictures: Sequence[PictureLike] | None, *, tokens: in
     "Put each of `pictures`, or the pattern, through `model`, with a few tokens of an answer."
     family = model.family
     sees = family.takes_pictures and family.tokenizer.present
-    if sees and not pictures and family.layout((512, 384), "low").tokens > 1024:  # Emu3 would take many minutes
+    if sees and not pictures and family.layout((512, 384), "low").tokens > 1024:  # it would take many minutes
         sees = False
     prompt = "Describe this image in detail." if family.tokenizer.present else list(range(1, 9))
     for picture in (pictures or [pattern()]) if sees else [None]:
@@ -74,10 +73,10 @@ def with_moments(
     checkpoint: Checkpoint, family: Family, pictures: Sequence[PictureLike] | None, recipe: Recipe
 ) -> Recipe:
     "`recipe`, with the second moments of the decoder's inputs on text that the model writes itself."
-    groups = ShapeGroups.for_cpu(family.default_context(), 128)
-    bundle = cached_bundle(checkpoint, family, Recipe.choose(family, None, None, None, recipe.image_size), groups)
+    groups = cpu_groups(family)
+    bundle = cached_bundle(checkpoint, family, Recipe.choose(family, None, None, None), groups)
     plain = dict.fromkeys(bundle.manifest.stages, OnnxRuntime())
-    with Model(family, Engine(bundle, family.text, plain, groups)) as model:
+    with Model(family, open_engine(bundle, family.text, plain, groups)) as model:
         seen = [model.encode(picture) for picture in pictures or [pattern()]] if family.takes_pictures else [None]
         images = [seen[index % len(seen)] for index in range(max(16, len(seen)))]
         prompts = [_TOPICS[index % len(_TOPICS)] for index in range(len(images))]
@@ -88,7 +87,7 @@ def with_moments(
             for reply in model.ask_batch(prompts[seed : seed + 8], images=images[seed : seed + 8], seed=seed, **options)
         ]
     lens, groups = Lens(OnnxRuntime(), "decoder", moments=True), ShapeGroups.for_cpu(groups.context, 256)
-    with Model(family, Engine(bundle, family.text, {**plain, "decoder": lens}, groups)) as model:
+    with Model(family, open_engine(bundle, family.text, {**plain, "decoder": lens}, groups)) as model:
         for reply, image in zip(replies, images, strict=True):
             model.logits(reply.prompt_tokens, reply.tokens, images=image)
     return replace(recipe, moments=lens.moments or {})
@@ -97,7 +96,7 @@ def with_moments(
 def needs_moments(family: Family, recipe: Recipe) -> bool:
     "Whether the decoder is in int4, is small enough for its moments to fit 2 GB, and can be asked for plain text."
     size = 4 * family.text.layers * (3 * family.text.width**2 + family.text.mlp_width**2)
-    writes = family.tokenizer.present and not family.prompt_lengths() and not isinstance(family, Painter)
+    writes = family.tokenizer.present and not family.prompt_lengths() and not family.painter
     return recipe.precision["decoder"] == "int4" and size < 2e9 and writes and family.default_context() >= 1024
 
 
@@ -114,9 +113,9 @@ def with_scaled_norms(
     checkpoint: Checkpoint, family: Family, pictures: Sequence[PictureLike] | None, recipe: Recipe
 ) -> Recipe:
     "`recipe`, with the scales that its norms need in float16."
-    groups = ShapeGroups.for_cpu(family.default_context(), 128)
-    bundle = cached_bundle(checkpoint, family, Recipe.choose(family, None, None, None, recipe.image_size), groups)
+    groups = cpu_groups(family)
+    bundle = cached_bundle(checkpoint, family, Recipe.choose(family, None, None, None), groups)
     lenses = {stage: Lens(OnnxRuntime(), stage, ranges=True) for stage in bundle.manifest.stages}
-    with Model(family, Engine(bundle, family.text, lenses, groups)) as model:
+    with Model(family, open_engine(bundle, family.text, lenses, groups)) as model:
         exercise(model, pictures)
     return replace(recipe, norm_scales=scales_for({k: v for lens in lenses.values() for k, v in lens.peaks.items()}))

@@ -10,6 +10,7 @@ import os
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,27 +18,21 @@ import numpy as np
 from PIL import Image
 
 from .calibration import calibrated, exercise, pattern, with_scaled_norms
-from .loading import bundle_at, checkpoint_and_family, cpu_groups, family_of
+from .loading import bundle_at, checkpoint_and_family, family_of
 from .model import Model
 from ..components.masks import MASK_VALUE
 from ..core.errors import InputError, check_choice, check_count
-from ..core.tools import tool_python
-from ..core.types import Array
-from ..engine.bundle import Bundle, check_replaceable, writing_bundle
-from ..engine.engine import Engine
+from ..engine.bundle import Bundle, check_replaceable
+from ..engine.engine import open_engine
 from ..engine.shapes import ShapeGroups
 from ..engine.trace import Trace
 from ..families.base import Family
-from ..families.painter import Painter
 from ..inputs.pictures import PictureLike, open_pictures
-from ..porting.axera_folder import AXERA_FAMILIES
-from ..porting.axera_stand_in import axera_groups, write_axera_stand_in
 from ..porting.export import write_bundle
-from ..porting.pulsar2 import write_for_pulsar2
-from ..porting.recipe import ByStage, Recipe, by_stage, stage_names
-from ..porting.rockchip import Samples, write_rockchip
-from ..porting.samples import FeedSaver
-from ..porting.targets import CHIPS, chip_precision
+from ..porting.recipe import ByStage, Recipe, by_stage, cpu_groups, stage_names
+from ..porting.samples import FeedSaver, Samples
+from ..vendors.base import Order
+from ..vendors.registry import CHIPS, chip_precision, vendor_of
 
 # %% ../../nbs/api/09_exporting.ipynb #8b859b4f
 def export(
@@ -65,114 +60,72 @@ def export(
         raise InputError("stand_in needs a chip as the target.")
     if (ready := bundle_at(source)) and not (stand_in and ready.manifest.target == "cpu"):
         raise InputError(f"{source} is a bundle already. Export from the checkpoint that it came from.")
-    checkpoint, family = checkpoint_and_family(source, revision, adapter)
+    checkpoint, family = checkpoint_and_family(source, revision, adapter, image_size)
     check_replaceable(folder := Path(out).expanduser())
     pictures = open_pictures(calibration)
     if target == "cpu":
-        recipe, groups = (
-            Recipe.choose(family, precision, form, layers_per_graph, image_size),
-            cpu_groups(family, context, chunk),
-        )
+        recipe, groups = Recipe.choose(family, precision, form, layers_per_graph), cpu_groups(family, context, chunk)
         recipe = calibrated(checkpoint, family, pictures, repair, recipe)
         return write_bundle(checkpoint, family, recipe, groups, folder).folder
 
+    if form not in (None, "portable"):
+        raise InputError(f"Graphs for the {target} are portable; got form={form!r}.")
+    if ready and any(stage.form != "portable" for stage in ready.manifest.stages.values()):
+        raise InputError(f'{source} must be exported with form="portable".')
     family = family_of(ready) if ready else family
     chosen = {
         stage: chip_precision(target, name)
         for stage, name in by_stage("precision", precision, stage_names(family)).items()
     }
-    _check_chip(family, target, chosen, form, layers_per_graph, pictures, stand_in)
-    context = family.text.check_context(
-        min(family.default_context(), 1024) - (target == "ax650") if context is None else context
-    )
-    chunk = 1 if family.prompt_lengths() else min(check_count("chunk", 128 if chunk is None else chunk), context)
-    groups = ShapeGroups.for_npu(context, chunk)
-    small = {stage: "int8" for stage in ("decoder", "head") if target == "ax650" and chosen[stage] == "int8"}
-    recipe = Recipe.choose(family, dict.fromkeys(chosen, "fp32") | small, "portable", layers_per_graph or 1, image_size)
-    if repair and target != "ax650" and not ready:
-        recipe = with_scaled_norms(checkpoint, family, pictures, recipe)
-    family.limit_shapes()
-
-    with TemporaryDirectory(prefix="edge_mm-") as scratch:
-        portable = ready or write_bundle(
-            checkpoint, family, replace(recipe, for_chip=True), groups, Path(scratch, "portable")
-        )
-        if any(stage.form != "portable" for stage in portable.manifest.stages.values()):
-            raise InputError(f'{source} must be exported with form="portable".')
-        manifest = replace(
-            portable.manifest,
-            shape_groups=[list(group) for group in groups.groups],
-            mask_value=MASK_VALUE,
-            prompt_lengths=family.prompt_lengths(),
-        )
-        portable = Bundle(portable.folder, manifest)
-        if target != "ax650":
-            write_rockchip(
-                portable,
-                _samples(portable, family, groups, pictures, Path(scratch)),
-                target,
-                chosen,
-                folder,
-                stand_in=stand_in,
-            )
-        elif stand_in:
-            with writing_bundle(folder) as partial:
-                write_axera_stand_in(portable, family, axera_groups(context, chunk), partial)
-        else:
-
-            def pixels() -> list[Array]:
-                whole = [family.prepared(image, family.layout(image.size, "low")) for image in pictures or [pattern()]]
-                return [each if each.ndim == 4 else each[None] for each in whole]
-
-            weights = checkpoint.fetch_weights().absolute()
-            write_for_pulsar2(portable, family, weights, axera_groups(context, chunk), chosen, pixels, folder)
+    order = Order(checkpoint, family, target, chosen, layers_per_graph, pictures, stand_in, folder)
+    _export_for_chip(order, ready, context, chunk, repair)
     return folder
 
 # %% ../../nbs/api/09_exporting.ipynb #0e19f862
-def _check_chip(
-    family: Family,
-    target: str,
-    precision: dict[str, str],
-    form: str | None,
-    layers_per_graph: int | None,
-    pictures: list[Image.Image],
-    stand_in: bool,
-) -> None:
-    if form not in (None, "portable"):
-        raise InputError(f"Graphs for the {target} are portable; got form={form!r}.")
-    if target == "ax650":
-        if family.name not in AXERA_FAMILIES:
-            raise InputError(f"Pulsar2's layout is for the families {', '.join(AXERA_FAMILIES)}, not {family.name}.")
-        if layers_per_graph not in (None, 1) or (family.adapter and not stand_in):
-            raise InputError(
-                "Pulsar2 reads the checkpoint itself, a layer to a file: no layers_per_graph, and no adapter."
-            )
-    elif not stand_in:
-        tool_python("rknn")
-        if "int8" in precision.values() and family.takes_pictures and not pictures:
-            raise InputError(f"int8 on the {target} needs calibration pictures like those that it will see.")
-    if stand_in and ("int4" if target == "ax650" else "int8") in precision.values():
-        raise InputError(
-            f"The {target}'s stand-in does not imitate that precision. The doctor emulates w4a16 and w8a8."
+def _export_for_chip(order: Order, ready: Bundle | None, context: int | None, chunk: int | None, repair: bool) -> None:
+    "Write a portable bundle at the chip's shapes, unless one is `ready`, and hand it to the vendor."
+    vendor, family = vendor_of(order.target), order.family
+    vendor.check(order)
+    context = family.text.check_context(vendor.default_context(family) if context is None else context)
+    chunk = family.prefilled(check_count("chunk", 128 if chunk is None else chunk))
+    groups = ShapeGroups.for_npu(context, chunk)
+    recipe = Recipe.choose(family, vendor.source_precision(order), "portable", order.layers_per_graph or 1)
+    if repair and vendor.in_float16 and not ready:
+        recipe = with_scaled_norms(order.checkpoint, family, order.pictures, recipe)
+
+    family = family.with_options(one_shape=True)
+    order = replace(order, family=family, pictures=order.pictures or [pattern()])
+    with TemporaryDirectory(prefix="edge_mm-") as scratch:
+        written = ready or write_bundle(
+            order.checkpoint, family, replace(recipe, for_chip=True), groups, Path(scratch, "portable")
         )
+        shapes = [list(group) for group in groups.groups]
+        manifest = replace(
+            written.manifest, shape_groups=shapes, mask_value=MASK_VALUE, prompt_lengths=family.prompt_lengths()
+        )
+        portable = Bundle(written.folder, manifest)
+        vendor.compile(order, portable, partial(_samples, portable, family, groups, order.pictures, Path(scratch)))
 
 
 def _samples(
     portable: Bundle, family: Family, groups: ShapeGroups, pictures: list[Image.Image], folder: Path
 ) -> dict[str, Samples]:
     "The feeds of every graph that is to be compiled."
-    saver = FeedSaver(folder)
-    with closing(Engine(portable, family.text, dict.fromkeys(portable.manifest.stages, saver), groups)) as engine:
-        for index, picture in enumerate(pictures or [pattern()]):
+    saver, on_cpu = FeedSaver(folder), [stage for stage, plan in family.stages().items() if plan.free_size]
+    with closing(open_engine(portable, family.text, dict.fromkeys(portable.manifest.stages, saver), groups)) as engine:
+        for index, picture in enumerate(pictures):
             saver.request = index
             exercise(Model(family, engine), [picture], tokens=3)
-            if isinstance(family, Painter):
-                random, grammar = np.random.default_rng(index), family.draw_plan("A picture", None, None).grammar
+            if family.painter:
+                random, grammar = (
+                    np.random.default_rng(index),
+                    family.painter.draw_plan("A picture", None, None).grammar,
+                )
                 codes = random.integers(len(grammar.visual), size=(grammar.rows, grammar.columns))
-                embedding = family.embed_image_tokens(engine, [grammar.visual[codes[0, 0]]])
+                embedding = family.painter.embed_image_tokens(engine, [grammar.visual[codes[0, 0]]])
                 engine.run(
                     "image_head", engine.decoder().step(embedding[None], np.zeros((1, 1, 1), np.int64), Trace())[0]
                 )
-                if family.name != "emu3":
-                    family.paint(engine, codes, Trace())
-    return {file: samples for file, samples in saver.saved.items() if file != "vq_encoder.onnx"}
+                if "vq_decoder" not in on_cpu:
+                    family.painter.paint(engine, codes, Trace())
+    return {file: samples for file, samples in saver.saved.items() if Path(file).stem not in on_cpu}

@@ -8,7 +8,7 @@ __all__ = ['Model']
 # %% ../../nbs/api/04_model.ipynb #2d0698e1
 import os
 from collections.abc import Sequence
-from typing import Any, Self, Unpack
+from typing import Self, Unpack
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from .prompts import Picture, Pictures, Prompt, Prompter, Videos
 from ..components.sampling import check_finite
 from ..core.errors import InputError
 from ..core.progress import progress
-from ..core.types import Array, Floats
+from ..core.types import Array, Floats, Json
 from ..engine.answers import Options
 from ..engine.engine import Engine
 from ..engine.generate import follow
@@ -34,9 +34,9 @@ from ..inputs.video import VideoLike
 class Model:
     "A loaded model. Make one with `load`. Its `family` and `engine` are there to be explored, and are internal."
 
-    def __init__(self, family: Family, engine: Engine) -> None:
+    def __init__(self, family: Family, engine: Engine, origin: Json | None = None) -> None:
         self.family, self.engine = family, engine
-        self.origin: dict[str, Any] = {}  # the arguments of `load`, for a worker that has to load it again
+        self.origin = origin or {}  # the arguments of `load`, for a worker that has to load it again
         self._prompter = Prompter(family, engine)
 
     @property
@@ -129,11 +129,12 @@ class Model:
         request, trace = self._prompter.request(prompt, images, videos, system, detail), Trace(tap)
         if not (forced := self._prompter.ids("tokens", tokens)):
             return np.zeros((0, self.family.text.vocab), np.float32)
-        if (1 if self.family.prompt_lengths() else len(request.ids)) + len(forced) - 1 > self.context:
+        if self.family.prefilled(len(request.ids)) + len(forced) - 1 > self.context:
             raise InputError(
                 f"A prompt of {len(request.ids)} and {len(forced)} tokens do not fit a context of {self.context}."
             )
-        logits = self.engine.run_rows("head", follow(self.engine, *self._prompter.embed(request, trace), forced, trace))
+        decoder, (fed,) = next(self.family.begin(self.engine, [self._prompter.embed(request, trace)], trace))
+        logits = self.engine.run_rows("head", follow(self.engine, decoder, *fed, forced, trace))
         trace.tap("logits", logits)
         check_finite(logits)
         return logits

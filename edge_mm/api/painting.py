@@ -21,7 +21,6 @@ from ..core.errors import InputError, check_count, check_number
 from ..core.progress import progress
 from ..engine.draw import Canvas, draw_codes
 from ..engine.trace import Tap, Trace
-from ..families.painter import Painter
 
 # %% ../../nbs/api/07_painting.ipynb #059f5911
 Size: TypeAlias = tuple[int, int]
@@ -42,25 +41,24 @@ class DrawRun:
         sampling: dict[str, Any],
     ) -> None:
         self.engine, family = prompter.engine, prompter.family
-        if not isinstance(family, Painter):
-            raise InputError(
-                f"{self.engine.bundle.manifest.source['name']} only reads. Janus and Emu3 models can draw."
-            )
+        if not family.painter:
+            name = self.engine.bundle.manifest.source["name"]
+            raise InputError(f"{name} only reads. The README lists the models that can draw.")
         if not isinstance(negative, str | None):
             raise InputError(f"negative must be text; got {type(negative).__name__}.")
         self.engine.check_open()
-        self.family, stated = family, family.configs.generation
+        self.painter, stated = family.painter, family.configs.generation
         self.prompt = prompt if isinstance(prompt, str) else prompter.ids("prompt", prompt)
         if not self.prompt and not isinstance(prompt, str):
             raise InputError("The prompt is empty.")
         self.guidance = check_number(
-            "guidance", stated.get("guidance_scale", family.guidance) if guidance is None else guidance, 0
+            "guidance", stated.get("guidance_scale", self.painter.guidance) if guidance is None else guidance, 0
         )
         first = secrets.randbelow(2**31) if seed is None else check_count("seed", seed, 0)
         self.seeds = list(range(first, first + len(sizes)))
-        defaults = {"temperature": 1.0, "top_k": stated.get("top_k", family.top_k)}
+        defaults = {"temperature": 1.0, "top_k": stated.get("top_k", self.painter.top_k)}
         sampling = defaults | {key: value for key, value in sampling.items() if value is not None}
-        plans = {size: family.draw_plan(self.prompt, negative, size) for size in sizes}
+        plans = {size: self.painter.draw_plan(self.prompt, negative, size) for size in sizes}
         self.canvases = [
             Canvas(plans[size], Sampler(**sampling, seed=seed)) for size, seed in zip(sizes, self.seeds, strict=True)
         ]
@@ -88,7 +86,7 @@ class DrawRun:
             for wave in waves:
                 due, shown = 0.0, 0
                 for _ in draw_codes(
-                    engine, wave, self.guidance, lambda ids: self.family.embed_image_tokens(engine, ids), trace
+                    engine, wave, self.guidance, lambda ids: self.painter.embed_image_tokens(engine, ids), trace
                 ):
                     bar.update()
                     rows = sum(len(canvas.codes) // canvas.plan.grammar.columns for canvas in wave)
@@ -97,7 +95,7 @@ class DrawRun:
                         with trace.timed("preview"):
                             show(images + [self._partial(canvas) for canvas in wave])
                         due, shown = start + 5 * (time.perf_counter() - start), rows
-                images += [self.family.paint(engine, canvas.grid(), trace) for canvas in wave]
+                images += [self.painter.paint(engine, canvas.grid(), trace) for canvas in wave]
         if own:
             own([])
         grids = [canvas.grid() for canvas in self.canvases]
@@ -115,7 +113,7 @@ class DrawRun:
         grid = canvas.grid()
         rows = len(canvas.codes) // grid.shape[1]
         grid[rows:] = grid[rows - 1] if rows else 0
-        image = self.family.paint(self.engine, grid, Trace())
+        image = self.painter.paint(self.engine, grid, Trace())
         image.paste("white", (0, image.height * rows // len(grid), image.width, image.height))
         return image
 

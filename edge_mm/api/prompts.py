@@ -10,6 +10,7 @@ import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -22,8 +23,8 @@ from ..core.limits import check_limit
 from ..core.types import Array, Floats, Ints, Json
 from ..engine.engine import Engine
 from ..engine.trace import Trace
-from ..families.bart import Bart
-from ..families.base import Family, Layout, Media
+from ..families.base import Family
+from ..families.vision import Layout, Media
 from ..inputs.pictures import PictureLike, open_picture
 from ..inputs.video import Video, VideoLike, open_video
 
@@ -68,7 +69,7 @@ class Prompter:
         "Open the pictures and then the videos, and lay each out."
         check_choice("detail", detail, ("low", "high"))
         family, source, pictures = self.family, self.engine.bundle.manifest.source, []
-        if (clips := _listed_videos(videos)) and not family.takes_videos:
+        if (clips := _listed_videos(videos)) and not family.video:
             raise InputError(f"{source['name']} takes no video here. Give some of its frames as images.")
         check_limit("pictures and videos in a prompt", len(_listed(images)) + len(clips))
         for kind, given in ((Media.PICTURE, _listed(images)), (Media.VIDEO, clips)):
@@ -78,9 +79,9 @@ class Prompter:
                 elif kind is Media.PICTURE:
                     image = open_picture(each)
                     pictures.append(Picture(family.layout(image.size, detail), source, image))
-                else:
-                    video = open_video(each, lambda count, fps: family.sample_frames(count, fps, detail))
-                    layout = family.video_layout(video.frames[0].size, len(video.frames), video.fps, detail)
+                elif family.video:
+                    video = open_video(each, partial(family.video.sample_frames, detail=detail))
+                    layout = family.video.layout(video.frames[0].size, len(video.frames), video.fps, detail)
                     pictures.append(Picture(layout, source, video))
         return pictures
 
@@ -102,7 +103,7 @@ class Prompter:
 
     def turn(self, text: str, pictures: list[Picture]) -> tuple[Json, list[Picture]]:
         "A user's message, and its pictures in their order there. They come before the text unless markers place them."
-        taken = {Media.PICTURE: self.family.takes_pictures, Media.VIDEO: self.family.takes_videos}
+        taken = {Media.PICTURE: self.family.vision, Media.VIDEO: self.family.video}
         markers = {f"<{kind.value}>": kind for kind in Media if taken[kind]}
         parts = [
             markers.get(part, part)
@@ -127,28 +128,23 @@ class Prompter:
     def conversation(self, messages: Sequence[Json], pictures: list[Picture]) -> Request:
         "The request for the next answer after `messages`."
         family, text = self.family, self.family.render(messages)
-        if family.takes_videos:
-            text = text.replace(family.video_marker, family.marker)
-        if family.takes_pictures:
-            text = expand_markers(text, [picture.layout.block for picture in pictures], marker=family.marker)
+        if family.video:
+            text = text.replace(family.video.marker, family.video.vision.marker)
+        if family.vision:
+            text = expand_markers(text, [picture.layout.block for picture in pictures], marker=family.vision.marker)
         return self.checked(family.tokenize(text), pictures)
 
     def request(self, prompt: Prompt, images: Pictures, videos: Videos, system: str | None, detail: str) -> Request:
         "Text gets the chat template, if the checkpoint has one. A list of ids is used as it is."
         check_limit("characters or ids in a prompt", operator.length_hint(prompt))
         pictures = self.pictures(images, videos, detail)
-        if isinstance(self.family, Bart):
-            self.opening(system)
-            self.family.check_pictures(len(pictures))
-            if isinstance(prompt, str):
-                ids, task = self.family.encoder_ids(prompt)
-                return replace(self.checked(ids, pictures), task=task)
+        self.family.check_request(len(pictures), system)
         if not isinstance(prompt, str):
             if system is not None:
                 raise InputError("A prompt of ids is used as it is, so it takes no system text.")
             return self.checked(self.ids("prompt", prompt), pictures)
-        if self.family.tokenizer.template is None and system is None and not self.family.takes_pictures:
-            return self.checked(self.family.tokenizer.encode(prompt, add_special=True), pictures)
+        if bare := self.family.bare_prompt(prompt, system):
+            return replace(self.checked(bare[0], pictures), task=bare[1])
         message, pictures = self.turn(prompt, pictures)
         return self.conversation([*self.opening(system), message], pictures)
 
@@ -192,20 +188,23 @@ class Prompter:
         return Request(ids, pictures, warnings)
 
     def _by_placeholder(self, pictures: list[Picture]) -> dict[int, list[Picture]]:
-        ids = {Media.PICTURE: self.family.placeholder, Media.VIDEO: self.family.video_placeholder}
+        ids = {Media.PICTURE: self.family.placeholder, Media.VIDEO: (self.family.video or self.family).placeholder}
         return {token: [picture for picture in pictures if ids[picture.kind] == token] for token in ids.values()}
 
     def features(self, picture: Picture, trace: Trace) -> Floats:
         "A picture's features, computed if they have not been."
         if picture.features is None:
-            if isinstance(picture.image, Video):
-                picture.features = self.family.video_features(self.engine, picture.image, picture.layout, trace)
+            vision, video, image = self.family.vision, self.family.video, picture.image
+            assert vision and image is not None
+            if isinstance(image, Video):
+                assert video
+                features = video.features(self.engine, image.frames, picture.layout, trace)
             else:
-                assert picture.image is not None
-                picture.features = self.family.features(self.engine, picture.image, picture.layout, trace)
-            if not isinstance(self.family, Bart):  # Florence-2 draws its findings on it
-                picture.image = None
-            trace.tap("features", picture.features)
+                features = vision.features(self.engine, image, picture.layout, trace)
+            picture.features, picture.image = (
+                trace.through("features", features),
+                image if vision.keeps_picture else None,
+            )
         return picture.features
 
     def embed(self, request: Request, trace: Trace) -> tuple[Floats, Ints]:

@@ -6,37 +6,30 @@
 __all__ = ['BACKENDS', 'choose_backend', 'available_backends']
 
 # %% ../../nbs/backends/09_registry.ipynb #ba871837
+from collections.abc import Mapping
 from typing import Any
 
-from .axera import AxEngine, AxEngineStandIn
-from .intel import OpenVino
+from .openvino import OpenVino
 from .ort import OnnxRuntime
 from .protocol import Backend
-from .rknn_toolkit import Simulator
-from .rockchip import Rknn, RknnStandIn
 from ..core.errors import InputError, check_choice
 
 # %% ../../nbs/backends/09_registry.ipynb #d5fc46f6
 BACKENDS: dict[str, Any] = {
     "onnxruntime": OnnxRuntime,
     "openvino": OpenVino,
-    "rknn": Rknn,
-    "rknn-sim": Simulator,
-    "rknn-standin": RknnStandIn,
-    "axengine": AxEngine,
-    "axengine-standin": AxEngineStandIn,
 }
 
 
-def choose_backend(choice: str | None, threads: int | None = None) -> Backend:
+def choose_backend(choice: str | None, threads: int | None = None, offered: Mapping[str, Any] = BACKENDS) -> Backend:
     "The backend that `choice` names, onnxruntime on the CPU by default. It fails at once if this machine lacks it."
     if not isinstance(choice, str | None):
         raise InputError(f'backend must be text such as "onnxruntime:CPU"; got {choice!r}.')
     name, _, device = ("onnxruntime" if choice is None else choice).partition(":")
-    backend: Backend = BACKENDS[check_choice("backend", name, BACKENDS)](device or None, threads)
+    backend: Backend = offered[check_choice("backend", name, offered)](device or None, threads)
     return backend
 
 
-def available_backends() -> list[str]:
+def available_backends(offered: Mapping[str, Any] = BACKENDS) -> list[str]:
     "Every `name:device` that this machine's runtimes offer."
-    return [f"{name}:{device}".rstrip(":") for name, backend in BACKENDS.items() for device in backend.devices()]
+    return [f"{name}:{device}".rstrip(":") for name, backend in offered.items() for device in backend.devices()]

@@ -11,11 +11,13 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from ..api.loading import DEFAULT_MODEL
 from . import flags
 from .flags import note, per_stage, picture_size, print_json
-from ..diagnosis import planner, ranges, visit
+from ..diagnosis import planner
+from ..diagnosis.audit import audit as audit_graph
+from ..diagnosis.doctor import doctor as diagnose
 from ..diagnosis.reports import check_report_path
+from ..families.registry import DEFAULT_MODEL
 
 # %% ../../nbs/cli/05_diagnosing.ipynb #34417321
 def doctor(
@@ -44,7 +46,7 @@ def doctor(
     "Find the first stage at which a port goes wrong."
     if report is not None:
         check_report_path(report)
-    found = visit.doctor(
+    found = diagnose(
         model,
         prompt,
         images=image or None,
@@ -76,7 +78,7 @@ def audit(
     as_json: flags.AsJson = False,
 ) -> None:
     "Name the first node of a graph that would overflow."
-    found = ranges.audit(graph, inputs, precision=precision)
+    found = audit_graph(graph, inputs, precision=precision)
     print_json(found.to_dict()) if as_json else print(found)
     raise Exit(int(not found.ok))
 

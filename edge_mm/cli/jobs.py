@@ -11,13 +11,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..api.drawings import picture_paths
-from ..api.loading import DEFAULT_MODEL
 from . import flags
 from .flags import per_stage, print_json
-from .running import checked_options, load_from
+from .generating import checked_options, load_from
 from ..core.errors import require
 from ..core.types import Json
-from ..jobs import running
+from ..families.registry import DEFAULT_MODEL
+from ..jobs.batch import batch as run_batch
 from ..jobs.bench import bench as benchmark
 from ..jobs.bench import bench_figure, bench_table
 from ..jobs.items import read_items
@@ -57,7 +57,7 @@ def batch(
     read_items(items, prompt, system)
     with load_from(locals()) as loaded:
         second = _changes(compare) if compare else None
-        result = running.batch(
+        result = run_batch(
             loaded,
             items,
             out=out,

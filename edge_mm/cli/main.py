@@ -14,9 +14,9 @@ from typer import Typer
 
 from .diagnosing import audit, doctor, plan
 from .flags import note
+from .generating import ask, chat, draw
 from .jobs import batch, bench
 from .preparing import convert, export, info
-from .running import ask, chat, draw
 from .tooling import setup, stand_in
 from ..core.errors import EdgeMMError
 

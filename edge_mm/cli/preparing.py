@@ -21,17 +21,18 @@ from .flags import note, per_stage, print_json
 from ..core.types import Json
 from ..engine.bundle import Bundle, is_bundle
 from ..engine.shapes import ShapeGroups
-from ..families.registry import FAMILIES, choose_family
+from ..families.registry import DEFAULT_MODEL, FAMILIES, choose_family
 from ..inputs.checkpoints import find_checkpoint
 from ..inputs.configs import Configs
 from ..porting import convert as conversion
 from ..porting.export import cache_folder
 from ..porting.recipe import stage_names
+from ..vendors.registry import RUNTIMES
 
 # %% ../../nbs/cli/04_preparing.ipynb #1239417d
 def export(
     out: Annotated[str, Option("--out", "-o", help="The bundle's folder.")],
-    model: flags.Source = loading.DEFAULT_MODEL,
+    model: flags.Source = DEFAULT_MODEL,
     precision: flags.Precision = None,
     target: flags.Target = "cpu",
     context: flags.Context = None,
@@ -110,7 +111,7 @@ def _describe_machine() -> Json:
         "version": metadata.version("edge_mm"),
         "python": platform.python_version(),
         "machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} CPUs",
-        "backends": available_backends(),
+        "backends": available_backends(RUNTIMES),
         "architectures": [kind for family in FAMILIES for kind in family.model_types],
         "cache": str(cache_folder()),
     }

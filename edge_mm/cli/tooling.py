@@ -13,17 +13,16 @@ from typing import Annotated
 
 from typer import Argument
 
-from ..backends.rknn_toolkit import set_up_toolkit
-from ..backends.stand_in_files import stand_ins
 from ..core.errors import InputError, check_choice
 from ..jobs.peers import set_up_peers
+from ..vendors.registry import VENDORS, stand_ins
 
 # %% ../../nbs/cli/06_tooling.ipynb #44120fb6
 def setup(
     tool: Annotated[str, Argument(help="rknn: Rockchip's compiler. peers: the rivals of bench --peers.")],
 ) -> None:
     "Install a tool that needs an environment of its own, and print its folder."
-    tools = {"rknn": set_up_toolkit, "peers": set_up_peers}
+    tools = {name: tool for vendor in VENDORS for name, tool in vendor.tools.items()} | {"peers": set_up_peers}
     print(tools[check_choice("tool", tool, tools)]())
 
 

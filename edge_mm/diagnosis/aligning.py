@@ -10,7 +10,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from PIL import Image
 
+from ..components.tiling import normalize_pixels
 from ..core.errors import InputError
 from ..core.types import Array
 from .following import Stages
@@ -67,7 +69,7 @@ def recorded_tokens(recording: Recorder, vocab: int) -> list[int]:
 def align(recording: Recorder, like: Stages, family: Family) -> tuple[Stages, dict[str, str]]:
     "The recording's stages in the shapes of `like`, and for those that cannot be, what is wrong."
     aligned, wrong = Stages(), {}
-    prompt = 1 if family.prompt_lengths() else like["prompt_ids"][0].size
+    prompt = family.prefilled(like["prompt_ids"][0].size)
     for stage in [stage for stage in like if stage in recording.arrays and stage not in ("prompt_ids", "mask")]:
         arrays, stepped = [np.atleast_1d(array) for array in recording.arrays[stage]], True
         if stage == "positions":
@@ -102,6 +104,6 @@ def _as_model_input(pixels: Array, family: Family) -> Array:
     if pixels.shape[-1] == 3 and pixels.shape[-3] != 3:
         pixels = np.moveaxis(pixels, -1, -3)
     if pixels.dtype == np.uint8 and pixels.shape[-3] == 3:
-        rule = family.configs.normalization
-        pixels = (pixels * rule["scale"] - np.reshape(rule["mean"], (-1, 1, 1))) / np.reshape(rule["std"], (-1, 1, 1))
+        tiles = np.moveaxis(pixels.reshape(-1, *pixels.shape[-3:]), 1, -1)
+        return normalize_pixels(list(map(Image.fromarray, tiles)), **family.configs.normalization)
     return pixels

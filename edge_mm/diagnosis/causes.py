@@ -35,7 +35,8 @@ def _pixels(
     reference: Patient, request: Request, change: Callable[[Image.Image], Image.Image] = lambda x: x
 ) -> list[Array]:
     stills = [(picture.image, picture.layout) for picture in request.pictures if isinstance(picture.image, Image.Image)]
-    return [reference.family.prepared(change(image), layout) for image, layout in stills]
+    vision = reference.family.vision
+    return [vision.pixels(change(image), layout) for image, layout in stills] if vision else []
 
 
 def pixel_cause(reference: Patient, request: Request, expected: list[Array], found: list[Array]) -> str:

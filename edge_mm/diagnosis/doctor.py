@@ -7,6 +7,7 @@ __all__ = ['doctor']
 
 # %% ../../nbs/diagnosis/08_doctor.ipynb #5401ebe4
 import os
+from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ..api.loading import DEFAULT_MODEL, bundle_at, checkpoint_and_family, load
+from ..api.loading import bundle_at, checkpoint_and_family, load
+from ..api.model import Model
 from ..api.prompts import Pictures, Prompt, Videos
 from ..components.masks import MASK_VALUE
 from ..core.errors import EdgeMMError, InputError, check_choice, check_count, check_number
@@ -25,8 +27,10 @@ from .following import Patient
 from .oracle import transformers_stages
 from .repairing import repair_port
 from .reports import Report
-from ..engine.bundle import check_replaceable
+from ..engine.bundle import Bundle, check_replaceable
 from ..engine.recording import Recorder
+from ..families.base import Family
+from ..families.registry import DEFAULT_MODEL
 from ..porting.recipe import PRECISIONS, ByStage, Recipe, by_stage, stage_names
 
 # %% ../../nbs/diagnosis/08_doctor.ipynb #d8c0875a
@@ -74,13 +78,13 @@ def doctor(
         check_replaceable(Path(out).expanduser())
 
     image_size, detail = image_size or (bundle.manifest.image_size if bundle else None), detail or "low"
-    checkpoint, family = checkpoint_and_family(original, None, adapter)
+    checkpoint, family = checkpoint_and_family(original, None, adapter, image_size)
     open_checkpoint = partial(load, original, adapter=adapter, image_size=image_size, threads=threads)
     if recorded:
         check_recording(recorded, family)
         stated = by_stage("precision", precision or recorded.about.get("precision"), stage_names(family))
         precisions = {stage: check_choice("precision", name or "fp16", PRECISIONS) for stage, name in stated.items()}
-        sound = open_checkpoint(precision="fp32", form="portable")
+        sound = _sound(open_checkpoint, family, None)
     else:
         if original is source:
             port = open_checkpoint(precision=precision, backend=backend, repair=False)
@@ -90,17 +94,7 @@ def doctor(
             )
         if port.family.signature() != family.signature():
             raise InputError(f"The reference is another model: {family.signature()}, not {port.family.signature()}.")
-        sound = open_checkpoint(
-            precision="fp32",
-            form="portable",
-            image_size=getattr(port.family, "side", None) if port.family.name == "florence2" else None,
-        )
-        sound.engine.groups = port.engine.groups  # so that both cut the prompt and the pictures alike
-        vars(sound.family).update(
-            {key: value for key, value in vars(port.family).items() if key in ("bins", "fixed_grid")}
-        )
-
-    sound.engine.bundle.manifest.mask_value = MASK_VALUE  # or the audit would see the CPU's mask overflow
+        sound = _sound(open_checkpoint, family, port)
     patient = Patient(sound, ranges=bool(recorded))
     with closing(patient.engine):
         request = asked = patient.prompter.request(prompt, images, videos, system, detail)
@@ -118,7 +112,6 @@ def doctor(
 
         try:
             location = checkpoint.name if checkpoint.on_hub else str(checkpoint.configs.folder)
-            patient.family.adapter = family.adapter
             theirs = transformers_stages(
                 location, patient.family, prompt, request, system, detail, exam.tokens, exam.expected, patient.modules
             )
@@ -138,8 +131,19 @@ def doctor(
     report, _ = exam.of_port(port)
     if not repair:
         return report
-    recipe = Recipe.choose(family, precision, None, None, image_size)
+    recipe = Recipe.choose(family, precision, None, None)
     with TemporaryDirectory(prefix="edge_mm-") as scratch:
         folder = Path(scratch, "bundle") if out is None else Path(out).expanduser()
         report = repair_port(exam, report, checkpoint, family, recipe, budget, folder, threads)
     return replace(report, notes=report.notes + ["The repaired bundle is kept only if you give out=."] * (out is None))
+
+
+def _sound(open_checkpoint: Callable[..., Model], family: Family, port: Model | None) -> Model:
+    "The checkpoint in float32. It cuts prompts and pictures as `port` does."
+    options = replace((port.family if port else family).options, adapter=family.options.adapter)
+    model = open_checkpoint(precision="fp32", form="portable", image_size=options.image_size)
+    manifest = replace(model.engine.bundle.manifest, mask_value=MASK_VALUE)  # the CPU's would overflow in the audit
+    engine = replace(
+        model.engine, bundle=Bundle(model.engine.bundle.folder, manifest), groups=(port or model).engine.groups
+    )
+    return Model(model.family.with_options(**vars(options)), engine)

@@ -17,10 +17,10 @@ from ..core.compare import agreement
 from ..core.errors import InputError
 from ..core.types import Array
 from .aligning import align, real_rows
+from .audit import Audit, Range
 from .causes import cache_cause, ids_cause, mask_cause, pixel_cause, positions_cause, vision_cause
 from .following import Patient, Stages
 from .limits import LIMITS, PIXEL_LIMIT, token_errors
-from .ranges import Audit, Range
 from .reports import Check, Report
 from ..engine.decoders import StaticDecoder
 from ..engine.recording import Recorder
@@ -48,7 +48,7 @@ class Examination:
         if not self.tokens:
             raise InputError("The reference itself gives NaN in float32, so the checkpoint's weights are damaged.")
         self.answer = reference.answer(run.request, len(self.tokens))
-        self.prompt = 1 if reference.family.prompt_lengths() else len(request.ids)  # in the decoder
+        self.prompt = reference.family.prefilled(len(request.ids))  # in the decoder
         self.source, self.notes = "our float32 graphs", list[str]()
 
     def of_port(self, model: Model) -> tuple[Report, dict[str, str]]:

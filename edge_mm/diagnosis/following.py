@@ -24,8 +24,8 @@ from ..core.errors import NumericsError
 from ..core.types import Array
 from ..engine.answers import Answer
 from ..engine.decoders import Decoder
-from ..engine.engine import Engine
-from ..engine.generate import begin, generate
+from ..engine.engine import open_engine, own_decoder
+from ..engine.generate import generate
 from ..engine.trace import Trace
 
 # %% ../../nbs/diagnosis/01_following.ipynb #c7b90494
@@ -47,11 +47,13 @@ class Follower(Trace):
         return arrays[count] if count < len(arrays) else None
 
     def tap(self, stage: str, array: ArrayLike) -> None:
-        new = None if stage in ("prompt_ids", "positions", "mask", "logits") else self._upcoming(stage)
         copy = np.array(array)
         self.seen.setdefault(stage, []).append(copy.astype(np.float32) if copy.dtype.name == "bfloat16" else copy)
-        if new is not None and isinstance(array, np.ndarray) and new.shape == array.shape:
-            array[...] = new
+
+    def through(self, stage: str, array: Array) -> Array:
+        new = self._upcoming(stage)
+        self.tap(stage, array)
+        return new.astype(array.dtype) if new is not None and new.shape == array.shape else array
 
     def inside(self, stage: str, array: Array) -> None:
         real = self.seen["embeddings"][-1].shape[1] if stage.startswith("layer.") else None
@@ -68,7 +70,7 @@ class Patient:
 
     def __init__(self, model: Model, *, ranges: bool = False) -> None:
         engine, self.family = model.engine, model.family
-        plain = type(engine) is Engine  # a vendor's graphs have names of their own
+        plain = engine.make_decoder is own_decoder  # a vendor's graphs have names of their own
         self.lenses = {
             stage: Lens(runtime, stage, ranges=ranges)
             for stage, runtime in engine.backends.items()
@@ -78,7 +80,7 @@ class Patient:
         }
         if self.lenses:
             model.close()
-            engine = Engine(engine.bundle, engine.text, {**engine.backends, **self.lenses}, engine.groups)
+            engine = open_engine(engine.bundle, engine.text, {**engine.backends, **self.lenses}, engine.groups)
         self.engine, self.prompter = engine, Prompter(model.family, engine)
         self.modules = {stage: module for lens in self.lenses.values() for stage, module in lens.modules.items()}
 
@@ -90,7 +92,8 @@ class Patient:
             lens.viewer, lens.peaks = trace, {}
         try:
             with suppress(NumericsError):
-                trace.decoder, embeddings, positions = begin(engine, *self.prompter.embed(trace.request, trace), trace)
+                prompts = [self.prompter.embed(trace.request, trace)]
+                trace.decoder, ((embeddings, positions),) = next(self.family.begin(engine, prompts, trace))
                 count = tokens if isinstance(tokens, int) else len(tokens)
                 stops = {"eos_token_id": self.family.configs.generation.get("eos_token_id", [])}
                 answer = Answer.start(

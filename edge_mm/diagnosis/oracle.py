@@ -6,7 +6,6 @@
 __all__ = ['transformers_stages']
 
 # %% ../../nbs/diagnosis/03_oracle.ipynb #76f9b53b
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,63 +16,23 @@ from ..core.errors import EdgeMMError, require
 from ..core.types import Array, Json
 from .aligning import conform
 from .following import Stages
-from ..families.bart import Bart
-from ..families.base import Family, Media
-from ..families.florence2 import Florence2
+from ..families.base import Family
+from ..families.vision import Media
 from ..lab.reference import Reference
-from ..lab.tiny_internvl import internvl_processor
-from ..lab.tiny_qwen import qwen_processor
 
 # %% ../../nbs/diagnosis/03_oracle.ipynb #1dd769f1
-def _load(source: str, family: Family) -> Reference:
-    if getattr(family, "original", False) or family.name in ("pangu_vl", "bart") or family.text.kind == "internlm2":
-        raise EdgeMMError("it is not used for this model or layout")
-    if family.adapter:
-        raise EdgeMMError("an adapter is merged in")
-    lenient = {"internvl": internvl_processor, "qwen_vl": qwen_processor}.get(family.name)
-    return Reference(source, processor=lenient(source) if lenient else None)
-
-
 def _inputs(
-    reference: Reference, family: Family, prompt: Prompt, request: Request, system: str | None, detail: str
+    loaded: Reference, family: Family, prompt: Prompt, request: Request, system: str | None, detail: str
 ) -> Json:
+    assert family.reference
     pictures: list[Any] = [picture.image for picture in request.pictures]
-    if (
-        request.warnings
-        or getattr(family, "fixed_grid", None)
-        or any(picture.kind is Media.VIDEO for picture in request.pictures)
-    ):
+    if request.warnings or any(picture.kind is Media.VIDEO for picture in request.pictures):
         raise EdgeMMError("it would prepare this video or picture in another way")
-    if not isinstance(prompt, str) or not (family.takes_pictures or family.tokenizer.template):
-        if pictures:
-            raise EdgeMMError("its processor takes no prompt of ids")
-        return {"input_ids": reference.torch.tensor([request.ids])}
-    if isinstance(family, Florence2):
-        reference.processor.num_image_tokens = family.picture_tokens
-        return dict(
-            reference.processor(
-                text=prompt, images=pictures, size={"height": family.side, "width": family.side}, return_tensors="pt"
-            )
-        )
-
-    options: Json = {"smolvlm": {"do_image_splitting": False}, "internvl": {"crop_to_patches": False}}.get(
-        family.name, {}
-    )
-    if detail == "low" and family.name in ("qwen_vl", "emu3"):
-        resizer = reference.processor.image_processor
-        if family.name == "emu3":
-            resizer.max_pixels = resizer.min_pixels
-        else:
-            resizer.size = type(resizer.size)(
-                shortest_edge=resizer.size["shortest_edge"], longest_edge=min(resizer.size["longest_edge"], 392**2)
-            )
-    marked = prompt if "<image>" in prompt or not pictures else "<image>" * len(pictures) + prompt
-    parts = [
-        pictures.pop(0) if part == "<image>" and pictures else part for part in re.split("(<image>)", marked) if part
-    ]
-    return reference.inputs(
-        parts if reference.sees else prompt, system=system, **(options if detail == "low" and request.pictures else {})
-    )
+    if isinstance(prompt, str) and (family.vision or family.tokenizer.template):
+        return family.reference.inputs(loaded, prompt, pictures, system, detail)
+    if pictures:
+        raise EdgeMMError("its processor takes no prompt of ids")
+    return {"input_ids": loaded.torch.tensor([request.ids])}
 
 
 def transformers_stages(
@@ -88,9 +47,14 @@ def transformers_stages(
     modules: Mapping[str, str],
 ) -> Stages:
     "What transformers has for the stages of `like`, in its shapes. `modules` names each layer's module."
-    torch, reference = require("torch", "lab"), _load(source, family)
+    torch = require("torch", "lab")
+    if not family.reference:
+        raise EdgeMMError("it is not used for this model or layout")
+    if family.options.adapter:
+        raise EdgeMMError("an adapter is merged in")
+    reference = Reference(source, processor=family.reference.processor(source))
     inputs, seen = _inputs(reference, family, prompt, request, system, detail), dict[str, list[Array]]()
-    ids, answer = inputs["input_ids"], torch.tensor([list(tokens[:-1])], dtype=torch.long)
+    ids = inputs["input_ids"]
     found = {"prompt_ids": [ids[0].numpy()]}
     if "pixel_values" in inputs:
         seen["pixels"] = [np.asarray(inputs["pixel_values"])]
@@ -105,18 +69,10 @@ def transformers_stages(
             reference.model.get_submodule(module).register_forward_hook(
                 lambda _, __, output, stage=stage: keep(stage, output)
             )
-        if isinstance(family, Bart):
-            inputs["decoder_input_ids"] = torch.cat([torch.tensor([[family.text.start_id]]), answer], 1)
-        else:
+        inputs = family.reference.answered(torch, inputs, tokens[:-1])
+        if "prompt_embeddings" not in like:  # the decoder itself reads the prompt
             first = reference.model.get_submodule(modules["layer.0"])
             first.register_forward_pre_hook(lambda _, given: keep("embeddings", given[0]))
-            for name, more in {
-                "input_ids": answer,
-                "attention_mask": 1 + 0 * answer,
-                "mm_token_type_ids": 0 * answer,
-            }.items():
-                if name in inputs:
-                    inputs[name] = torch.cat([inputs[name], more], 1)
         with torch.no_grad():
             seen["logits"] = [reference.model(**inputs, use_cache=False).logits[0, -len(tokens) :].numpy()]
         if "embeddings" in seen and request.pictures:

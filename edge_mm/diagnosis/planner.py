@@ -10,24 +10,25 @@ import html
 import os
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from ..api.loading import DEFAULT_MODEL, bundle_at, checkpoint_and_family
+from ..api.loading import bundle_at, checkpoint_and_family
 from ..api.prompts import Picture, Prompter
 from ..core.errors import InputError, check_choice, check_count, check_number
 from ..core.types import Array
 from ..engine.bundle import Bundle, Manifest, Stage
-from ..engine.engine import Engine
+from ..engine.engine import Engine, own_decoder
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
+from ..families.registry import DEFAULT_MODEL
 from ..inputs.pictures import PictureLike, open_pictures
 from ..inputs.weights import Stored, Weights
 from ..porting.export import build_graphs
 from ..porting.recipe import ByStage, Recipe, by_stage, stage_names
-from ..porting.targets import CHIPS, chip_precision
+from ..vendors.registry import CHIPS, chip_precision
 
 # %% ../../nbs/diagnosis/11_planner.ipynb #b44ce767
 PROMPT = "Describe this image in detail."
@@ -119,16 +120,16 @@ def plan(
 ) -> Plan:
     "Plan a request with these `images`, or pictures of `size`: by default one of 640x480, if the model takes any."
     on_cpu, bundle = check_choice("target", target, ("cpu", *CHIPS)) == "cpu", bundle_at(source)
-    checkpoint, family = checkpoint_and_family(source, None, None)
+    checkpoint, family = checkpoint_and_family(
+        source, None, None, image_size or (bundle.manifest.image_size if bundle else None)
+    )
     text, answer = family.text, check_count("max_new_tokens", max_new_tokens)
     if bundle and precision is None and bundle.manifest.target == target:
         precision = {name: stage.precision for name, stage in bundle.manifest.stages.items()}
     if not on_cpu:
         asked = by_stage("precision", precision, stage_names(family))
         precision = {stage: chip_precision(target, name) for stage, name in asked.items()}
-    recipe = Recipe.choose(
-        family, precision, None, None, image_size or (bundle.manifest.image_size if bundle else None)
-    )
+    recipe = Recipe.choose(family, precision, None, None)
     groups = ShapeGroups.for_cpu(family.default_context() if context is None else context, chunk or 128)
     if not on_cpu:
         groups = ShapeGroups.for_npu(min(1024, text.max_positions) if context is None else context, chunk or 128)
@@ -137,8 +138,10 @@ def plan(
     roomy = Manifest(
         family.name, target, name, {"decoder": Stage([], "", "")}, {}, [], 0, prompt_lengths=[2**31] * bool(lengths)
     )
-    engine = Engine(Bundle(checkpoint.configs.folder, roomy), text, {}, groups)
-    engine.groups = ShapeGroups([(1, 1, 2**31)])  # a prompt that does not fit is a finding, not an error
+    endless = ShapeGroups([(1, 1, 2**31)])  # a prompt that does not fit is a finding, not an error
+    text.check_context(groups.context)
+    bare = Bundle(checkpoint.configs.folder, roomy), replace(text, max_positions=2**31, window=None)
+    engine = Engine(*bare, endless, {}, {"decoder": []}, {}, own_decoder)
     sizes = [picture.size for picture in open_pictures(images)]
     if size is not None or (images is None and family.takes_pictures):
         if np.shape(given := (640, 480) if size is None else size)[-1:] != (2,):
@@ -147,7 +150,7 @@ def plan(
     pictures = [Picture(family.layout(each, check_choice("detail", detail, ("low", "high"))), name) for each in sizes]
     tokens = len(Prompter(family, engine).request(prompt, pictures, None, system, detail).ids)
 
-    problems, held = [], (1 if lengths else tokens) + answer - 1
+    problems, held = [], family.prefilled(tokens) + answer - 1
     if lengths:
         chunks = [min((length for length in lengths if length >= tokens), default=tokens)]
         problems += [f"The prompt passes the encoder's {max(lengths)} tokens."] * (tokens > max(lengths))

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.types import Json
-from .ranges import Audit
+from .audit import Audit
 
 # %% ../../nbs/diagnosis/07_reports.ipynb #4d73753f
 @dataclass(frozen=True)

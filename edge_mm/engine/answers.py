@@ -114,6 +114,12 @@ class Answer:
             self._finish()
         return parents
 
+    def forgo_drafts(self) -> None:
+        "Go without drafts, and say so if they were asked for."
+        if self.draft_tokens:
+            self.warnings.append("draft_tokens was not used: it needs one answer, one beam and no encoder.")
+        self.draft_tokens = 0
+
     def guesses(self) -> list[int]:
         "A draft of the next tokens, short enough that the one after it is still wanted."
         count = min(self.draft_tokens, min(self.max_new_tokens, self.room) - len(self.tokens) - 1)

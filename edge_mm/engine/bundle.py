@@ -22,7 +22,7 @@ import numpy as np
 
 from ..core.errors import BundleError, CheckpointError
 from ..core.types import FLOAT_DTYPES, Array, Json
-from ..inputs.configs import read_json
+from ..inputs.configs import decode_text, read_json
 
 # %% ../../nbs/engine/03_bundle.ipynb #9aa2a98d
 FORMAT, VERSION, MANIFEST, SOURCE = "edge_mm.bundle", 1, "manifest.json", "source"
@@ -78,7 +78,7 @@ def _sha256(path: Path) -> str:
 def is_bundle(folder: Path) -> bool:
     "Whether `folder` has a manifest of ours, sound or not."
     try:
-        return FORMAT.encode() in (folder / MANIFEST).read_bytes().replace(b"\0", b"")
+        return FORMAT in decode_text((folder / MANIFEST).read_bytes(), "replace")
     except OSError:
         return False
 

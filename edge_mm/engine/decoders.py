@@ -8,7 +8,7 @@ __all__ = ['Decoder', 'StaticDecoder', 'PortableDecoder', 'FusedDecoder']
 # %% ../../nbs/engine/04_decoders.ipynb #9167fe4a
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -45,11 +45,20 @@ class Decoder(Protocol):
 class StaticDecoder(ABC):
     "A `Decoder` that feeds its graphs only the shapes in `groups`."
 
-    def __init__(self, text: TextConfig, groups: ShapeGroups, batch: int, cache: KVCache) -> None:
+    def __init__(
+        self,
+        text: TextConfig,
+        groups: ShapeGroups,
+        batch: int,
+        cache: KVCache,
+        *,
+        cross: Tensors | None = None,
+        learned_positions: Array | None = None,
+    ) -> None:
         self.text, self.groups, self.cache = text, groups, cache
         self.lengths, self.regimes = [0] * batch, [0] * batch
-        self.cross: Tensors = {}  # an encoder's cross cache and its mask, the same at every step
-        self.learned_positions: Array | None = None  # rows that are added to the embeddings, in place of a rotation
+        self.cross = cross or {}  # an encoder's cross cache and its mask, the same at every step
+        self.learned_positions = learned_positions  # rows that are added to the embeddings, in place of a rotation
         self._spans = np.zeros((batch, 1), np.int64)  # each request's length, by position, at the end of this step
 
     def step(self, embeddings: Floats, positions: Ints, trace: Trace, *, first: int = 0) -> Floats:
@@ -75,7 +84,7 @@ class StaticDecoder(ABC):
         return output
 
     def _chunk(self, group: ShapeGroup, requests: slice, embeddings: Floats, positions: Ints, trace: Trace) -> Floats:
-        trace.tap("embeddings", embeddings)
+        embeddings = trace.through("embeddings", embeddings)
         trace.tap("positions", positions)
         real = embeddings.shape[1]
         hidden = np.zeros((group.batch, group.tokens, self.text.width), np.float32)
@@ -109,9 +118,17 @@ class StaticDecoder(ABC):
 class PortableDecoder(StaticDecoder):
     "Drives a chain of portable graphs, each holding a range of layers."
 
-    def __init__(self, graphs: Sequence[Graph], text: TextConfig, groups: ShapeGroups, batch: int, mask_value: float):
+    def __init__(
+        self,
+        graphs: Sequence[Graph],
+        text: TextConfig,
+        groups: ShapeGroups,
+        batch: int,
+        mask_value: float,
+        **options: Any,
+    ) -> None:
         cache = KVCache(layers=text.layers, batch=batch, rows=1, kv_heads=text.kv_heads, head_dim=text.head_dim)
-        super().__init__(text, groups, batch, cache)
+        super().__init__(text, groups, batch, cache, **options)
         self.mask_value = mask_value
         self.chain = [(graph, [n for n in range(text.layers) if f"k_cache.{n}" in graph.inputs]) for graph in graphs]
 
@@ -136,18 +153,18 @@ class PortableDecoder(StaticDecoder):
                     keys, values = outputs[f"k.{layer}"][row, :real], outputs[f"v.{layer}"][row, :real]
                     self.cache.write(layer, slot, keys, values, request=requests.start + row)
             hidden = outputs["output"]
-            trace.tap(f"layer.{layers[-1]}", hidden[:, :real])
+            hidden[:, :real] = trace.through(f"layer.{layers[-1]}", hidden[:, :real])
         return hidden
 
 # %% ../../nbs/engine/04_decoders.ipynb #7f028ea0
 class FusedDecoder(StaticDecoder):
     "Drives the fused graph, which updates a cache in the per-head layout in place."
 
-    def __init__(self, graph: InPlaceGraph, text: TextConfig, groups: ShapeGroups, batch: int) -> None:
+    def __init__(self, graph: InPlaceGraph, text: TextConfig, groups: ShapeGroups, batch: int, **options: Any) -> None:
         cache = KVCache(
             layers=text.layers, batch=batch, rows=1, kv_heads=text.kv_heads, head_dim=text.head_dim, layout="heads"
         )
-        super().__init__(text, groups, batch, cache)
+        super().__init__(text, groups, batch, cache, **options)
         self.graph = graph
         self._bound_to = cache.keys
         self._bindings: dict[tuple[int, int], Callable[[Tensors], dict[str, Array]]] = {}
@@ -163,8 +180,7 @@ class FusedDecoder(StaticDecoder):
             cos, sin = (rows[..., :half].reshape(-1, half).copy() for rows in self._rotary_rows(requests, positions))
             feeds |= {"cos": cos, "sin": sin, "order": np.arange(len(cos), dtype=np.int64).reshape(hidden.shape[:2])}
         output = self._binding(requests)(feeds)["output"]
-        trace.tap(f"layer.{self.text.layers - 1}", output[:, :real])
-        return output
+        return trace.through(f"layer.{self.text.layers - 1}", output[:, :real])
 
     def _binding(self, requests: slice) -> Callable[[Tensors], dict[str, Array]]:
         if self._bound_to is not self.cache.keys:  # the cache has grown or been reordered

@@ -23,7 +23,7 @@ class Reply:
     prompt_tokens: list[int] = field(repr=False)  # the whole prompt, with its placeholders
     timings: dict[str, float] = field(repr=False)  # seconds by stage; the replies of one batch share them
     warnings: list[str]  # what was changed or cut to serve the request
-    parsed: Findings | None = field(default=None, repr=False)  # for the tasks of Florence-2 that locate things
+    parsed: Findings | None = field(default=None, repr=False)  # for a task that locates things
 
     def __str__(self) -> str:
         return self.text
@@ -45,15 +45,20 @@ class Reply:
 # %% ../../nbs/engine/08_replies.ipynb #5de34518
 def pieces(growing: Iterator[Sequence[int]], decode: Callable[[Sequence[int]], str]) -> Iterator[str]:
     "Pieces of text that join to the decoded and stripped last list of `growing`."
-    sent = text = ""
+    context = done = 0  # tokens before `done` have been decoded; those from `context` on are decoded again
+    started, held, fresh = False, "", ""
     for tokens in growing:
-        text = decode(tokens).strip()
-        settled = text.rstrip("\ufffd").rstrip()
-        if len(settled) > len(sent):
-            yield settled[len(sent) :]
-            sent = settled
-    if len(text) > len(sent):
-        yield text[len(sent) :]
+        fresh = decode(tokens[context:])[len(decode(tokens[context:done])) :]
+        if fresh.endswith("\ufffd"):
+            continue
+        context, done = done if fresh.strip() else context, len(tokens)
+        text, fresh = held + fresh if started else fresh.lstrip(), ""
+        if piece := text.rstrip():
+            started = True
+            yield piece
+        held = text[len(piece) :]
+    if fresh:
+        yield held + fresh if started else fresh.lstrip()
 
 
 class Stream:

@@ -31,9 +31,14 @@ class Trace:
         self._tap = tap
 
     def tap(self, stage: str, array: ArrayLike) -> None:
-        "Hand the tap a copy of `array`. With no tap, nothing is copied."
+        "Hand the tap a copy of `array`, which is left as it is. With no tap, nothing is copied."
         if self._tap is not None:
             self._tap(stage, np.array(array))
+
+    def through(self, stage: str, array: Array) -> Array:
+        "Tap `array`, and return what the run goes on with: `array` itself, or what the doctor puts in its place."
+        self.tap(stage, array)
+        return array
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:

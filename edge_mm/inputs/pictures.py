@@ -124,9 +124,9 @@ def _to_rgb(picture: Image.Image) -> Image.Image:
 
 def _in_srgb(picture: Image.Image, profile: bytes) -> Image.Image:
     "A profile that is damaged, or is for other channels, is ignored, as viewers ignore it."
-    with suppress(Exception):  # also if this Pillow was built without colour management
-        from PIL import ImageCms
+    from PIL import ImageCms
 
+    with suppress(OSError, ImageCms.PyCMSError, ImportError):  # the last if Pillow was built without littlecms
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         if "srgb" not in ImageCms.getProfileDescription(source).lower():
             plain = picture if picture.mode in ("L", "CMYK") else picture.convert("RGB")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ..components.positions import Rotary
 from ..core.errors import CheckpointError, InputError, check_choice, check_count
 from ..core.types import Json
-from .configs import setting
+from .configs import setting, stated
 
 # %% ../../nbs/inputs/06_text_config.ipynb #8b91b3df
 _COMMON = {"hidden_size": 4096, "num_hidden_layers": 32, "num_attention_heads": 32, "rms_norm_eps": 1e-6}
@@ -69,7 +69,7 @@ class TextConfig:
         "Read a text model's config.json, or the text part of a larger one."
         try:
             kind = check_choice("the decoder's model_type", config.get("model_type", "llama"), _DEFAULTS)
-            config = _DEFAULTS[kind] | {key: value for key, value in config.items() if value is not None}
+            config = _DEFAULTS[kind] | stated(config)
 
             def size(key: str, default: int | None = None) -> int:
                 return check_count(key, setting(config, key, default))

@@ -18,8 +18,8 @@ from ..core.errors import CheckpointError, InputError
 from ..core.types import Json
 from .configs import read_json, read_text
 from .pieces import Pieces
-from .qwen_vocabulary import has_qwen_vocabulary, read_qwen_vocabulary
 from .tokenizer_json import build_tokenizer, byte_level
+from .vocabulary import has_qwen_vocabulary, read_qwen_vocabulary
 
 if TYPE_CHECKING:
     import jinja2

@@ -26,6 +26,7 @@ from ..core.progress import progress
 from ..core.tools import tool_folder, tool_python
 from ..core.types import Json
 from ..diagnosis.planner import PROMPT, memory_bandwidth
+from ..families.smolvlm.family import SmolVision
 from ..inputs.checkpoints import find_checkpoint
 from ..inputs.pictures import PictureLike, open_picture
 from .peers import RivalProcess, convert_for_peers
@@ -41,7 +42,7 @@ def bench(
     setup: Json = {"origin": model.origin | {"threads": threads}, "threads": threads, "convert": False}
     rivals: dict[str, Json] = {"edge_mm": {"rival": "edge_mm"}}
     if peers:
-        if family.name != "smolvlm" or bundle_at(model.origin["source"]):
+        if not isinstance(family.vision, SmolVision) or bundle_at(model.origin["source"]):
             raise InputError("The peers are set up for a SmolVLM checkpoint only.")
         tool_python("peers")
         checkpoint = find_checkpoint(model.origin["source"], revision=model.origin["revision"])
@@ -49,7 +50,7 @@ def bench(
             "checkpoint": str(checkpoint.fetch_weights()),
             "home": str(tool_folder("peers") / "models" / checkpoint.revision),
         }
-        setup |= {"side": vars(family)["tile"], "placeholder": family.placeholder}
+        setup |= {"side": family.vision.tile, "placeholder": family.placeholder}
         setup["stop_ids"] = np.ravel(family.configs.generation["eos_token_id"]).tolist()
         convert_for_peers(setup)
         rivals |= {"transformers": {"rival": "transformers"}, "OpenVINO": {"rival": "openvino"}}

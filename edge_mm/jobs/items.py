@@ -20,6 +20,7 @@ from typing import Any, TypeAlias
 
 from ..core.errors import InputError
 from ..core.types import Json
+from ..inputs.configs import decode_text
 from ..inputs.pictures import pictures_in
 
 # %% ../../nbs/jobs/01_items.ipynb #71c6df92
@@ -114,11 +115,8 @@ def _text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     if data[:4] in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is a workbook or an archive. Save the sheet as CSV UTF-8.")
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    if encoding != "utf-16" and data[:2].count(0) == 1:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
     try:
-        return data.decode(encoding).removesuffix("\x1a")
+        return decode_text(data).removesuffix("\x1a")
     except UnicodeError as error:
         line = data[: error.args[2]].count(b"\n") + 1
         raise InputError(f"{path} is not UTF-8 or UTF-16 text, at line {line}. Save it as CSV UTF-8.") from None

@@ -18,7 +18,6 @@ from ..components.windows import WindowIndex
 from ..core.errors import InputError, require
 from ..core.types import Ints
 from ..engine.trace import Trace
-from ..families.painter import Painter
 from .explorers import draw_cells, explore
 from .plots import figure
 
@@ -97,7 +96,7 @@ def explore_guidance(model: Model, prompt: str = "a red circle") -> Any:
 
 def draw_code(model: Model, codes: Ints, code: int = 100) -> Any:
     "Where `code` lies in the codebook, and a picture's `codes` with it in their middle four places."
-    if not isinstance(model.family, Painter):
+    if not model.family.painter:
         raise InputError("This model has no codebook. Janus and Emu3 models do.")
     book = model.engine.tables["codebook"].astype(np.float32)
     flat = np.linalg.svd(book - book.mean(axis=0), full_matrices=False)[0][:, :2]
@@ -108,7 +107,7 @@ def draw_code(model: Model, codes: Ints, code: int = 100) -> Any:
     cloud.plot(*flat[code], "o", markersize=8)
     cloud.set(title="The codebook's two main directions", xticks=[], yticks=[])
     for ax, grid, title in zip(axes, (codes, changed), ("As drawn", f"With code {code}"), strict=True):
-        ax.imshow(model.family.paint(model.engine, grid, Trace()))
+        ax.imshow(model.family.painter.paint(model.engine, grid, Trace()))
         ax.set(title=title, xticks=[], yticks=[], frame_on=False)
     return cloud.figure
 

@@ -14,11 +14,12 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ..api.loading import DEFAULT_MODEL, load
+from ..api.loading import load
 from ..api.model import Model
 from ..components.beams import log_softmax
 from ..core.errors import EdgeMMError, InputError, require
 from ..engine.replies import Reply
+from ..families.registry import DEFAULT_MODEL
 from ..inputs.pictures import PictureLike, open_picture
 from .plots import COLORS, figure
 from ..porting.recipe import PRECISIONS

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..core.errors import require
 from ..core.types import Json
-from ..inputs.florence_original import ADDED_TOKENS
+from ..families.florence2.original import ADDED_TOKENS
 from .tiny import byte_tokenizer, randomize, scratch_folder
 
 # %% ../../nbs/lab/13_tiny_florence.ipynb #3dfa0ad8

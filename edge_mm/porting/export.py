@@ -80,7 +80,8 @@ def build_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[str, 
 
 
 def _source(checkpoint: Checkpoint, family: Family) -> dict[str, str]:
-    adapted = {"adapter": family.adapter.name, "adapter_revision": family.adapter.revision} if family.adapter else {}
+    adapter = family.options.adapter
+    adapted = {"adapter": adapter.name, "adapter_revision": adapter.revision} if adapter else {}
     return {"name": checkpoint.name, "revision": checkpoint.revision} | adapted
 
 
