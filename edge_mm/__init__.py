@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['load', 'export', 'convert', 'doctor', 'audit', 'Recorder', 'Report', 'Audit', 'plan', 'Plan', 'stand_ins', 'batch',
-           'BatchResult', 'Model', 'Chat', 'Stream', 'Reply', 'Findings', 'Drawing', 'Picture', 'Video', 'EdgeMMError']
+           'BatchResult', 'evaluate', 'Study', 'Model', 'Chat', 'Stream', 'Reply', 'Findings', 'Drawing', 'Picture',
+           'Video', 'EdgeMMError']
 
 # %% ../nbs/api/00_public.ipynb #26a3d3ff
 from importlib import import_module
@@ -30,6 +31,8 @@ _HOMES = {
     "engine.recording": "Recorder",
     "engine.replies": "Reply Stream",
     "inputs.video": "Video",
+    "jobs.evaluate": "evaluate",
+    "jobs.studies": "Study",
     "jobs.results": "BatchResult",
     "jobs.batch": "batch",
     "porting.convert": "convert",
@@ -52,7 +55,9 @@ if TYPE_CHECKING:
     from edge_mm.engine.replies import Reply, Stream
     from edge_mm.inputs.video import Video
     from edge_mm.jobs.batch import batch
+    from edge_mm.jobs.evaluate import evaluate
     from edge_mm.jobs.results import BatchResult
+    from edge_mm.jobs.studies import Study
     from edge_mm.porting.convert import convert
     from edge_mm.vendors.registry import stand_ins
 else:
@@ -82,6 +87,8 @@ _all_ = [
     "stand_ins",
     "batch",
     "BatchResult",
+    "evaluate",
+    "Study",
     "Model",
     "Chat",
     "Stream",

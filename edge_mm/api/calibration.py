@@ -14,15 +14,18 @@ import numpy as np
 from PIL import Image
 
 from .model import Model
+from .prompts import Prompter
 from ..backends.lens import Lens
 from ..backends.ort import OnnxRuntime
 from ..core.types import Json
 from ..engine.engine import open_engine
+from ..engine.generate import extended
 from ..engine.shapes import ShapeGroups
+from ..engine.trace import Trace
 from ..families.base import Family
 from ..inputs.checkpoints import Checkpoint
 from ..inputs.pictures import PictureLike
-from ..porting.export import cached_bundle
+from ..porting.cache import cached_bundle
 from ..porting.recipe import Recipe, cpu_groups
 
 # %% ../../nbs/api/08_calibration.ipynb #f2883903
@@ -89,7 +92,12 @@ def with_moments(
     lens, groups = Lens(OnnxRuntime(), "decoder", moments=True), ShapeGroups.for_cpu(groups.context, 256)
     with Model(family, open_engine(bundle, family.text, {**plain, "decoder": lens}, groups)) as model:
         for reply, image in zip(replies, images, strict=True):
-            model.logits(reply.prompt_tokens, reply.tokens, images=image)
+            prompter, trace = Prompter(family, model.engine), Trace()  # one prefill shows it every token at once
+            embeddings, positions = prompter.embed(
+                prompter.request(reply.prompt_tokens, image, None, None, "low"), trace
+            )
+            embeddings, positions = extended(model.engine, embeddings, positions, reply.tokens[:-1])
+            model.engine.decoder().step(embeddings[None], positions[:, None], trace)
     return replace(recipe, moments=lens.moments or {})
 
 

@@ -82,6 +82,7 @@ class Chat:
             shared = next(
                 (i for i, (old, now) in enumerate(pairs) if old != now), min(len(self._cached), len(request.ids) - 1)
             )
+            shared = 0 if prompter.engine.parts.prompt else shared  # a part may change any of the earlier tokens
             self._cached = request.ids[:shared]
             if len(self._decoder.lengths) > 1:
                 self._decoder.reorder([0])

@@ -18,7 +18,8 @@ from typing import Any
 
 from PIL import Image
 
-from ..core.errors import InputError
+from ..core.errors import InputError, check_flag
+from ..core.files import path_of, save_whole
 from ..core.types import Ints
 
 # %% ../../nbs/api/06_drawings.ipynb #3aa07ab3
@@ -51,13 +52,10 @@ def save_pictures(images: Sequence[Image.Image], out: str | os.PathLike[str], *,
     paths = picture_paths(out, len(images), overwrite=overwrite)
     for path, image in zip(paths, images, strict=True):
         try:
-            encoded = io.BytesIO()
-            image.save(encoded, Image.registered_extensions()[path.suffix.lower()])
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("wb" if overwrite else "xb") as file:
-                file.write(encoded.getvalue())
+            image.save(encoded := io.BytesIO(), Image.registered_extensions()[path.suffix.lower()])
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot write {path}: {error}") from error
+        save_whole(path, encoded.getvalue(), overwrite=overwrite)
     return paths
 
 
@@ -73,7 +71,7 @@ def _gallery(images: Sequence[Image.Image], caption: str) -> str:
 # %% ../../nbs/api/06_drawings.ipynb #9cabdc3d
 def picture_paths(out: str | os.PathLike[str], count: int, *, overwrite: bool = False) -> list[Path]:
     "Where `count` pictures would be saved. This writes nothing, so it can be asked before they are drawn."
-    path = Path(os.path.expanduser(out))
+    path, overwrite = path_of("out", out), check_flag("overwrite", overwrite)
     if path.is_dir() or not path.suffix or os.fspath(out).endswith(("/", os.sep)):
         numbers = [file.stem.removeprefix("drawing-") for file in path.glob("drawing-*")]
         last = max((int(number) for number in numbers if number.isdecimal()), default=0)

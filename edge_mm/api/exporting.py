@@ -15,19 +15,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from PIL import Image
 
 from .calibration import calibrated, exercise, pattern, with_scaled_norms
 from .loading import bundle_at, checkpoint_and_family, family_of
 from .model import Model
 from ..components.masks import MASK_VALUE
-from ..core.errors import InputError, check_choice, check_count
+from ..core.errors import InputError, check_choice, check_count, check_flag
+from ..core.files import path_of
 from ..engine.bundle import Bundle, check_replaceable
 from ..engine.engine import open_engine
 from ..engine.shapes import ShapeGroups
 from ..engine.trace import Trace
 from ..families.base import Family
-from ..inputs.pictures import PictureLike, open_pictures
+from ..inputs.pictures import PictureLike, Still, listed_pictures
 from ..porting.export import write_bundle
 from ..porting.recipe import ByStage, Recipe, by_stage, cpu_groups, stage_names
 from ..porting.samples import FeedSaver, Samples
@@ -54,15 +54,15 @@ def export(
 ) -> Path:
     "Write a checkpoint's bundle to the folder `out`, and return that folder. An older bundle there is replaced."
     check_choice("target", target, ("cpu", *CHIPS))
-    if not isinstance(out, str | os.PathLike) or out == "":
-        raise InputError(f"out must be a folder's path; got {out!r}.")
+    folder = path_of("out", out)
+    repair, stand_in = check_flag("repair", repair), check_flag("stand_in", stand_in)
     if stand_in and target == "cpu":
         raise InputError("stand_in needs a chip as the target.")
     if (ready := bundle_at(source)) and not (stand_in and ready.manifest.target == "cpu"):
         raise InputError(f"{source} is a bundle already. Export from the checkpoint that it came from.")
     checkpoint, family = checkpoint_and_family(source, revision, adapter, image_size)
-    check_replaceable(folder := Path(out).expanduser())
-    pictures = open_pictures(calibration)
+    check_replaceable(folder)
+    pictures = [Still.peek(each).source for each in listed_pictures(calibration)]
     if target == "cpu":
         recipe, groups = Recipe.choose(family, precision, form, layers_per_graph), cpu_groups(family, context, chunk)
         recipe = calibrated(checkpoint, family, pictures, repair, recipe)
@@ -108,7 +108,7 @@ def _export_for_chip(order: Order, ready: Bundle | None, context: int | None, ch
 
 
 def _samples(
-    portable: Bundle, family: Family, groups: ShapeGroups, pictures: list[Image.Image], folder: Path
+    portable: Bundle, family: Family, groups: ShapeGroups, pictures: list[PictureLike], folder: Path
 ) -> dict[str, Samples]:
     "The feeds of every graph that is to be compiled."
     saver, on_cpu = FeedSaver(folder), [stage for stage, plan in family.stages().items() if plan.free_size]

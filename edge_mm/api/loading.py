@@ -13,7 +13,7 @@ from pathlib import Path
 
 from .calibration import calibrated
 from .model import Model
-from ..core.errors import BundleError, InputError
+from ..core.errors import BundleError, InputError, check_flag
 from ..engine.bundle import Bundle, is_bundle
 from ..engine.engine import open_engine
 from ..engine.shapes import ShapeGroups
@@ -22,7 +22,7 @@ from ..families.registry import DEFAULT_MODEL, choose_family
 from ..inputs.adapters import Adapter
 from ..inputs.checkpoints import Checkpoint, find_checkpoint
 from ..inputs.configs import Configs
-from ..porting.export import cached_bundle
+from ..porting.cache import cached_bundle
 from ..porting.placement import Placement, split_ranges
 from ..porting.recipe import ByStage, Recipe, by_stage, cpu_groups, precisions_by_stage, stage_names
 from ..vendors.base import Opening, vendor_configs
@@ -47,6 +47,7 @@ def load(
 ) -> Model:
     "Open a model. A checkpoint is exported into the cache the first time."
     origin = dict(locals())
+    check_flag("repair", repair)
     origin |= {name: str(home) for name in ("source", "adapter", "tokenizer") if (home := _folder(origin[name]))}
     bundle, placement = bundle_at(source), Placement(backend, threads, RUNTIMES)
     settled = ["layers_per_graph", "revision", "adapter"]

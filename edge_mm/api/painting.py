@@ -18,6 +18,7 @@ from .drawings import Drawing, notebook_preview
 from .prompts import Prompt, Prompter
 from ..components.sampling import Sampler
 from ..core.errors import InputError, check_count, check_number
+from ..core.limits import check_limit
 from ..core.progress import progress
 from ..engine.draw import Canvas, draw_codes
 from ..engine.trace import Tap, Trace
@@ -54,6 +55,7 @@ class DrawRun:
         self.guidance = check_number(
             "guidance", stated.get("guidance_scale", self.painter.guidance) if guidance is None else guidance, 0
         )
+        self.guided = self.guidance != 1 or bool(self.engine.parts.guide)
         first = secrets.randbelow(2**31) if seed is None else check_count("seed", seed, 0)
         self.seeds = list(range(first, first + len(sizes)))
         defaults = {"temperature": 1.0, "top_k": stated.get("top_k", self.painter.top_k)}
@@ -65,7 +67,7 @@ class DrawRun:
 
         room = self.engine.groups.context
         for plan in plans.values():
-            for name, ids in zip(("prompt", "negative prompt"), plan.rows(self.guidance), strict=False):
+            for name, ids in zip(("prompt", "negative prompt"), plan.rows(self.guided), strict=False):
                 if (needed := len(prompter.ids(f"The {name}", ids)) + plan.steps) > room:
                     shorter = f"Shorten it to {room - plan.steps} tokens, or load" if room > plan.steps else "Load"
                     raise InputError(
@@ -80,7 +82,7 @@ class DrawRun:
         trace, engine, images = Trace(tap), self.engine, list[Image.Image]()
         own = notebook_preview() if preview is True else None
         show = preview if callable(preview) else own
-        size = max(1, engine.groups.batch // len(self.canvases[0].plan.rows(self.guidance)))
+        size = max(1, engine.groups.batch // len(self.canvases[0].plan.rows(self.guided)))
         waves = [self.canvases[start : start + size] for start in range(0, len(self.canvases), size)]
         with progress("Drawing", sum(max(canvas.plan.steps for canvas in wave) + 1 for wave in waves), "token") as bar:
             for wave in waves:
@@ -120,7 +122,7 @@ class DrawRun:
 
 def sizes_for(n: int, size: Size | Sequence[Size] | None) -> list[Size | None]:
     "The size of each of `n` pictures, from no size, one, or a list of `n`."
-    n = check_count("n", n)
+    check_limit("pictures in a drawing", n := check_count("n", n))
     if size is None:
         return [None] * n
     sides = np.array(size, dtype=object)

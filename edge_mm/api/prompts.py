@@ -24,9 +24,9 @@ from ..core.types import Array, Floats, Ints, Json
 from ..engine.engine import Engine
 from ..engine.trace import Trace
 from ..families.base import Family
-from ..families.vision import Layout, Media
-from ..inputs.pictures import PictureLike, open_picture
-from ..inputs.video import Video, VideoLike, open_video
+from ..families.vision import Layout, Media, without_escapes
+from ..inputs.pictures import PictureLike, Still
+from ..inputs.video import Clip, Video, VideoLike, peek_video
 
 # %% ../../nbs/api/01_prompts.ipynb #4a730e33
 @dataclass(eq=False)
@@ -37,6 +37,13 @@ class Picture:
     source: dict[str, str]  # the checkpoint that it was prepared for
     image: Image.Image | Video | None = field(default=None, repr=False)
     features: Floats | None = field(default=None, repr=False)
+    unread: Still | Clip | None = field(default=None, repr=False)  # decoded at its turn, and let go again
+
+    def still(self) -> Image.Image | None:
+        "The pixels of a picture that still has them, decoded now if need be."
+        if isinstance(self.unread, Still):
+            return self.unread.read()
+        return self.image if isinstance(self.image, Image.Image) else None
 
     @property
     def kind(self) -> Media:
@@ -77,12 +84,14 @@ class Prompter:
                 if isinstance(each, Picture):
                     pictures.append(self._encoded(each, kind))
                 elif kind is Media.PICTURE:
-                    image = open_picture(each)
-                    pictures.append(Picture(family.layout(image.size, detail), source, image))
+                    still = Still.peek(each)
+                    pictures.append(Picture(family.layout(still.size, detail), source, unread=still))
                 elif family.video:
-                    video = open_video(each, partial(family.video.sample_frames, detail=detail))
-                    layout = family.video.layout(video.frames[0].size, len(video.frames), video.fps, detail)
-                    pictures.append(Picture(layout, source, video))
+                    clip = peek_video(each, partial(family.video.sample_frames, detail=detail))
+                    layout = family.video.layout(clip.size, clip.count, clip.fps, detail)
+                    pictures.append(
+                        Picture(replace(layout, warnings=clip.warnings + layout.warnings), source, unread=clip)
+                    )
         return pictures
 
     def _encoded(self, picture: Picture, kind: Media) -> Picture:
@@ -98,17 +107,19 @@ class Prompter:
         return picture
 
     def message(self, role: str, text: str) -> Json:
-        "A message of text alone."
-        return self.family.message(role, [_text(role, text)])
+        "A message of text alone. In the model's own answer, the tokens that it wrote stay tokens."
+        tokenizer = self.family.tokenizer
+        typed = _text(role, text) if role == "assistant" else without_escapes(_text(role, text))
+        escaped = tokenizer.as_text(typed, keep=lambda token: role == "assistant" and not tokenizer.is_special(token))
+        return self.family.message(role, [escaped])
 
     def turn(self, text: str, pictures: list[Picture]) -> tuple[Json, list[Picture]]:
-        "A user's message, and its pictures in their order there. They come before the text unless markers place them."
+        "A user's message, and its pictures in their order there. They come first unless markers place them."
         taken = {Media.PICTURE: self.family.vision, Media.VIDEO: self.family.video}
         markers = {f"<{kind.value}>": kind for kind in Media if taken[kind]}
-        parts = [
-            markers.get(part, part)
-            for part in re.split("(<image>|<video>)" if markers else "(?!)", _text("user", text))
-            if part
+        pieces = re.split(rf"(?<!\\)({'|'.join(markers) or '(?!)'})", _text("user", text))
+        parts: list[str | Media] = [
+            markers.get(piece) or self.family.tokenizer.as_text(without_escapes(piece)) for piece in pieces if piece
         ]
         queues = {kind: [picture for picture in pictures if picture.kind is kind] for kind in Media}
         for kind, queue in reversed(queues.items()):
@@ -116,7 +127,10 @@ class Prompter:
                 parts = [kind] * len(queue) + parts
             elif (count := parts.count(kind)) != len(queue):
                 given = f"{len(queue)} {kind.name.lower()}(s)"
-                raise InputError(f"The prompt has {count} <{kind.value}> marker(s), but {given} were given.")
+                raise InputError(
+                    f"The prompt has {count} <{kind.value}> marker(s), but {given} were given. "
+                    rf"Write \<{kind.value}> for the word itself."
+                )
         return self.family.message("user", parts or [""]), [
             queues[part].pop(0) for part in parts if isinstance(part, Media)
         ]
@@ -164,28 +178,31 @@ class Prompter:
     def checked(self, ids: list[int], pictures: list[Picture]) -> Request:
         "Refuse a prompt that is empty, does not match its pictures or does not fit."
         self.engine.check_open()
-        room, pictured = self.engine.groups.context, sum(picture.layout.tokens for picture in pictures)
+        pictured = sum(picture.layout.tokens for picture in pictures)
         if not self.ids("The prompt", ids):
             raise InputError("The prompt is empty.")
         for placeholder, group in self._by_placeholder(pictures).items():
             if (slots := ids.count(placeholder)) != (needed := sum(picture.layout.tokens for picture in group)):
                 raise InputError(f"The prompt has {slots} placeholders, but its {len(group)} picture(s) need {needed}.")
-        if lengths := self.engine.bundle.manifest.prompt_lengths:
-            if len(ids) > max(lengths):
-                raise InputError(
-                    f"The prompt has {len(ids)} tokens ({len(ids) - pictured} of text and {pictured} of pictures), "
-                    f"but the encoder has room for {max(lengths)}. Use less text."
-                )
-        elif len(ids) > room:
-            fewer = ' fewer pictures or detail="low",' if pictures else ""
-            raise InputError(
-                f"The prompt has {len(ids)} tokens ({len(ids) - pictured} of text and {pictured} of pictures), but the "
-                f"context has room for {room}. Use less text,{fewer} or load the model with a context above {len(ids)}."
+        if not self.engine.parts.prompt:
+            self._check_room(
+                len(ids), f"has {len(ids)} tokens ({len(ids) - pictured} of text and {pictured} of pictures)", pictured
             )
         warnings = [warning for picture in pictures for warning in picture.layout.warnings]
         if len(ids) > (trained := self.family.text.max_positions):
             warnings.append(f"The prompt has {len(ids)} tokens, and the model was trained on at most {trained}.")
         return Request(ids, pictures, warnings)
+
+    def _check_room(self, tokens: int, finding: str, pictured: int) -> None:
+        lengths = self.engine.bundle.manifest.prompt_lengths
+        if lengths and tokens > max(lengths):
+            raise InputError(f"The prompt {finding}, but the encoder has room for {max(lengths)}. Use less text.")
+        if not lengths and tokens > (room := self.engine.groups.context):
+            fewer = ' fewer pictures or detail="low",' if pictured else ""
+            raise InputError(
+                f"The prompt {finding}, but the context has room for {room}. "
+                f"Use less text,{fewer} or load the model with a context above {tokens}."
+            )
 
     def _by_placeholder(self, pictures: list[Picture]) -> dict[int, list[Picture]]:
         ids = {Media.PICTURE: self.family.placeholder, Media.VIDEO: (self.family.video or self.family).placeholder}
@@ -194,17 +211,16 @@ class Prompter:
     def features(self, picture: Picture, trace: Trace) -> Floats:
         "A picture's features, computed if they have not been."
         if picture.features is None:
-            vision, video, image = self.family.vision, self.family.video, picture.image
-            assert vision and image is not None
-            if isinstance(image, Video):
-                assert video
-                features = video.features(self.engine, image.frames, picture.layout, trace)
+            vision, video, unread = self.family.vision, self.family.video, picture.unread
+            if video and isinstance(unread, Clip):
+                features = video.features(self.engine, unread.frames(), picture.layout, trace)
             else:
+                with trace.timed("pixels"):
+                    image = picture.still()
+                assert vision and image
                 features = vision.features(self.engine, image, picture.layout, trace)
-            picture.features, picture.image = (
-                trace.through("features", features),
-                image if vision.keeps_picture else None,
-            )
+            picture.features = trace.through("features", features)
+            picture.unread = unread.apart() if vision and vision.keeps_picture and isinstance(unread, Still) else None
         return picture.features
 
     def embed(self, request: Request, trace: Trace) -> tuple[Floats, Ints]:
@@ -216,7 +232,14 @@ class Prompter:
             embeddings = self.engine.look_up(np.minimum(request.ids, self.family.text.vocab - 1))
             for placeholder, rows in features.items():
                 embeddings = merge_features(embeddings, request.ids, rows, placeholder=placeholder)
-        return embeddings, self.family.positions(request.ids, [picture.layout for picture in request.pictures])
+            positions = self.family.positions(request.ids, [picture.layout for picture in request.pictures])
+            if self.engine.parts.prompt:
+                is_picture = np.isin(request.ids, list(features))
+                embeddings, positions = self.engine.parts.edit_prompt(embeddings, positions, is_picture)
+                self._check_room(
+                    len(embeddings), f"has {len(embeddings)} tokens after its prompt part", is_picture.sum()
+                )
+        return embeddings, positions
 
 # %% ../../nbs/api/01_prompts.ipynb #f64ccaa9
 def _text(role: str, text: object) -> str:

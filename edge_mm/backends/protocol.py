@@ -15,6 +15,7 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 import numpy as np
 
 from ..core.errors import BackendError, check_count
+from ..core.limits import check_limit
 from ..core.types import Array
 
 # %% ../../nbs/backends/01_protocol.ipynb #f650e125
@@ -60,7 +61,10 @@ class Backend(Protocol):
 def thread_count(threads: int | None) -> int:
     "`threads`, or else OMP_NUM_THREADS, or else 0 for the runtime's own choice."
     limit = os.environ.get("OMP_NUM_THREADS", "")
-    return check_count("threads", threads) if threads is not None else int(limit) if limit.isdigit() else 0
+    if threads is None:
+        return int(limit) if limit.isdigit() else 0
+    check_limit("threads", check_count("threads", threads))
+    return int(threads)
 
 
 def check_feeds(graph: Graph, feeds: Tensors) -> None:

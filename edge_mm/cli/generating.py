@@ -17,14 +17,15 @@ from typer import Argument, Exit, Option
 from ..api.drawings import picture_paths, save_pictures
 from ..api.loading import load
 from ..api.model import Model
+from ..api.painting import sizes_for
 from . import flags
 from .flags import note, per_stage, picture_size, print_json
-from ..core.errors import EdgeMMError, InputError, check_choice, check_count
+from ..core.errors import EdgeMMError, InputError, check_choice
 from ..engine.answers import Answer, Options
 from ..engine.replies import Reply, Stream
 from ..families.florence2.tasks import TASKS
 from ..families.registry import DEFAULT_MODEL
-from ..inputs.pictures import open_picture
+from ..inputs.pictures import Still
 
 # %% ../../nbs/cli/03_generating.ipynb #5aacf2c1
 def ask(
@@ -64,7 +65,7 @@ def ask(
 ) -> None:
     "Answer a question, about pictures or not."
     options = checked_options(detail, locals())
-    pictures, clips = [open_picture(path) for path in image or []], [_file(path) for path in video or []]
+    pictures, clips = [Still.peek(path).source for path in image or []], [_file(path) for path in video or []]
     if out is not None:
         picture_paths(out, 1, overwrite=overwrite)
         if not any(tag in prompt for tag, task in TASKS.items() if task.kind):
@@ -113,14 +114,18 @@ def chat(
 ) -> None:
     "Talk, a line a turn. /image PATH and /video PATH add to the next turn, /reset starts again, /quit ends."
     options = checked_options(detail, locals())
-    waiting, filmed, failed = [open_picture(path) for path in image or []], [_file(path) for path in video or []], False
+    waiting, filmed, failed = (
+        [Still.peek(path).source for path in image or []],
+        [_file(path) for path in video or []],
+        False,
+    )
     with load_from(locals()) as loaded:
         conversation = loaded.chat(system=system)
         for line in _lines():
             command, _, path = line.partition(" ")
             try:
                 if command == "/image":
-                    waiting.append(open_picture(path.strip().strip("'\"")))
+                    waiting.append(Still.peek(path.strip().strip("'\"")).source)
                 elif command == "/video":
                     filmed.append(_file(path.strip().strip("'\"")))
                 elif command == "/reset":
@@ -171,7 +176,7 @@ def draw(
 ) -> None:
     "Draw pictures from text, and print their paths."
     checked_options("low", locals())
-    picture_paths(out, check_count("n", n), overwrite=overwrite)
+    picture_paths(out, len(sizes_for(n, None)), overwrite=overwrite)
     sizes = [picture_size(text) for text in size or []]
     with load_from(locals()) as loaded:
         drawing = loaded.draw(

@@ -15,9 +15,9 @@ from typer import Typer
 from .diagnosing import audit, doctor, plan
 from .flags import note
 from .generating import ask, chat, draw
-from .jobs import batch, bench
+from .jobs import batch, bench, evaluate
 from .preparing import convert, export, info
-from .tooling import setup, stand_in
+from .tooling import cache, setup, stand_in
 from ..core.errors import EdgeMMError
 
 # %% ../../nbs/cli/01_main.ipynb #7d2921db
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for command in (ask, chat, draw, batch, export, convert, doctor, audit, plan, bench, info, setup):
+    for command in (ask, chat, draw, batch, evaluate, export, convert, doctor, audit, plan, bench, info, cache, setup):
         app.command()(command)
     app.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})(stand_in)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -39,4 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         app(args=arguments, prog_name="edge-mm")
     except EdgeMMError as error:
         note(f"Error: {error}")
+        sys.exit(2)
+    except MemoryError:
+        note("Error: There is not enough memory. Try a smaller model, precision, context or batch.")
         sys.exit(2)

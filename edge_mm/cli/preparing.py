@@ -18,6 +18,7 @@ from ..api import exporting, loading
 from ..backends.registry import available_backends
 from . import flags
 from .flags import note, per_stage, print_json
+from ..core.identity import cache_folder
 from ..core.types import Json
 from ..engine.bundle import Bundle, is_bundle
 from ..engine.shapes import ShapeGroups
@@ -25,7 +26,6 @@ from ..families.registry import DEFAULT_MODEL, FAMILIES, choose_family
 from ..inputs.checkpoints import find_checkpoint
 from ..inputs.configs import Configs
 from ..porting import convert as conversion
-from ..porting.export import cache_folder
 from ..porting.recipe import stage_names
 from ..vendors.registry import RUNTIMES
 

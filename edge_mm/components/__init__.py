@@ -8,7 +8,8 @@ __all__ = ['KVCache', 'MASK_VALUE', 'causal_mask', 'guide', 'Rotary', 'position_
            'pad_prompt', 'prompt_lengths', 'location_text', 'parse_locations', 'ImageGrammar', 'code_latents',
            'pixels_to_pictures', 'fit_longest_edge', 'tile_grid', 'cut_tiles', 'normalize_pixels', 'internvl_grid',
            'internvl_tiles', 'pixel_shuffle', 'resize_position_table', 'fit_pixel_budget', 'cut_patches', 'patch_cells',
-           'WindowIndex', 'expand_markers', 'merge_features']
+           'WindowIndex', 'expand_markers', 'merge_features', 'fewer_picture_tokens', 'renumbered', 'sliding_window',
+           'quantized_cache', 'scheduled_guidance']
 
 # %% ../../nbs/components/00_public.ipynb #d45db82e
 from .beams import BeamSearch, repeating_ids
@@ -16,15 +17,16 @@ from .codebook import code_latents, pixels_to_pictures
 from .cross_cache import pad_prompt, prompt_lengths
 from .drafts import draft
 from .grammar import ImageGrammar
-from .guidance import guide
+from .guidance import guide, scheduled_guidance
 from .internvl_tiling import internvl_grid, internvl_tiles, pixel_shuffle, resize_position_table
-from .kv_cache import KVCache
+from .kv_cache import KVCache, quantized_cache
 from .locations import location_text, parse_locations
-from .masks import MASK_VALUE, causal_mask
+from .masks import MASK_VALUE, causal_mask, sliding_window
 from .mrope import MultiRotary, TokenGrid, multimodal_position_ids, vision_rotary_rows
 from .patches import cut_patches, fit_pixel_budget, patch_cells
 from .placeholders import expand_markers, merge_features
-from .positions import Rotary, position_ids
+from .positions import Rotary, position_ids, renumbered
+from .pruning import fewer_picture_tokens
 from .sampling import Sampler
 from .tiling import cut_tiles, fit_longest_edge, normalize_pixels, tile_grid
 from .windows import WindowIndex
@@ -65,4 +67,9 @@ _all_ = [
     "WindowIndex",
     "expand_markers",
     "merge_features",
+    "fewer_picture_tokens",
+    "renumbered",
+    "sliding_window",
+    "quantized_cache",
+    "scheduled_guidance",
 ]

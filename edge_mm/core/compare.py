@@ -31,7 +31,7 @@ def agreement(expected: Array, found: Array) -> Agreement:
     if expected.shape != found.shape or expected.ndim != 2:
         raise InputError(f"Both sets of logits must be [tokens, vocab]; got {expected.shape} and {found.shape}.")
     pairs = ((_log_softmax(a), _log_softmax(b)) for a, b in zip(expected, found, strict=True))
-    kl = np.mean([(np.exp(p) * (p - q)).sum() for p, q in pairs])
+    kl = np.mean([(np.exp(p[kept]) * (p[kept] - q[kept])).sum() for p, q in pairs for kept in [p > -np.inf]])
     return Agreement(len(expected), float((expected.argmax(axis=1) == found.argmax(axis=1)).mean()), float(kl))
 
 

@@ -10,7 +10,6 @@ import html
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from ..backends.lens import Lens
 from ..backends.ort import OnnxRuntime
 from ..backends.protocol import check_feeds
 from ..core.errors import InputError, check_choice
+from ..core.files import path_of
 from ..core.types import Array, Json
 from ..engine.recording import read_arrays
 
@@ -91,7 +91,7 @@ def audit(
         if isinstance(inputs, Mapping)
         else read_arrays(inputs)
     )
-    if not (path := Path(os.path.expanduser(graph)).absolute()).is_file():
+    if not (path := path_of("graph", graph).absolute()).is_file():
         raise InputError(f"There is no file {graph}.")
     lens = Lens(OnnxRuntime(), "audit", ranges=True)
     opened = lens.open(path)

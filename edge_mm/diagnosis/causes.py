@@ -34,7 +34,7 @@ _MIXUPS: dict[str, Callable[[Array], Array]] = {
 def _pixels(
     reference: Patient, request: Request, change: Callable[[Image.Image], Image.Image] = lambda x: x
 ) -> list[Array]:
-    stills = [(picture.image, picture.layout) for picture in request.pictures if isinstance(picture.image, Image.Image)]
+    stills = [(image, picture.layout) for picture in request.pictures if (image := picture.still())]
     vision = reference.family.vision
     return [vision.pixels(change(image), layout) for image, layout in stills] if vision else []
 

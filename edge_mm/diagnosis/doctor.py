@@ -20,7 +20,8 @@ from ..api.loading import bundle_at, checkpoint_and_family, load
 from ..api.model import Model
 from ..api.prompts import Pictures, Prompt, Videos
 from ..components.masks import MASK_VALUE
-from ..core.errors import EdgeMMError, InputError, check_choice, check_count, check_number
+from ..core.errors import EdgeMMError, InputError, check_choice, check_count, check_flag, check_number
+from ..core.files import path_of
 from .aligning import check_recording, recorded_tokens
 from .examining import Examination
 from .following import Patient
@@ -70,12 +71,12 @@ def doctor(
         raise InputError(f"{source} was exported from a folder called {original}. Name that with reference=.")
     if bundle and "adapter" in bundle.manifest.source and adapter is None:
         raise InputError(f"{source} has {bundle.manifest.source['adapter']} merged in. Name that with adapter=.")
-    if repair and (recorded or original is not source or backend is not None):
+    if check_flag("repair", repair) and (recorded or original is not source or backend is not None):
         raise InputError("A repair starts from a checkpoint and a precision, with no recording, bundle or backend.")
     if out is not None:
         if not repair:
             raise InputError("out is for the repaired bundle, so it needs repair=True.")
-        check_replaceable(Path(out).expanduser())
+        check_replaceable(path_of("out", out))
 
     image_size, detail = image_size or (bundle.manifest.image_size if bundle else None), detail or "low"
     checkpoint, family = checkpoint_and_family(original, None, adapter, image_size)

@@ -6,6 +6,7 @@
 __all__ = ['transformers_stages']
 
 # %% ../../nbs/diagnosis/03_oracle.ipynb #76f9b53b
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -25,9 +26,12 @@ def _inputs(
     loaded: Reference, family: Family, prompt: Prompt, request: Request, system: str | None, detail: str
 ) -> Json:
     assert family.reference
-    pictures: list[Any] = [picture.image for picture in request.pictures]
+    pictures: list[Any] = [picture.still() for picture in request.pictures]
     if request.warnings or any(picture.kind is Media.VIDEO for picture in request.pictures):
         raise EdgeMMError("it would prepare this video or picture in another way")
+    typed = [re.sub(r"(?<!\\)<image>", "", prompt) if isinstance(prompt, str) else "", system or ""]
+    if any(family.tokenizer.as_text(text, keep=lambda token: "loc_" in token) != text for text in typed):
+        raise EdgeMMError("it would obey a control token in this text")
     if isinstance(prompt, str) and (family.vision or family.tokenizer.template):
         return family.reference.inputs(loaded, prompt, pictures, system, detail)
     if pictures:

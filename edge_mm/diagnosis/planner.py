@@ -15,7 +15,7 @@ from functools import partial
 
 import numpy as np
 
-from ..api.loading import bundle_at, checkpoint_and_family
+from ..api.loading import bundle_at
 from ..api.prompts import Picture, Prompter
 from ..core.errors import InputError, check_choice, check_count, check_number
 from ..core.types import Array
@@ -23,8 +23,9 @@ from ..engine.bundle import Bundle, Manifest, Stage
 from ..engine.engine import Engine, own_decoder
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
-from ..families.registry import DEFAULT_MODEL
-from ..inputs.pictures import PictureLike, open_pictures
+from ..families.registry import DEFAULT_MODEL, choose_family
+from ..inputs.checkpoints import find_checkpoint
+from ..inputs.pictures import PictureLike, Still, listed_pictures
 from ..inputs.weights import Stored, Weights
 from ..porting.export import build_graphs
 from ..porting.recipe import ByStage, Recipe, by_stage, stage_names
@@ -120,9 +121,9 @@ def plan(
 ) -> Plan:
     "Plan a request with these `images`, or pictures of `size`: by default one of 640x480, if the model takes any."
     on_cpu, bundle = check_choice("target", target, ("cpu", *CHIPS)) == "cpu", bundle_at(source)
-    checkpoint, family = checkpoint_and_family(
-        source, None, None, image_size or (bundle.manifest.image_size if bundle else None)
-    )
+    checkpoint = find_checkpoint(source, hashed=False)
+    image_size = image_size or (bundle.manifest.image_size if bundle else None)
+    family = choose_family(checkpoint.configs).with_options(image_size=image_size)
     text, answer = family.text, check_count("max_new_tokens", max_new_tokens)
     if bundle and precision is None and bundle.manifest.target == target:
         precision = {name: stage.precision for name, stage in bundle.manifest.stages.items()}
@@ -142,7 +143,7 @@ def plan(
     text.check_context(groups.context)
     bare = Bundle(checkpoint.configs.folder, roomy), replace(text, max_positions=2**31, window=None)
     engine = Engine(*bare, endless, {}, {"decoder": []}, {}, own_decoder)
-    sizes = [picture.size for picture in open_pictures(images)]
+    sizes = [Still.peek(picture).size for picture in listed_pictures(images)]
     if size is not None or (images is None and family.takes_pictures):
         if np.shape(given := (640, 480) if size is None else size)[-1:] != (2,):
             raise InputError(f"size must be (width, height), or a list of such pairs; got {size!r}.")

@@ -10,8 +10,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from PIL import Image
-
 from ..api.calibration import calibrated, pattern, with_scaled_norms
 from ..api.loading import load
 from .examining import Examination, owner
@@ -34,7 +32,7 @@ def repair_port(
 ) -> Report:
     "Write a repaired bundle to `out`, and report on it."
     if any(PRECISIONS[name].emulated in ("float16", "int8") for name in recipe.precision.values()):
-        stills = [picture.image for picture in exam.request.pictures if isinstance(picture.image, Image.Image)]
+        stills = [image for picture in exam.request.pictures if (image := picture.still())]
         recipe = with_scaled_norms(checkpoint, family, [pattern(), *stills[:1]], recipe)
     recipe, count = calibrated(checkpoint, family, None, False, recipe), 1
     while True:

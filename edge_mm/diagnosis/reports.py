@@ -16,6 +16,7 @@ from itertools import groupby
 from pathlib import Path
 
 from ..core.errors import InputError
+from ..core.files import path_of, save_whole
 from ..core.types import Json
 from .audit import Audit
 
@@ -133,18 +134,13 @@ class Report:
         path = check_report_path(out)
         page = '<!doctype html><meta charset="utf-8"><title>edge_mm doctor</title>'
         page += '<body style="font: 15px sans-serif; max-width: 60em; margin: 2em auto">'
-        try:
-            path.write_text(
-                json.dumps(self.to_dict()) if path.suffix.lower() == ".json" else page + self._repr_html_(), "utf-8"
-            )
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error}") from error
-        return path
+        text = json.dumps(self.to_dict()) if path.suffix.lower() == ".json" else page + self._repr_html_()
+        return save_whole(path, text.encode(errors="backslashreplace"))
 
 
 def check_report_path(out: str | os.PathLike[str]) -> Path:
     "`out` as a path, if a report can go there."
-    path = Path(os.path.expanduser(out))
+    path = path_of("A report's name", out)
     if path.suffix.lower() not in (".html", ".json") or not path.parent.is_dir():
         raise InputError(f"A report needs a name that ends in .html or .json, in a folder that exists; got {out}.")
     return path

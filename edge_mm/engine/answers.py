@@ -16,7 +16,9 @@ from ..components.beams import BeamSearch, log_softmax, repeating_ids
 from ..components.drafts import draft
 from ..components.sampling import Sampler, check_finite
 from ..core.errors import InputError, check_count
+from ..core.limits import check_limit
 from ..core.types import Floats, Json
+from .parts import Parts, finite
 
 # %% ../../nbs/engine/06_answers.ipynb #2572e2a7
 class Options(TypedDict, total=False):
@@ -54,10 +56,16 @@ class Answer:
     draft_tokens: int
     tokens: list[int] = field(default_factory=list)  # with beams, those that are settled
     finish_reason: str = ""
+    parts: Parts = field(default_factory=Parts)
+    context: int = 0
+    dictated: Sequence[int] = ()  # tokens to take in place of the sampler's, in order to score them
+    scored: list[Floats] | None = None  # if a list, it collects the row that each token was chosen from
 
     @classmethod
-    def start(cls, prompt: list[int], options: Options, generation: Json, vocab: int, context: int) -> "Answer":
-        "Check `options` and fill them in from the `generation` config."
+    def start(
+        cls, prompt: list[int], options: Options, generation: Json, vocab: int, context: int, slots: int | None = None
+    ) -> "Answer":
+        "Check `options`, and fill them in from `generation`. The prompt takes `slots`, by default one for each id."
         known = Options.__annotations__
         if unknown := sorted(options.keys() - known.keys()):
             raise InputError(f"There is no option {', '.join(unknown)}. For generation there are {', '.join(known)}.")
@@ -69,9 +77,10 @@ class Answer:
             raise InputError(f"min_new_tokens is {least}, which is more than max_new_tokens, {most}.")
         least = chosen.pop("min_new_tokens", generation.get("min_length", 0) - len(prompt))
         beams = check_count("num_beams", chosen.pop("num_beams", 1))
+        check_limit("beams in a search", beams)
         no_repeat = check_count("no_repeat_ngram_size", chosen.pop("no_repeat_ngram_size", 0), 0)
         drafts = check_count("draft_tokens", chosen.pop("draft_tokens", 0), 0)
-        sampler, room = Sampler(**chosen), context - len(prompt) + 1  # the last token needs no slot
+        sampler, room = Sampler(**chosen), context - (slots or len(prompt)) + 1  # the last token needs no slot
         if sampler.temperature and (options.get("num_beams") or 1) > 1:
             raise InputError(f"Beam search does not sample: give num_beams={beams} or a temperature, not both.")
 
@@ -89,7 +98,9 @@ class Answer:
             if generation.get(key, neutral) != neutral
         ]
         forced = {step: allowed for step, allowed in steps if allowed}
-        return cls(prompt, sampler, stop_ids, least, most, room, no_repeat, forced, search, warnings, drafts)
+        return cls(
+            prompt, sampler, stop_ids, least, most, room, no_repeat, forced, search, warnings, drafts, context=context
+        )
 
     @property
     def rows(self) -> list[Sequence[int]]:
@@ -101,6 +112,16 @@ class Answer:
     def extend(self, logits: Floats) -> list[int]:
         "Take a step from `logits`, a row for each of `rows`. Returns the row that each of the new `rows` comes from."
         check_finite(logits)
+        if self.parts.logits:
+            logits = np.stack([self.parts.edit_logits(*pair) for pair in zip(logits, self.rows, strict=True)])
+        if self.scored is not None:
+            self.scored.append(logits[0])
+        if self.dictated:
+            self.tokens.append(self.dictated[len(self.tokens)])
+            self.finish_reason = "length" * (len(self.tokens) == len(self.dictated))
+            return [] if self.finish_reason else [0]
+        if self.parts.logits:
+            logits = finite(logits)
         if self.search:
             ruled = [self._ruled(row, tokens) for row, tokens in zip(log_softmax(logits), self.rows, strict=True)]
             parents = self.search.step(np.stack([self.sampler.scores(row, **rules) for row, rules in ruled]))
@@ -117,7 +138,7 @@ class Answer:
     def forgo_drafts(self) -> None:
         "Go without drafts, and say so if they were asked for."
         if self.draft_tokens:
-            self.warnings.append("draft_tokens was not used: it needs one answer, one beam and no encoder.")
+            self.warnings.append("draft_tokens was not used: it needs one answer, one beam, no encoder, no cache part.")
         self.draft_tokens = 0
 
     def guesses(self) -> list[int]:
@@ -137,5 +158,4 @@ class Answer:
         self.tokens = self.tokens[:-1] if stopped else self.tokens
         self.finish_reason = "stop" if stopped and steps - 1 not in self.forced else "length"
         if self.finish_reason == "length" and steps < self.max_new_tokens:
-            context = self.room + len(self.prompt) - 1
-            self.warnings.append(f"The answer was cut off because the context of {context} tokens is full.")
+            self.warnings.append(f"The answer was cut off because the context of {self.context} tokens is full.")

@@ -7,13 +7,10 @@ __all__ = ['FORMAT', 'VERSION', 'MANIFEST', 'SOURCE', 'Stage', 'Manifest', 'save
            'check_replaceable']
 
 # %% ../../nbs/engine/03_bundle.ipynb #81ece4a0
-import ctypes
-import hashlib
 import json
 import os
-import shutil
-import sys
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -21,6 +18,8 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import BundleError, CheckpointError
+from ..core.files import writing_folder
+from ..core.identity import file_digest, sha256
 from ..core.types import FLOAT_DTYPES, Array, Json
 from ..inputs.configs import decode_text, read_json
 
@@ -57,7 +56,7 @@ class Manifest:
     def write(self, folder: Path) -> None:
         "Record the size and hash of each file in `folder`, and save the manifest there."
         paths = sorted(path for path in folder.iterdir() if path.name not in (MANIFEST, SOURCE))
-        self.files = {path.name: {"size": path.stat().st_size, "sha256": _sha256(path)} for path in paths}
+        self.files = {path.name: {"size": path.stat().st_size, "sha256": file_digest(path)} for path in paths}
         (folder / MANIFEST).write_text(
             json.dumps({"format": FORMAT, "version": VERSION} | asdict(self), indent=1) + "\n"
         )
@@ -68,11 +67,6 @@ def save_table(folder: Path, name: str, table: Array) -> str:
     table = table if table.dtype.name in FLOAT_DTYPES else table.astype(np.float32)
     np.save(folder / f"{name}.npy", table.view(np.uint16) if table.dtype.name == "bfloat16" else table)
     return str(table.dtype.name)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 # %% ../../nbs/engine/03_bundle.ipynb #6da6a129
 def is_bundle(folder: Path) -> bool:
@@ -115,14 +109,15 @@ class Bundle:
                 raise BundleError(
                     f"{path} has {size} bytes, not the {listed} in its manifest. Copy or export it again."
                 )
-        written = (self.folder / MANIFEST).stat().st_mtime_ns
-        stats = {name: (self.folder / name).stat() for name in self.manifest.files}
-        self.verify([name for name, stat in stats.items() if stat.st_size < 2**24 or stat.st_mtime_ns > written])
+        self._compare(self.manifest.files, file_digest)
 
     def verify(self, names: Iterable[str] | None = None) -> None:
         "Read these files, by default all, and refuse one whose hash is not the manifest's."
-        for name in self.manifest.files if names is None else names:
-            if _sha256(self.folder / name) != self.manifest.files[name]["sha256"]:
+        self._compare(self.manifest.files if names is None else names, sha256)
+
+    def _compare(self, names: Iterable[str], hash_of: Callable[[Path], str]) -> None:
+        for name in names:
+            if hash_of(self.folder / name) != self.manifest.files[name]["sha256"]:
                 raise BundleError(f"{self.folder / name} has changed since it was exported.")
 
     def table(self, name: str, *, bits: bool = False) -> Array:
@@ -137,37 +132,11 @@ class Bundle:
 @contextmanager
 def writing_bundle(out: Path) -> Iterator[Path]:
     "An empty folder to fill. It becomes `out` if the block ends without an error."
-    from filelock import FileLock
-
-    out = out.resolve()
-    partial, old, lock = (out.parent / f".{out.name}.{suffix}" for suffix in ("partial", "old", "lock"))
     try:
-        check_replaceable(out)
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(lock):
-            if old.exists() and not out.exists():  # an export was killed between its two renames
-                old.rename(out)
-            for leftover in (partial, old):
-                shutil.rmtree(leftover, ignore_errors=True)
-            try:
-                partial.mkdir()
-                yield partial
-                check_replaceable(out)
-                if not _exchange(partial, out):
-                    if out.exists():
-                        out.rename(old)
-                    partial.rename(out)
-                shutil.rmtree(old, ignore_errors=True)
-            finally:
-                shutil.rmtree(partial, ignore_errors=True)
+        with writing_folder(out, check_replaceable) as folder:
+            yield folder
     except OSError as error:
         raise BundleError(f"Cannot write the bundle {out}: {error}") from error
-
-
-def _exchange(one: Path, other: Path) -> bool:
-    "Swap two folders in one step, where the system can, so that no kill finds the place empty."
-    swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
-    return swap is not None and bool(swap(-100, bytes(one), -100, bytes(other), 2) == 0)  # AT_FDCWD, RENAME_EXCHANGE
 
 
 def check_replaceable(out: Path) -> None:
@@ -178,5 +147,12 @@ def check_replaceable(out: Path) -> None:
         raise BundleError(f"{out} exists and is not a bundle, so it will not be replaced. Choose another folder.")
     held = read_json(out / MANIFEST)
     ours = {MANIFEST, *held.get("files", ()), *[SOURCE] * (held.get("target") != "cpu")}
-    if strangers := sorted(set(os.listdir(out)) - ours):
+    strangers = sorted(set(os.listdir(out)) - ours)
+    if SOURCE in ours and (out / SOURCE).is_dir():  # a compiler's inputs are named after the graphs
+        stems = "|".join(re.escape(Path(name).stem) for name in [*held.get("compiled", ()), "vision"])
+        written = rf"({stems})(\.onnx|\.onnx\.data|\.json|-\d+-\d+\.npy)|build\.sh|calibration\.tar"
+        strangers += [
+            f"{SOURCE}/{name}" for name in sorted(os.listdir(out / SOURCE)) if not re.fullmatch(written, name)
+        ]
+    if strangers:
         raise BundleError(f"{out} holds {', '.join(strangers)}, which replacing the bundle would lose.")

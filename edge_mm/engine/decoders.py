@@ -8,6 +8,7 @@ __all__ = ['Decoder', 'StaticDecoder', 'PortableDecoder', 'FusedDecoder']
 # %% ../../nbs/engine/04_decoders.ipynb #9167fe4a
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any, Protocol
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..components.masks import causal_mask
 from ..core.errors import InputError
 from ..core.progress import progress
 from ..core.types import Array, Floats, Ints
+from .parts import Parts
 from .shapes import ShapeGroup, ShapeGroups
 from .trace import Trace
 from ..inputs.text_config import TextConfig
@@ -27,6 +29,7 @@ class Decoder(Protocol):
     "A decoder and the cache of a batch of requests. `lengths` counts the tokens stored for each."
 
     lengths: list[int]
+    row_bytes: int  # what the cache takes for each of them
     regimes: list[int]  # for each request, the `Rotary.regime` of the step that began its cache
 
     def step(self, embeddings: Floats, positions: Ints, trace: Trace, *, first: int = 0) -> Floats:
@@ -54,8 +57,10 @@ class StaticDecoder(ABC):
         *,
         cross: Tensors | None = None,
         learned_positions: Array | None = None,
+        parts: Parts | None = None,
     ) -> None:
-        self.text, self.groups, self.cache = text, groups, cache
+        self.text, self.groups, self.cache, self.parts = text, groups, cache, parts or Parts()
+        self.row_bytes = cache.nbytes // (cache.rows * batch)
         self.lengths, self.regimes = [0] * batch, [0] * batch
         self.cross = cross or {}  # an encoder's cross cache and its mask, the same at every step
         self.learned_positions = learned_positions  # rows that are added to the embeddings, in place of a rotation
@@ -138,6 +143,8 @@ class PortableDecoder(StaticDecoder):
         lengths = self.lengths[requests]
         self.cache.grow(max(group.rows, self.groups.rows_for(max(lengths) + real)))
         mask = causal_mask(group.tokens, cache_rows=group.rows, cached=lengths, real=real, value=self.mask_value)
+        if self.parts.mask:
+            self.parts.narrow(mask, lengths, real, self.mask_value)
         shared = {"mask": mask, **self.cross}
         if self.learned_positions is None:
             shared["cos"], shared["sin"] = self._rotary_rows(requests, positions)
@@ -151,6 +158,8 @@ class PortableDecoder(StaticDecoder):
             for layer in layers:
                 for row, slot in enumerate(lengths):
                     keys, values = outputs[f"k.{layer}"][row, :real], outputs[f"v.{layer}"][row, :real]
+                    if self.parts.cache:
+                        keys, values = self.parts.to_store(keys, values, layer, self.text.head_dim)
                     self.cache.write(layer, slot, keys, values, request=requests.start + row)
             hidden = outputs["output"]
             hidden[:, :real] = trace.through(f"layer.{layers[-1]}", hidden[:, :real])
@@ -179,8 +188,26 @@ class FusedDecoder(StaticDecoder):
             half = self.text.head_dim // 2
             cos, sin = (rows[..., :half].reshape(-1, half).copy() for rows in self._rotary_rows(requests, positions))
             feeds |= {"cos": cos, "sin": sin, "order": np.arange(len(cos), dtype=np.int64).reshape(hidden.shape[:2])}
+        if self.parts.mask:
+            feeds["bias"] = self._bias(self.lengths[requests], group.tokens, real)
         output = self._binding(requests)(feeds)["output"]
+        if self.parts.cache:
+            self._store_again(requests, real)
         return trace.through(f"layer.{self.text.layers - 1}", output[:, :real])
+
+    def _bias(self, lengths: Sequence[int], tokens: int, real: int) -> Floats:
+        "What the mask parts hide, `[batch, 1, tokens, slots]`. The operator itself keeps attention causal."
+        bias = np.zeros((len(lengths), 1, tokens, max(lengths) + tokens), np.float32)
+        for row, held in enumerate(lengths):
+            bias[row, 0, :real, : held + real][~self.parts.allowed(held + np.arange(real), held + real)] = -1e9
+        return bias
+
+    def _store_again(self, requests: slice, real: int) -> None:
+        "Pass the rows that the graph has just written through the cache parts."
+        for layer, request in product(range(self.text.layers), range(requests.start, requests.stop)):
+            slots = slice(self.lengths[request], self.lengths[request] + real)
+            keys, values = (buffer[request, :, slots].swapaxes(0, 1) for buffer in self.cache.read(layer))
+            keys[...], values[...] = self.parts.to_store(keys, values, layer, self.text.head_dim)
 
     def _binding(self, requests: slice) -> Callable[[Tensors], dict[str, Array]]:
         if self._bound_to is not self.cache.keys:  # the cache has grown or been reordered

@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..components.grammar import ImageGrammar
-from ..components.guidance import guide
 from ..components.positions import position_ids
-from ..components.sampling import Sampler
+from ..components.sampling import Sampler, check_finite
 from ..core.types import Floats, Ints
 from .engine import Engine
+from .parts import finite
 from .trace import Trace
 
 # %% ../../nbs/engine/09_draw.ipynb #bbdaa814
@@ -28,9 +28,9 @@ class DrawPlan:
     negative: tuple[int, ...]  # the ids of the unconditional row
     grammar: ImageGrammar
 
-    def rows(self, guidance: float) -> list[tuple[int, ...]]:
+    def rows(self, guided: bool) -> list[tuple[int, ...]]:
         "The prompt of each decoder row that the picture takes."
-        return [self.prompt] if guidance == 1 else [self.prompt, self.negative]
+        return [self.prompt, self.negative] if guided else [self.prompt]
 
     @property
     def steps(self) -> int:
@@ -57,18 +57,22 @@ def draw_codes(
     engine: Engine, canvases: Sequence[Canvas], guidance: float, embed: Callable[[Sequence[int]], Floats], trace: Trace
 ) -> Iterator[None]:
     "Fill `canvases`, yielding after each step. `embed` gives `[n, width]` for tokens of the grammar."
-    wanted = [prompt for canvas in canvases for prompt in canvas.plan.rows(guidance)]
+    parts = engine.parts
+    wanted = [prompt for canvas in canvases for prompt in canvas.plan.rows(guidance != 1 or bool(parts.guide))]
     prompts, pair = list(dict.fromkeys(wanted)), len(wanted) // len(canvases)
-    decoder, states = engine.decoder(len(prompts)), []
+    decoder, states, starts = engine.decoder(len(prompts)), [], []
     with trace.timed("prefill"):
         for request, ids in enumerate(prompts):
             trace.tap("prompt_ids", ids)
-            states.append(
-                decoder.step(engine.look_up([ids]), position_ids(len(ids))[:, None], trace, first=request)[0, -1]
+            embeddings, positions = parts.edit_prompt(
+                engine.look_up(ids), position_ids(len(ids)), np.zeros(len(ids), bool)
             )
+            states.append(decoder.step(embeddings[None], positions[:, None], trace, first=request)[0, -1])
+            starts.append(positions.max() + 1)
         order = [prompts.index(prompt) for prompt in wanted]
         decoder.reorder(order)
     hidden, active = np.stack(states)[order].reshape(len(canvases), pair, -1), list(canvases)
+    upcoming = np.array(starts)[order].reshape(len(canvases), pair)  # the position of each row's first code
 
     for step in range(max(canvas.plan.steps for canvas in canvases) + 1):
         tokens = [int(canvas.plan.grammar.forced[step]) for canvas in active]
@@ -78,7 +82,9 @@ def draw_codes(
                 trace.tap("logits", logits)
                 for index, rows in zip(free, logits.reshape(len(free), pair, -1), strict=True):
                     canvas = active[index]
-                    canvas.codes.append(canvas.sampler(guide(rows[0], rows[-1], guidance)))
+                    check_finite(rows)
+                    mixed = parts.guided(rows[0], rows[-1], guidance, len(canvas.codes))
+                    canvas.codes.append(canvas.sampler(finite(parts.edit_logits(mixed, canvas.codes))))
                     tokens[index] = canvas.plan.grammar.visual[canvas.codes[-1]]
         yield
         if not (going := [index for index, canvas in enumerate(active) if step < canvas.plan.steps]):
@@ -86,7 +92,7 @@ def draw_codes(
         with trace.timed("decode"):
             if len(going) < len(active):
                 decoder.reorder([index * pair + row for index in going for row in range(pair)])
-                active = [active[index] for index in going]
+                active, upcoming = [active[index] for index in going], upcoming[going]
             embeddings = embed([tokens[index] for index in going]).repeat(pair, axis=0)
-            positions = np.array(decoder.lengths)[None, :, None]  # a drawing has one rotary axis and no gaps
+            positions = (upcoming + step).reshape(1, -1, 1)  # a drawing has one rotary axis
             hidden = decoder.step(embeddings[:, None], positions, trace).reshape(len(active), pair, -1)

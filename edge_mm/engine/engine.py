@@ -6,19 +6,22 @@
 __all__ = ['Engine', 'opened_graphs', 'own_decoder', 'open_engine']
 
 # %% ../../nbs/engine/05_engine.ipynb #ee0829c4
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Backend, Graph, InPlaceGraph, Tensors
 from ..core.errors import BackendError, BundleError
 from ..core.types import Array, Floats, Json, widen
-from .bundle import Bundle
+from .bundle import Bundle, is_bundle
 from .decoders import Decoder, FusedDecoder, PortableDecoder
+from .parts import Parts
 from .shapes import ShapeGroups
 from ..inputs.text_config import TextConfig
 
@@ -34,6 +37,7 @@ class Engine:
     graphs: dict[str, list[Graph]]
     tables: dict[str, Any]  # arrays, or whatever gives rows when it is indexed by ids
     make_decoder: Callable[["Engine", int, Tensors], Decoder]
+    parts: Parts = field(default_factory=Parts)
 
     def __post_init__(self) -> None:
         self.text.check_context(self.groups.context)
@@ -98,12 +102,31 @@ def opened_graphs(bundle: Bundle, backends: Mapping[str, Backend]) -> Iterator[d
         opened.pop_all()
 
 
+_OPENING = threading.Lock()
+
+
+def _maskable(engine: Engine) -> InPlaceGraph:
+    "The fused decoder with an input for a mask. It is opened when first needed, and shared by all variants."
+    from edge_mm.graphs.llama import with_attention_bias
+
+    with _OPENING:
+        if "maskable_decoder" not in engine.graphs:
+            bundle, path = engine.bundle, engine.graphs["decoder"][0].path
+            if not is_bundle(bundle.folder) or Bundle(bundle.folder).manifest.files != bundle.manifest.files:
+                raise BundleError(f"A mask part needs {bundle.folder} again, and it has changed. Load the model again.")
+            runtime = cast(OnnxRuntime, engine.backends["decoder"])
+            engine.graphs["maskable_decoder"] = [runtime.open(path, edited=with_attention_bias(path))]
+        return cast(InPlaceGraph, engine.graphs["maskable_decoder"][0])
+
+
 def own_decoder(engine: Engine, batch: int, cross: Tensors) -> Decoder:
     "A decoder over the graphs that edge_mm builds."
     graphs, manifest = engine.graphs["decoder"], engine.bundle.manifest
-    options: Json = {"cross": cross, "learned_positions": engine.tables.get("positions")}
+    options: Json = {"cross": cross, "learned_positions": engine.tables.get("positions"), "parts": engine.parts}
     if manifest.stages["decoder"].form == "fused" and isinstance(graphs[0], InPlaceGraph):
-        return FusedDecoder(graphs[0], engine.text, engine.groups, batch, **options)
+        return FusedDecoder(
+            _maskable(engine) if engine.parts.mask else graphs[0], engine.text, engine.groups, batch, **options
+        )
     return PortableDecoder(graphs, engine.text, engine.groups, batch, manifest.mask_value, **options)
 
 

@@ -8,9 +8,12 @@ __all__ = ['Findings']
 # %% ../../nbs/engine/10_findings.ipynb #24e2ca99
 import base64
 import io
+from functools import cached_property
 from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
+
+from ..inputs.pictures import Still
 
 # %% ../../nbs/engine/10_findings.ipynb #3bf73167
 _COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#B07800", "#2A8FC7")
@@ -19,7 +22,12 @@ _COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#B07800", "#2A8FC7")
 class Findings(dict[str, Any]):
     "What a model located in `picture`."
 
-    picture: Image.Image
+    still: Still
+
+    @cached_property
+    def picture(self) -> Image.Image:
+        "The picture. It is decoded again when first wanted, so that many replies take little memory."
+        return self.still.read()
 
     def draw(self) -> Image.Image:
         "A copy of the picture with every shape and its label on it. Shapes with one label share a colour."

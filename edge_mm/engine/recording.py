@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.errors import InputError, check_count
+from ..core.files import path_of, writing
 from ..core.types import Array, Json
 from ..inputs.pictures import PictureLike, open_pictures
 
@@ -65,14 +66,13 @@ class Recorder:
     def save(self, out: str | os.PathLike[str]) -> Path:
         "Write the recording to `out`, whole or not at all. Only an older recording is replaced."
         path = check_recording_path(out)
-        partial, about = path.with_name(f".{path.name}.partial"), {"format": FORMAT, "version": VERSION} | self.about
+        about = {"format": FORMAT, "version": VERSION} | self.about
         named: Json = {f"{stage}/{n}": each for stage, arrays in self.arrays.items() for n, each in enumerate(arrays)}
         try:
-            with partial.open("wb") as file:
+            with writing(path) as file:
                 np.savez(file, about=json.dumps(about), **named)
-            return partial.replace(path)
+            return path
         except OSError as error:
-            partial.unlink(missing_ok=True)
             raise InputError(f"Cannot write {path}: {error}") from error
 
     @classmethod
@@ -95,7 +95,7 @@ class Recorder:
 def read_arrays(path: str | os.PathLike[str]) -> dict[str, Array]:
     "Every array of an .npz file."
     try:
-        with zipfile.ZipFile(os.path.expanduser(path)) as archive:
+        with zipfile.ZipFile(path_of("A recording or a file of inputs", path)) as archive:
             names = [name for name in archive.namelist() if name.endswith(".npy")]
             return {name[:-4]: np.lib.format.read_array(archive.open(name), allow_pickle=False) for name in names}
     except FileNotFoundError:
@@ -108,7 +108,7 @@ def read_arrays(path: str | os.PathLike[str]) -> dict[str, Array]:
 
 def check_recording_path(out: str | os.PathLike[str]) -> Path:
     "`out` as a path, if a recording can go there without loss."
-    path = Path(os.path.expanduser(out))
+    path = path_of("record", out)
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
     if path.exists() and path.stat().st_size:

@@ -11,8 +11,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
-from PIL import Image
-
 from ..components.positions import position_ids
 from ..core.errors import InputError
 from ..core.frozen import Frozen
@@ -24,10 +22,11 @@ from ..engine.findings import Findings
 from ..engine.trace import Trace
 from .counterpart import Counterpart
 from .painter import Painter
-from .vision import Layout, Media, MethodsAsVision, VideoVision, Vision
+from .vision import Layout, Media, MethodsAsVision, VideoVision, Vision, without_escapes
 from ..inputs.adapters import Adapter
 from ..inputs.configs import Configs
 from ..inputs.decoder_weights import as_llama
+from ..inputs.pictures import Still
 from ..inputs.text_config import TextConfig
 from ..inputs.tokenizer import Tokenizer
 from ..inputs.weights import Weights, open_weights
@@ -79,6 +78,7 @@ class Family(Frozen):
     model_types: ClassVar[tuple[str, ...]]
     decoder_path: ClassVar[str] = "model"  # the module that holds embed_tokens, layers and norm
     text_class: ClassVar[type[TextConfig]] = TextConfig
+    evidence: ClassVar[str] = "architecture"  # its level in the table of what the results rest on
     takes_image_size: ClassVar[bool] = False
     release: ClassVar[Release | None] = None
     options = FamilyOptions()
@@ -92,7 +92,7 @@ class Family(Frozen):
             raise InputError(f"image_size is for Florence-2. A {self.name} model's own config decides its sizes.")
         self.configs = configs
         self.text = self.text_class.read(self.text_config())
-        self.tokenizer = Tokenizer(configs.folder)
+        self.tokenizer = Tokenizer(configs.files)
         if self.takes_pictures:
             self.vision = MethodsAsVision(self)
 
@@ -102,7 +102,7 @@ class Family(Frozen):
             return self
         family = object.__new__(type(self))
         family.options = options
-        type(self).__init__(family, Configs(self.configs.folder))
+        type(self).__init__(family, Configs(self.configs.files))
         return family.freeze()
 
     def text_config(self) -> Json:
@@ -190,7 +190,7 @@ class Family(Frozen):
     def bare_prompt(self, prompt: str, system: str | None) -> tuple[list[int], str | None] | None:
         "The ids of a prompt that takes no chat template, and the task that it names. For any other, `None`."
         if self.tokenizer.template is None and system is None and not self.vision:
-            return self.tokenizer.encode(prompt, add_special=True), None
+            return self.tokenizer.encode(self.tokenizer.as_text(without_escapes(prompt)), add_special=True), None
         return None
 
     def message(self, role: str, parts: Sequence[str | Media]) -> Json:
@@ -216,9 +216,9 @@ class Family(Frozen):
 
     # How an answer begins and ends
 
-    def answer(self, ids: list[int], options: Options, context: int) -> Answer:
-        "The empty answer to a prompt."
-        return Answer.start(ids, options, self.configs.generation, self.text.vocab, context)
+    def answer(self, ids: list[int], options: Options, context: int, slots: int) -> Answer:
+        "The empty answer to a prompt that is fed as `slots` tokens."
+        return Answer.start(ids, options, self.configs.generation, self.text.vocab, context, slots)
 
     def prefilled(self, tokens: int) -> int:
         "How many cache slots a prompt of `tokens` takes."
@@ -232,6 +232,6 @@ class Family(Frozen):
         "The text of an answer."
         return self.tokenizer.decode(tokens) if self.tokenizer.present else ""
 
-    def findings(self, task: str, text: str, picture: Image.Image) -> Findings | None:
+    def findings(self, task: str, text: str, picture: Still) -> Findings | None:
         "What the answer to a task locates, if anything."
         return None

@@ -4,11 +4,13 @@
 
 # %% auto #0
 __all__ = ['decoder_layer', 'attend_with_cache', 'portable_decoder', 'in_place_lengths', 'attend_in_place', 'fused_decoder',
-           'head']
+           'with_attention_bias', 'head']
 
 # %% ../../nbs/graphs/03_llama.ipynb #772a9994
 from collections.abc import Callable
+from pathlib import Path
 
+import onnx
 import onnx_ir as ir
 from onnx_ir import Value
 
@@ -96,6 +98,17 @@ def fused_decoder(net: Net, text: TextConfig) -> ir.Model:
         x = decoder_layer(net / "layers" / layer, x, text, attend)
     net.output("output", x, "batch", "tokens", text.width)
     return net.model()
+
+# %% ../../nbs/graphs/03_llama.ipynb #7be9451f
+def with_attention_bias(path: Path) -> bytes:
+    "The fused decoder at `path`, without its weights, taking `bias`, `[batch, 1, tokens, slots]`."
+    model = onnx.load(path, load_external_data=False)
+    shape: list[str | int] = ["batch", 1, "tokens", "slots"]
+    model.graph.input.append(onnx.helper.make_tensor_value_info("bias", onnx.TensorProto.FLOAT, shape))
+    for node in model.graph.node:
+        if node.op_type == "GroupQueryAttention":
+            node.input.extend([*[""] * (10 - len(node.input)), "bias"])
+    return bytes(model.SerializeToString())
 
 # %% ../../nbs/graphs/03_llama.ipynb #87f22dd8
 def head(norm: Net, matrix: Net, text: TextConfig) -> ir.Model:

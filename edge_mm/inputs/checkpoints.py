@@ -10,13 +10,17 @@ import hashlib
 import importlib.util
 import os
 import re
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from ..core.errors import CheckpointError, InputError
+from ..core.errors import CheckpointError, InputError, brief
+from ..core.identity import file_digest
 from .configs import CONFIG_FILES, Configs
+from .weights import weight_files
 
 # %% ../../nbs/inputs/02_checkpoints.ipynb #fd6f58cd
 @dataclass(frozen=True)
@@ -47,33 +51,41 @@ class Checkpoint:
         return _download(self.name, self.revision, ["pytorch_model*.bin", "pytorch_model.bin.index.json"], bars=True)
 
 
-def locate(source: str | os.PathLike[str], revision: str | None, files: Sequence[str]) -> tuple[str, str, Path]:
+def locate(
+    source: str | os.PathLike[str], revision: str | None, files: Sequence[str], *, hashed: bool = True
+) -> tuple[str, str, Path]:
     "The name, revision and folder of `source`: a folder, or else a hub repository from which `files` are fetched."
     if not isinstance(source, str | os.PathLike) or source == "":
         raise InputError(f"Expected a hub name or a folder; got {source!r}.")
     path = Path(os.path.expanduser(source))
-    if path.is_dir():
+    if os.path.isdir(path):
         if revision is not None:
             raise InputError(f"revision picks a version on the hub, but {source} is a folder.")
-        return path.resolve().name, _fingerprint(path.resolve()), path
-    if path.exists():
+        return path.resolve().name, _content(path, files, "adapter_config.json" in files) if hashed else "", path
+    if os.path.exists(path):
         raise CheckpointError(f"{source} is a file. Give the folder that holds {files[0]}.")
-    if not isinstance(source, str) or not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", source):
-        raise CheckpointError(f"There is no folder {source}.")
+    if not isinstance(source, str) or not re.fullmatch(r"\w[\w.-]{0,99}(/\w[\w.-]{0,99})?", source):
+        raise CheckpointError(f"There is no folder {brief(source)}.")
     folder = _download(source, revision, files, bars=False)
     return source, folder.name, folder
 
 
-def find_checkpoint(source: str | os.PathLike[str], *, revision: str | None = None) -> Checkpoint:
-    "The checkpoint in the folder `source`, or else the one of that name on the hub."
-    name, revision, folder = locate(source, revision, CONFIG_FILES)
+def find_checkpoint(source: str | os.PathLike[str], *, revision: str | None = None, hashed: bool = True) -> Checkpoint:
+    "The checkpoint in the folder `source`, or else of that name on the hub. A folder's revision needs `hashed`."
+    name, revision, folder = locate(source, revision, CONFIG_FILES, hashed=hashed)
     return Checkpoint(name, revision, Configs(folder), on_hub=not os.path.isdir(os.path.expanduser(source)))
 
 # %% ../../nbs/inputs/02_checkpoints.ipynb #72f20442
-def _fingerprint(folder: Path) -> str:
-    "Stands in for a folder's revision without reading the weights."
-    files = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.iterdir() if file.is_file()]
-    return hashlib.sha256(repr((folder, sorted(files))).encode()).hexdigest()[:40]
+def _content(folder: Path, files: Sequence[str], adapter: bool) -> str:
+    "A folder's revision: a hash of the files that we read from it."
+    paths = [folder / name for name in files]
+    with suppress(CheckpointError):  # whoever needs the weights says that they are missing
+        paths += weight_files(folder, adapter=adapter)
+    try:
+        hashes = sorted({(path.name, file_digest(path)) for path in paths if path.is_file()})
+    except OSError as error:
+        raise CheckpointError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    return hashlib.sha256(repr(hashes).encode()).hexdigest()[:40]
 
 
 def _download(name: str, revision: str | None, patterns: Sequence[str], *, bars: bool) -> Path:
@@ -81,6 +93,9 @@ def _download(name: str, revision: str | None, patterns: Sequence[str], *, bars:
     from tqdm.auto import tqdm
 
     class Hidden(tqdm):  # type: ignore[type-arg]
+        _lock, monitor_interval = threading.RLock(), 0  # not the lock that all other bars share
+        _instances: ClassVar[set[object]] = set()
+
         def __init__(self, *args: Any, **options: Any) -> None:
             options["disable"] = True
             super().__init__(*args, **options)

@@ -9,29 +9,30 @@ __all__ = ['Pieces']
 import itertools
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from ..core.errors import CheckpointError, require
 from ..core.types import Json
-from .configs import read_json
+from .configs import Files
+from .controls import unescaped
 
 # %% ../../nbs/inputs/11_pieces.ipynb #9840a589
 class Pieces:
-    "The SentencePiece model in `folder`. `config` is its tokenizer_config.json, with the special tokens map."
+    "The SentencePiece model among `files`. `config` is its tokenizer_config.json, with the special tokens map."
 
-    def __init__(self, folder: Path, config: Json) -> None:
+    def __init__(self, files: Files, config: Json) -> None:
+        folder = files.folder
         self._model = require("sentencepiece", "sentencepiece").SentencePieceProcessor()
         try:
-            self._model.load_from_serialized_proto((folder / "tokenizer.model").read_bytes())
+            self._model.load_from_serialized_proto(files.content["tokenizer.model"])
             self._size: int = self._model.get_piece_size()
             self._model.encode("")  # an empty file loads, and fails only when it is used
         except (OSError, RuntimeError, ValueError) as error:
             raise CheckpointError(f"Cannot read {folder / 'tokenizer.model'} as SentencePiece: {error}") from error
         try:
-            self._added = self._read_added(folder, config)
+            self.added = self._read_added(files, config)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise CheckpointError(f"The added tokens in {folder} are malformed: {error!r}.") from error
-        self._ids = {token["content"]: index for index, token in self._added.items()}
+        self._ids = {token["content"]: index for index, token in self.added.items()}
         longest_first = sorted(self._ids, key=len, reverse=True)
         self._cut = re.compile(f"({'|'.join(map(re.escape, longest_first)) or '(?!)'})")
         self._before = [self._model.bos_id()] * (config.get("add_bos_token", True) and self._model.bos_id() >= 0)
@@ -44,9 +45,9 @@ class Pieces:
             self._model.load_from_serialized_proto(proto.SerializeToString())
             self._opening = "" if config.get("add_prefix_space") is False else " "
 
-    def _read_added(self, folder: Path, config: Json) -> dict[int, Json]:
+    def _read_added(self, files: Files, config: Json) -> dict[int, Json]:
         added: dict[int, Json] = {
-            int(index): {"content": text} for text, index in read_json(folder / "added_tokens.json").items()
+            int(index): {"content": text} for text, index in files.json("added_tokens.json").items()
         }
         added |= {int(index): dict(token) for index, token in config.get("added_tokens_decoder", {}).items()}
         ids = {token["content"]: index for index, token in added.items()}
@@ -73,21 +74,36 @@ class Pieces:
         "The ids of `text`. `add_special` adds the start and end tokens that the config asks for."
         parts = self._cut.split(text)  # stretches of text, with an added token at each odd place
         for place in range(1, len(parts), 2):
-            token = self._added[self._ids[parts[place]]]
+            token = self.added[self._ids[parts[place]]]
             parts[place - 1] = parts[place - 1].rstrip() if token.get("lstrip") else parts[place - 1]
             parts[place + 1] = parts[place + 1].lstrip() if token.get("rstrip") else parts[place + 1]
         parts[0] = parts[0] and self._opening + parts[0]
         ids: list[int] = []
         for place, part in enumerate(parts):
-            ids += [self._ids[part]] if place % 2 else self._model.encode(part)
+            ids += [self._ids[part]] if place % 2 else self._plain(unescaped(part))
         return [*self._before, *ids, *self._after] if add_special else ids
+
+    def _plain(self, text: str) -> list[int]:
+        "Text that holds no added token. A model may reach one's id from a piece of its own, which is then spelt out."
+        ids: list[int] = []
+        for index in self._model.encode(text):
+            if self.added.get(index, {}).get("special") and index != self._model.unk_id():
+                letters = self._model.id_to_piece(index)
+                ids += [each for letter in letters for each in self._letter(letter)]
+            else:
+                ids.append(index)
+        return ids
+
+    def _letter(self, letter: str) -> list[int]:
+        pieces = [letter] if self._piece_id(letter) is not None else [f"<0x{byte:02X}>" for byte in letter.encode()]
+        return [self._model.piece_to_id(piece) for piece in pieces]
 
     def decode(self, ids: Sequence[int], *, keep_special: bool = False) -> str:
         "The text of `ids`. An embedding table may be longer than the vocabulary; its spare ids have no text."
-        known = [int(index) for index in ids if index in self._added or 0 <= index < self._size]
-        kept = [index for index in known if keep_special or not self._added.get(index, {}).get("special")]
+        known = [int(index) for index in ids if index in self.added or 0 <= index < self._size]
+        kept = [index for index in known if keep_special or not self.added.get(index, {}).get("special")]
         texts: list[str] = []
-        for added, group in itertools.groupby(kept, self._added.__contains__):
+        for added, group in itertools.groupby(kept, self.added.__contains__):
             run = list(group)
-            texts += [self._added[index]["content"] for index in run] if added else [self._model.decode(run)]
+            texts += [self.added[index]["content"] for index in run] if added else [self._model.decode(run)]
         return "".join(texts).removeprefix(self._opening)

@@ -8,7 +8,8 @@ __all__ = ['Tokenizer']
 # %% ../../nbs/inputs/05_tokenizer.ipynb #9ce0026e
 import json
 import re
-from collections.abc import Sequence
+import secrets
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -16,10 +17,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..core.errors import CheckpointError, InputError
 from ..core.types import Json
-from .configs import read_json, read_text
+from .configs import Files, as_files
+from .controls import ESCAPE, Controls, is_control
 from .pieces import Pieces
 from .tokenizer_json import build_tokenizer, byte_level
-from .vocabulary import has_qwen_vocabulary, read_qwen_vocabulary
+from .vocabulary import describe_qwen_vocabulary, has_qwen_vocabulary
 
 if TYPE_CHECKING:
     import jinja2
@@ -28,12 +30,12 @@ if TYPE_CHECKING:
 class Tokenizer:
     "The tokenizer and chat template in a folder. Either may be absent; that is an error only when it is needed."
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._in_pieces = (folder / "tokenizer.model").is_file() and not (folder / "tokenizer.json").is_file()
-        self.present = self._in_pieces or (folder / "tokenizer.json").is_file() or has_qwen_vocabulary(folder)
+    def __init__(self, folder: Path | Files) -> None:
+        self.files = files = as_files(folder)
+        self._in_pieces = "tokenizer.model" in files and "tokenizer.json" not in files
+        self.present = self._in_pieces or "tokenizer.json" in files or has_qwen_vocabulary(files)
         self.added: Sequence[str] = ()  # special tokens to append if the files lack them; set before the first use
-        self._config = read_json(folder / "special_tokens_map.json") | read_json(folder / "tokenizer_config.json")
+        self._config = files.json("special_tokens_map.json") | files.json("tokenizer_config.json")
         named = dict(self._config)
         if isinstance(extra := named.get("extra_special_tokens"), dict):
             named |= extra
@@ -44,14 +46,43 @@ class Tokenizer:
         }
 
     def encode(self, text: str, *, add_special: bool = False) -> list[int]:
-        "The ids of `text`. `add_special` adds what the tokenizer puts around a bare text, such as a start token."
+        """The ids of `text`, in which control tokens are obeyed unless `as_text` has escaped them.
+
+        `add_special` adds what the tokenizer puts around a bare text, such as a start token.
+        """
         try:
             text.encode()
         except UnicodeError as error:
             raise InputError(f"The text is not valid Unicode at character {error.args[2]}.") from None
         if self._in_pieces:
             return self._pieces.encode(text, add_special=add_special)
+        if ESCAPE in text:
+            return self._encode_escaped(text, add_special)
         return list(self._tokenizer.encode(text, add_special_tokens=add_special).ids)
+
+    def as_text(self, text: str, *, keep: Callable[[str], object] = lambda token: False) -> str:
+        "A user's text, escaped so that it stays text in a template and in `encode`. Tokens to `keep` are obeyed."
+        return self._typed.escape(text, keep) if self.present else text
+
+    def is_special(self, token: str) -> bool:
+        "Whether `decode` leaves this token out."
+        return bool(self._controls.get(token, {"special": True}).get("special"))
+
+    def _encode_escaped(self, text: str, add_special: bool) -> list[int]:
+        library, controls, spellings, true_ids = self._respelt
+        ids, reached = list[int](), self._control_ids
+        respelt = controls.replace(text, spellings)
+        for index in library.encode(respelt, add_special_tokens=False).ids:
+            if index in reached and index not in true_ids:  # the vocabulary itself has it, so it is spelt out
+                letters = self._tokenizer.id_to_token(index)
+                ids += [each for letter in letters for each in library.encode(letter, add_special_tokens=False).ids]
+            else:
+                ids.append(true_ids.get(index, index))
+        if not add_special:
+            return ids
+        bare, framed = (self._tokenizer.encode("a", add_special_tokens=frame).ids for frame in (False, True))
+        start = framed.index(bare[0])
+        return [*framed[:start], *ids, *framed[start + len(bare) :]]
 
     def decode(self, ids: Sequence[int], *, keep_special: bool = False) -> str:
         "The text of `ids`."
@@ -80,9 +111,9 @@ class Tokenizer:
     @cached_property
     def template(self) -> str | None:
         "The chat template's source, from the first of its three possible files."
-        if (path := self.folder / "chat_template.jinja").is_file():
-            return read_text(path)
-        found = (self._config | read_json(self.folder / "chat_template.json")).get("chat_template")
+        if "chat_template.jinja" in self.files:
+            return self.files.text("chat_template.jinja")
+        found = (self._config | self.files.json("chat_template.json")).get("chat_template")
         if isinstance(found, list):
             found = {entry["name"]: entry["template"] for entry in found}.get("default")
         return str(found) if found else None
@@ -103,24 +134,67 @@ class Tokenizer:
 
     @cached_property
     def _pieces(self) -> Pieces:
-        return Pieces(self.folder, self._config)
+        return Pieces(self.files, self._config)
 
-    @cached_property
-    def _tokenizer(self) -> Any:
+    def _description(self) -> Json:
         if not self.present:
             raise CheckpointError(
                 "This checkpoint has no tokenizer.json or tokenizer.model, so a prompt must be a list of ids."
             )
-        if has_qwen_vocabulary(self.folder):
-            return read_qwen_vocabulary(self.folder)
-        description = read_json(path := self.folder / "tokenizer.json")
+        if has_qwen_vocabulary(self.files):
+            return describe_qwen_vocabulary(self.files)
+        description = self.files.json("tokenizer.json")
         named_gpt2 = self._config.get("tokenizer_class") in ("GPT2Tokenizer", "GPT2TokenizerFast")
         if named_gpt2 and description.get("version") == "1.0":
             description["pre_tokenizer"] = byte_level(prefix_space=bool(self._config.get("add_prefix_space")))
+        return description
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        description = self._description()
         try:
             return build_tokenizer(description, special=self.added)
         except Exception as error:  # the library raises nothing more exact
-            raise CheckpointError(f"Cannot read {path}: {error}") from error
+            raise CheckpointError(
+                f"Cannot read the tokenizer.json or vocab.json of {self.files.folder}: {error}"
+            ) from error
+
+    @cached_property
+    def _controls(self) -> dict[str, Json]:
+        "The control tokens, with their settings."
+        if self._in_pieces:
+            tokens = list(self._pieces.added.values())
+        else:
+            settings = ("content", "special", "lstrip", "rstrip", "single_word", "normalized")
+            added = (
+                getattr(self._tokenizer, "added_tokens", None) or self._tokenizer.get_added_tokens_decoder()
+            )  # 1.x, 0.2x
+            tokens = [{name: getattr(token, name) for name in settings} for token in added.values()]
+        return {token["content"]: token for token in tokens if is_control(token)}
+
+    @cached_property
+    def _control_ids(self) -> set[int]:
+        return {self.token_id(token) for token in self._controls if "unk" not in token.lower()}
+
+    @cached_property
+    def _typed(self) -> Controls:
+        return Controls([*self._controls, "<image>", "<video>"])
+
+    @cached_property
+    def _respelt(self) -> tuple[Any, Controls, dict[str, str], dict[int, int]]:
+        "A second tokenizer, whose control tokens have spellings that nobody can type; and the way back to their ids."
+        description, secret = self._description(), secrets.token_hex(8)
+        spellings = {token: f"\ufdd1{secret}{index}\ufdd1" for index, token in enumerate(self._controls)}
+        words = [token for token in description["added_tokens"] if token["content"] not in spellings]
+        first = max(self._tokenizer.get_vocab().values()) + 1
+        aliases = [
+            token | {"content": spellings[name], "id": index}
+            for index, (name, token) in enumerate(self._controls.items(), first)
+        ]
+        library = build_tokenizer(description | {"added_tokens": [*words, *aliases], "post_processor": None})
+        spelt = spellings | {token["content"]: token["content"] for token in words}
+        true_ids = {library.token_to_id(spelling): self.token_id(token) for token, spelling in spelt.items()}
+        return library, Controls(spellings), spellings, true_ids
 
 
 def _to_json(value: object, ensure_ascii: bool = False, **options: Any) -> str:

@@ -14,7 +14,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -31,6 +31,7 @@ _COLUMNS = {
     "prompt": "prompts?|questions?",
     "system": "system(prompt)?",
     "id": "id",
+    "answers": r"answers?\d*",
 }
 
 
@@ -45,9 +46,13 @@ class Item:
     system: str | None
     home: str
     error: str | None = None
+    answers: list[str] = field(default_factory=list)  # any of them is right
+    columns: Json = field(default_factory=dict)  # those that mean nothing to us
 
-    def locate(self, name: str) -> Path:
+    def locate(self, name: str) -> Path | str:
         "Where a file is. A list from Windows or a Mac may spell its name in another way."
+        if name.startswith("data:"):
+            return name
         spellings = [name, *(unicodedata.normalize(form, name.replace("\\", "/")) for form in ("NFC", "NFD"))]
         paths = [Path(self.home, os.path.expanduser(spelling)) for spelling in spellings]
         return next((path for path in paths if os.path.exists(path)), paths[0])
@@ -79,16 +84,21 @@ def _column(header: object) -> str | None:
 
 
 def _item(record: object, number: int, home: str, prompt: str | None, system: str | None) -> Item:
-    found: Json = {"images": [], "videos": []}
+    found: Json = {"images": [], "videos": [], "answers": [], "columns": {}}
     error = str(record) if isinstance(record, InputError) else None
     if isinstance(record, str | os.PathLike):
         found["images"] = [os.fspath(record)]
     elif not isinstance(record, Mapping | InputError):
         error = f"An item must be an object or a path; got {record!r:.40}."
     for key, value in record.items() if isinstance(record, Mapping) else ():
-        if (column := _column(key)) is None or value is None or value == "":
+        if value is None or (isinstance(value, str) and not value):
             continue
-        if column in ("images", "videos"):
+        if (column := _column(key)) is None:
+            found["columns"][str(key)] = json.loads(json.dumps(value, default=str, skipkeys=True))
+        elif column == "answers":
+            listed = value if isinstance(value, list | tuple) else [value]
+            found[column] += [label for each in listed if each is not None and (label := str(each).strip())]
+        elif column in ("images", "videos"):
             names = (
                 value.split("|") if isinstance(value, str) else value if isinstance(value, list | tuple) else [value]
             )
@@ -105,7 +115,17 @@ def _item(record: object, number: int, home: str, prompt: str | None, system: st
         found.get("prompt") or prompt,
     )
     error = error or (None if text else _NO_PROMPT)
-    return Item(name, text or "", found["images"], found["videos"], found.get("system") or system, home, error)
+    return Item(
+        name,
+        text or "",
+        found["images"],
+        found["videos"],
+        found.get("system") or system,
+        home,
+        error,
+        found["answers"],
+        found["columns"],
+    )
 
 
 def _text(path: Path) -> str:
@@ -153,7 +173,11 @@ def _table(text: str, path: Path) -> list[object]:
         with suppress(csv.Error):
             for index, row in zip(range(30), _reader(text, separator), strict=False):
                 known = [_column(cell) for cell in row]
-                score = sum(map(bool, known)) if {"images", "videos", "prompt"} & set(known) else 0
+                score = (
+                    sum(name not in (None, "answers") for name in known)
+                    if {"images", "videos", "prompt"} & set(known)
+                    else 0
+                )
                 best = (score, index, separator) if score > best[0] else best
     if not best[0]:
         return []
@@ -170,7 +194,7 @@ def _table(text: str, path: Path) -> list[object]:
     if len(set(single)) < len(single):
         raise InputError(f"{path} has two columns for one thing: {', '.join(header)}.")
     names = [
-        f"{name}{index}" if (name := _column(cell)) in ("images", "videos") else name
+        f"{name}{index}" if (name := _column(cell)) in ("images", "videos", "answers") else name or cell.strip()
         for index, cell in enumerate(header)
     ]
     records: list[object] = [header]

@@ -16,9 +16,10 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.types import Json
+from .provenance import flattened
 
 # %% ../../nbs/jobs/02_results.ipynb #ac2cdfb9
-VERSION, _START = 1, b'{"version": '
+VERSION, _START = 2, b'{"version": '
 
 
 def read_rows(path: Path) -> Iterator[tuple[Json, int]]:
@@ -43,18 +44,35 @@ def read_rows(path: Path) -> Iterator[tuple[Json, int]]:
             yield row, file.tell()
 
 
+def _differences(row: Json, made_by: Json, format_1: str | None) -> str:
+    if row["version"] == 1:
+        return "" if row.get("settings", "") == format_1 else "its rows are of format 1, which does not say which"
+    old, new = flattened(row.get("made_by", {})), flattened(json.loads(json.dumps(made_by, default=str)))
+    changed = [key for key in {**old, **new} if old.get(key) != new.get(key)]
+    return "; ".join(f"{key} was {old.get(key, 'unset')} and is {new.get(key, 'unset')}" for key in changed[:6])
+
+
 @contextmanager
-def appending(path: Path, settings: str) -> Iterator[tuple[set[str], Callable[[Json], None]]]:
-    "The keys that `path` already has, and a function that adds a row unless its key is among them."
+def appending(
+    path: Path, made_by: Json, format_1: str | None = None
+) -> Iterator[tuple[set[str], Callable[[Json], None]]]:
+    """The keys that `path` already has, and a function that adds a row unless its key is among them.
+
+    Its rows must be `made_by` the same, or else be of format 1 and have those settings.
+    """
     from filelock import FileLock, Timeout
 
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file for the rows, such as {path / 'results.jsonl'}.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock"), timeout=0), path.open("a+b", buffering=0) as file:
             done, end = set[str](), 0
             for row, place in read_rows(path):
-                if row.get("settings") != settings:
-                    raise InputError(f"{path} has results from another model or other options. Choose another file.")
+                if differences := _differences(row, made_by, format_1):
+                    raise InputError(
+                        f"{path} has results from another model or other options: {differences}. Choose another file."
+                    )
                 done.add(row["key"])
                 end = place
             file.truncate(end)
@@ -64,7 +82,10 @@ def appending(path: Path, settings: str) -> Iterator[tuple[set[str], Callable[[J
 
             def add(row: Json) -> None:
                 if row["key"] not in done:
-                    line = json.dumps({"version": VERSION} | row | {"settings": settings}, ensure_ascii=False) + "\n"
+                    line = (
+                        json.dumps({"version": VERSION} | row | {"made_by": made_by}, ensure_ascii=False, default=str)
+                        + "\n"
+                    )
                     data = line.encode(errors="backslashreplace")  # a file's name need not be Unicode
                     while data:
                         data = data[file.write(data) :]

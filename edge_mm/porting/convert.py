@@ -9,7 +9,6 @@ __all__ = ['convert', 'write_shards']
 import json
 import math
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +18,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 from ..core.errors import CheckpointError, InputError
+from ..core.files import path_of, writing_folder
 from ..core.progress import progress
 from ..families.base import Family
 from ..families.registry import FAMILIES, choose_family
@@ -33,12 +33,10 @@ def convert(
     source: str | os.PathLike[str], out: str | os.PathLike[str], *, vq: str | os.PathLike[str] | None = None
 ) -> Path:
     "Join a makers' language model `source` and VQ tokenizer `vq` in the new folder `out`, and return its path."
-    if not isinstance(out, str | os.PathLike) or out == "":
-        raise InputError(f"out must be a folder's path; got {out!r}.")
-    target = Path(out).expanduser().resolve()
+    target = path_of("out", out).resolve()
     with _whole_or_absent(target) as folder:
         releases = [family.release for family in FAMILIES if family.release]
-        checkpoint = find_checkpoint(source)
+        checkpoint = find_checkpoint(source, hashed=False)
         kind = checkpoint.configs.model.get("model_type")
         release = next((each for each in releases if kind in each.model_types), releases[0])
         fetch = release.join(source, vq, folder)
@@ -84,30 +82,15 @@ def write_shards(weights: Weights, folder: Path, *, label: str, limit: int = 500
     (folder / "model.safetensors.index.json").write_text(json.dumps(index, indent=2) + "\n")
 
 # %% ../../nbs/porting/22_convert.ipynb #27ff40f9
+def _check_vacant(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or os.listdir(out)):
+        raise InputError(f"{out} exists and is not an empty folder, so it will not be replaced. Choose another.")
+
+
 @contextmanager
 def _whole_or_absent(out: Path) -> Iterator[Path]:
-    "An empty folder to fill. It becomes `out`, which must be absent or empty, if the block ends without an error."
-    from filelock import FileLock
-
-    def check_vacant() -> None:
-        if out.exists() and (not out.is_dir() or os.listdir(out)):
-            raise InputError(f"{out} exists and is not an empty folder, so it will not be replaced. Choose another.")
-
-    partial = out.parent / f".{out.name}.partial"
     try:
-        check_vacant()
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(out.parent / f".{out.name}.lock"):
-            check_vacant()  # another conversion may have held the lock
-            shutil.rmtree(partial, ignore_errors=True)
-            try:
-                partial.mkdir()
-                yield partial
-                check_vacant()
-                if out.exists():
-                    out.rmdir()
-                partial.rename(out)
-            finally:
-                shutil.rmtree(partial, ignore_errors=True)
+        with writing_folder(out, _check_vacant) as folder:
+            yield folder
     except (OSError, SafetensorError) as error:
         raise CheckpointError(f"Cannot write the checkpoint {out}: {error}") from error

@@ -12,14 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from PIL import Image
-
 from ..core.errors import CheckpointError
 from ..engine.bundle import Bundle
 from ..engine.engine import Engine
 from ..families.base import Family
 from ..inputs.checkpoints import Checkpoint, find_checkpoint
 from ..inputs.configs import Configs
+from ..inputs.pictures import PictureLike
 from ..porting.placement import Placement
 from ..porting.recipe import ByStage
 from ..porting.samples import Samples
@@ -42,7 +41,7 @@ class Order:
     target: str
     precision: dict[str, str]  # by stage
     layers_per_graph: int | None
-    pictures: list[Image.Image]  # to calibrate on
+    pictures: list[PictureLike]  # to calibrate on
     stand_in: bool
     out: Path
 
@@ -96,7 +95,7 @@ class Vendor:
 def vendor_configs(folder: Path, tokenizer: str | os.PathLike[str] | None) -> Configs:
     "The configs that go with a vendor's files."
     if tokenizer is not None:
-        return find_checkpoint(tokenizer).configs
+        return find_checkpoint(tokenizer, hashed=False).configs
     for home in [folder, *[folder.parent] * (folder.name == "onnx"), *sorted(folder.glob("*/"))]:
         if (home / "config.json").is_file():
             return Configs(home)

@@ -15,7 +15,7 @@ import numpy as np
 
 from ...components.cross_cache import pad_prompt, prompt_lengths
 from ...components.positions import position_ids
-from ...core.errors import CheckpointError, InputError
+from ...core.errors import CheckpointError, InputError, PartError
 from ...core.types import Array, Floats, Ints
 from ...engine.answers import Answer, Options
 from ...engine.engine import Engine
@@ -23,6 +23,7 @@ from ...engine.trace import Trace
 from .config import BartConfig
 from ..base import Family, StagePlan, Start
 from ..counterpart import Counterpart
+from ..vision import without_escapes
 from ...inputs.configs import Configs
 from ...inputs.weights import Weights, open_weights
 
@@ -36,6 +37,7 @@ class Bart(Family):
     "A BART with a language-model head."
 
     name = "bart"
+    evidence = "trained weights"
     model_types: ClassVar[tuple[str, ...]] = ("bart",)
     text_class = BartConfig
     text: BartConfig
@@ -106,12 +108,12 @@ class Bart(Family):
             self.message("system", [system])
 
     def bare_prompt(self, prompt: str, system: str | None) -> tuple[list[int], str | None]:
-        return self.tokenizer.encode(prompt, add_special=True), None
+        return self.tokenizer.encode(self.tokenizer.as_text(without_escapes(prompt)), add_special=True), None
 
     def message(self, role: str, parts: Sequence[object]) -> NoReturn:
         raise InputError(f"A {self.name} model takes one prompt at a time: it has no chat and no system text.")
 
-    def answer(self, ids: list[int], options: Options, context: int) -> Answer:
+    def answer(self, ids: list[int], options: Options, context: int, slots: int) -> Answer:
         generation = {"max_new_tokens": self.longest_answer} | self.configs.generation
         answer = Answer.start([self.text.start_id], options, generation, self.text.vocab, context)
         answer.forgo_drafts()
@@ -123,10 +125,14 @@ class Bart(Family):
     def begin(self, engine: Engine, prompts: Sequence[tuple[Floats, Ints]], trace: Trace) -> Iterator[Start]:
         "The encoder reads each prompt into a cross cache of its own, and the decoder is fed only the start id."
         manifest = engine.bundle.manifest
-        for embeddings, _ in prompts:
+        for embeddings, positions in prompts:
+            if (last := positions.max()) >= self.text.max_positions:
+                raise PartError(
+                    f"A prompt part returned position {last}, and there are {self.text.max_positions} learned ones."
+                )
             with trace.timed("encoder"):
                 read = trace.through("prompt_embeddings", embeddings)
-                placed = read + engine.look_up(range(len(read)), "prompt_positions")
+                placed = read + engine.look_up(positions[0], "prompt_positions")
                 length = min(length for length in manifest.prompt_lengths if length >= len(placed))
                 hidden, mask = pad_prompt(placed, length, value=manifest.mask_value)
                 cross = engine.run_named("encoder", {"hidden": hidden, "mask": mask})

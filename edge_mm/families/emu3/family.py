@@ -169,9 +169,13 @@ class Emu3Painter(Painter):
                 f"The largest square within that is {side}x{side}."
             )
         header = _header(columns, rows)
-        ids = _with_start(self.tokenizer, prompt + header) if isinstance(prompt, str) else prompt
+        ids = (
+            _with_start(self.tokenizer, self.tokenizer.as_text(prompt) + header) if isinstance(prompt, str) else prompt
+        )
         return DrawPlan(
-            tuple(ids), tuple(_with_start(self.tokenizer, (negative or "") + header)), self.codes.grammar(columns, rows)
+            tuple(ids),
+            tuple(_with_start(self.tokenizer, self.tokenizer.as_text(negative or "") + header)),
+            self.codes.grammar(columns, rows),
         )
 
     def _announced(self, ids: list[int], size: tuple[int, int] | None) -> tuple[int, int]:

@@ -153,7 +153,7 @@ def joint_weights(language: Path, codec: Path) -> Weights:
 
 
 def _part(option: str, source: str | os.PathLike[str], kind: str, role: str) -> Checkpoint:
-    checkpoint = find_checkpoint(source)
+    checkpoint = find_checkpoint(source, hashed=False)
     if (found := checkpoint.configs.model.get("model_type")) == "emu3":
         raise CheckpointError(f"{source} is converted already. Load it as it is.")
     if found != kind:

@@ -24,8 +24,9 @@ from ..base import StagePlan
 from ..counterpart import Counterpart
 from .original import ADDED_TOKENS, native_vision, rename_original
 from .tasks import TASKS, read_task
-from ..vision import Layout, Vision
+from ..vision import Layout, Vision, without_escapes
 from ...inputs.configs import Configs, setting, stated
+from ...inputs.pictures import Still
 from ...inputs.tokenizer import Tokenizer
 from ...inputs.weights import Weights
 
@@ -103,6 +104,7 @@ class Florence2(Bart):
     "Florence-2, in the native layout or the original."
 
     name = "florence2"
+    evidence = "architecture"
     model_types = ("florence2",)
     decoder_path = "model.language_model"
     takes_image_size = True
@@ -143,7 +145,11 @@ class Florence2(Bart):
             raise InputError(f"Florence-2 takes exactly one picture; got {pictures}. For several, use ask_batch.")
 
     def bare_prompt(self, prompt: str, system: str | None) -> tuple[list[int], str | None]:
-        tag, text = read_task(prompt.replace(self.vision.marker, "", 1), vocabulary=self.tokenizer)
+        unmarked = re.sub(r"(?<!\\)<image>", "", prompt, count=1)
+        if re.search(r"(?<!\\)<image>", unmarked):
+            raise InputError(r"The prompt has two <image> markers for one picture. Write \<image> for the word itself.")
+        tag, text = read_task(unmarked, vocabulary=self.tokenizer)
+        text = self.tokenizer.as_text(without_escapes(text), keep=re.compile(r"<loc_\d+>").fullmatch)
         return [self.placeholder] * self.vision.tokens + self.tokenizer.encode(f"<s>{text}</s>"), tag
 
     def answer_text(self, tokens: Sequence[int]) -> str:
@@ -154,12 +160,12 @@ class Florence2(Bart):
             else ""
         )
 
-    def findings(self, task: str, text: str, picture: Image.Image) -> Findings | None:
+    def findings(self, task: str, text: str, picture: Still) -> Findings | None:
         "What the answer to a task locates, or `None` if the task gives plain text."
         if not (kind := TASKS[task].kind):
             return None
         rules = setting(self.configs.processor, "post_processor_config", {}).get("phrase_grounding", {})
         ignored = rules.get("banned_grounding_tokens", _UNGROUNDED) if task == "<CAPTION_TO_PHRASE_GROUNDING>" else ()
         found = Findings(parse_locations(text, picture.size, kind, ignored=ignored))
-        found.picture = picture
+        found.still = picture
         return found

@@ -113,7 +113,7 @@ class InternVL(Family):
     vision: InternVision
 
     def __init__(self, configs: Configs) -> None:
-        self.original = OriginalConfigs(configs.folder) if configs.model["model_type"] == "internvl_chat" else None
+        self.original = OriginalConfigs(configs.files) if configs.model["model_type"] == "internvl_chat" else None
         super().__init__(self.original or configs)
         self.configs.model.setdefault("tie_word_embeddings", True)
         self.vision = InternVision(self.configs, self.tokenizer)

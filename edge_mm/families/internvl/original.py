@@ -15,7 +15,7 @@ import numpy as np
 
 from ...core.errors import CheckpointError
 from ...core.types import Json
-from ...inputs.configs import Configs, read_json, setting
+from ...inputs.configs import Configs, Files, setting
 from ...inputs.tokenizer import Tokenizer
 from ...inputs.weights import Weights
 
@@ -74,7 +74,7 @@ _TOWER = {
 class OriginalConfigs(Configs):
     "The settings of an `internvl_chat` checkpoint, with the native layout's keys."
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path | Files) -> None:
         super().__init__(folder)
         original = self._original = self.model
         tower, text = _TOWER | setting(original, "vision_config"), setting(original, "llm_config")
@@ -106,10 +106,10 @@ class OriginalConfigs(Configs):
     @cached_property
     def generation(self) -> Json:
         "The generation config, or else the decoder's, with the template's separator among the stop ids."
-        stated = read_json(self.folder / "generation_config.json") or self.model["text_config"]
+        stated = self.files.json("generation_config.json") or self.model["text_config"]
         settings = {key: value for key, value in stated.items() if value is not None}
         stop_ids = np.ravel(settings.get("eos_token_id", [])).tolist()
-        if (tokenizer := Tokenizer(self.folder)).present:
+        if (tokenizer := Tokenizer(self.files)).present:
             stop_ids.append(tokenizer.token_id(self.template.separator.strip()))
         return settings | {"eos_token_id": stop_ids}
 

@@ -129,7 +129,7 @@ class Janus(Family):
 
     def __init__(self, configs: Configs) -> None:
         self.original = configs.model.get("model_type") == "multi_modality"
-        super().__init__(OriginalConfigs(configs.folder) if self.original else configs)
+        super().__init__(OriginalConfigs(configs.files) if self.original else configs)
         self.configs.model.setdefault("tie_word_embeddings", True)
         self.vision = JanusVision(self.configs, self.tokenizer)
         self.painter = JanusPainter(self.configs, self.tokenizer, self.vision.grid, self._request)
@@ -175,4 +175,6 @@ class Janus(Family):
         return self.tokenizer.encode(text, add_special=True)
 
     def _request(self, text: str) -> list[int]:
-        return self.tokenize(self.tokenizer.render([self.message("user", [text])]) + self.vision.begin)
+        return self.tokenize(
+            self.tokenizer.render([self.message("user", [self.tokenizer.as_text(text)])]) + self.vision.begin
+        )

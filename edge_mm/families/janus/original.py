@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...core.errors import CheckpointError
 from ...core.types import Json
-from ...inputs.configs import Configs, setting
+from ...inputs.configs import Configs, Files, setting
 from ...inputs.tokenizer import Tokenizer
 from ...inputs.weights import Weights
 
@@ -33,7 +33,7 @@ CODECS = {
 class OriginalConfigs(Configs):
     "The settings of a `multi_modality` checkpoint, with the native layout's keys."
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path | Files) -> None:
         super().__init__(folder)
         original = self.model
         if "gen_vision_config" not in original:
@@ -69,7 +69,7 @@ class OriginalConfigs(Configs):
     @cached_property
     def generation(self) -> Json:
         "The ids of the special tokens, which only the tokenizer has."
-        tokenizer = Tokenizer(self.folder)
+        tokenizer = Tokenizer(self.files)
         tokens = {name: setting(tokenizer.special, f"{name}_token") for name in ("bos", "eos")} | {"pad": PAD}
         return {f"{name}_token_id": tokenizer.token_id(token) for name, token in tokens.items()}
 

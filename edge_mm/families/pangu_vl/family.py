@@ -117,6 +117,7 @@ class PanguVL(QwenVL):
     "openPangu-VL, whose config calls it openpangu_vl."
 
     name = "pangu_vl"
+    evidence = "specification"
     model_types: ClassVar[tuple[str, ...]] = ("openpangu_vl",)
     vision_class, video_class = PanguVision, PanguVideo
     vision: PanguVision

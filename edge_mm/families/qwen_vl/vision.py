@@ -24,7 +24,7 @@ from ...engine.engine import Engine
 from ...engine.trace import Trace
 from ..base import FamilyOptions
 from ..vision import Layout, VideoVision, Vision
-from ...inputs.configs import Configs, normalization_of, read_json, setting, stated
+from ...inputs.configs import Configs, normalization_of, setting, stated
 from ...inputs.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -176,7 +176,7 @@ class QwenVideo(VideoVision):
     def settings(self) -> Json:
         "The video processor's settings. The published checkpoints have only the image processor's."
         own = self.configs.processor.get("video_processor")
-        return own or read_json(self.configs.folder / "video_preprocessor_config.json") or self.configs.pictures
+        return own or self.configs.files.json("video_preprocessor_config.json") or self.configs.pictures
 
     def sample_frames(self, count: int, fps: float, detail: str) -> list[int]:
         settings = self.settings

@@ -85,6 +85,7 @@ class SmolVLM(Family):
     "SmolVLM and SmolVLM2, which transformers calls idefics3 and smolvlm."
 
     name = "smolvlm"
+    evidence = "trained weights"
     model_types = ("idefics3", "smolvlm")
     decoder_path = "model.text_model"
     reference = Counterpart(low_detail={"do_image_splitting": False})

@@ -14,6 +14,7 @@ class Text(Family):
     "A language model alone."
 
     name = "text"
+    evidence = "trained weights for Llama, and otherwise architecture"
     model_types = ("llama", "qwen2", "phi3", "internlm2")
 
     def __init__(self, configs: Configs) -> None:

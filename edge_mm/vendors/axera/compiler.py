@@ -18,13 +18,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from ...core.errors import BackendError
 from ...core.types import Json
 from ...engine.bundle import SOURCE, Bundle, writing_bundle
 from ...engine.shapes import ShapeGroups
 from ...families.base import Family
+from ...inputs.pictures import PictureLike, open_picture
 from .layout import write_host_side
 
 # %% ../../../nbs/vendors/axera/05_compiler.ipynb #707deb90
@@ -79,7 +79,7 @@ def write_for_pulsar2(
     checkpoint: Path,
     groups: ShapeGroups,
     precision: Mapping[str, str],
-    pictures: Sequence[Image.Image],
+    pictures: Sequence[PictureLike],
     out: Path,
 ) -> None:
     "Write the bundle `out`, and compile it if Pulsar2 is here. `pictures` calibrate the vision graph."
@@ -91,7 +91,9 @@ def write_for_pulsar2(
         (source / "build.sh").write_text(build_script(checkpoint, groups, precision))
         if vision := family.vision:
             model = vision.with_one_input(onnx.load(portable.folder / "vision.onnx"))
-            whole = [vision.pixels(picture, vision.layout(picture.size, "low")) for picture in pictures]
+            whole = [
+                vision.pixels(picture, vision.layout(picture.size, "low")) for picture in map(open_picture, pictures)
+            ]
             samples = [each if each.ndim == 4 else each[None] for each in whole]
             onnx.save(model, source / "vision.onnx", save_as_external_data=True, location="vision.onnx.data")
             (source / "vision.json").write_text(

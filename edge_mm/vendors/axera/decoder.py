@@ -7,6 +7,7 @@ __all__ = ['INPUTS', 'OUTPUTS', 'layer_groups', 'check_layers', 'AxeraDecoder']
 
 # %% ../../../nbs/vendors/axera/03_decoder.ipynb #d7f9a959
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -49,12 +50,14 @@ def check_layers(graphs: Sequence[AxGraph], text: TextConfig) -> ShapeGroups:
 class AxeraDecoder(StaticDecoder):
     "Drives one file for each layer."
 
-    def __init__(self, graphs: Sequence[AxGraph], text: TextConfig, groups: ShapeGroups, batch: int) -> None:
+    def __init__(
+        self, graphs: Sequence[AxGraph], text: TextConfig, groups: ShapeGroups, batch: int, **options: Any
+    ) -> None:
         new, rows = graphs[0].outputs["K_cache_out"], max(group.rows for group in groups.groups)
         cache = KVCache(
             layers=len(graphs), batch=batch, rows=rows, kv_heads=1, head_dim=int(new.shape[-1]), dtype=new.dtype
         )
-        super().__init__(text, groups, batch, cache)
+        super().__init__(text, groups, batch, cache, **options)
         self.graphs = graphs
         self._specs = {group: graphs[0].groups[index] for group, index in layer_groups(graphs[0]).items()}
 
@@ -70,6 +73,8 @@ class AxeraDecoder(StaticDecoder):
             )
         dtype = specs["mask"].dtype
         mask = causal_mask(group.tokens, cache_rows=rows, cached=cached, real=real, dtype=dtype, value=-65536)
+        if self.parts.mask:
+            self.parts.narrow(mask, [cached], real, -65536)
         trace.tap("mask", mask)
         indices = np.resize(positions[:, 0], (axes, group.tokens)).astype(specs["indices"].dtype)
         state: Array = hidden.astype(specs["input"].dtype)
@@ -81,8 +86,10 @@ class AxeraDecoder(StaticDecoder):
                 feeds["K_cache"], feeds["V_cache"] = keys[:, :rows], values[:, :rows]
             feeds["input"] = state
             outputs = graph.run(feeds)
-            keys[:, cached : cached + real] = outputs["K_cache_out"][:, :real]
-            values[:, cached : cached + real] = outputs["V_cache_out"][:, :real]
+            new = outputs["K_cache_out"][0, :real], outputs["V_cache_out"][0, :real]
+            if self.parts.cache:
+                new = self.parts.to_store(*new, layer, self.text.head_dim)
+            keys[0, cached : cached + real], values[0, cached : cached + real] = new
             state = outputs["output"]
             state[:, :real] = trace.through(f"layer.{layer}", state[:, :real])
         return state.astype(np.float32)

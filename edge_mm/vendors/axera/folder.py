@@ -77,7 +77,9 @@ class _Adapted:
 
 
 def _decoder(engine: Engine, batch: int, cross: Tensors) -> AxeraDecoder:
-    return AxeraDecoder(cast(list[AxGraph], engine.graphs["decoder"]), engine.text, engine.groups, batch)
+    return AxeraDecoder(
+        cast(list[AxGraph], engine.graphs["decoder"]), engine.text, engine.groups, batch, parts=engine.parts
+    )
 
 # %% ../../../nbs/vendors/axera/04_folder.ipynb #07e60433
 def _manifest(folder: Path, family: Family) -> Manifest:

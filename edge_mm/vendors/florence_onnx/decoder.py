@@ -11,19 +11,23 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...backends.protocol import Graph, Tensors
-from ...core.errors import BackendError
+from ...core.errors import BackendError, PartError
 from ...core.types import Array, Floats, Ints
 from ...engine.engine import Engine
+from ...engine.parts import Parts
 from ...engine.trace import Trace
+from ...inputs.text_config import TextConfig
 
 # %% ../../../nbs/vendors/florence_onnx/02_decoder.ipynb #c0558ed9
 class GrowingDecoder:
     "Drives the public decoder graphs for one prompt and its beams."
 
-    def __init__(self, first: Graph, later: Graph, prompt: dict[str, Array], heads: int, head_dim: int) -> None:
-        self.first, self.later, self.prompt = first, later, prompt
-        self.lengths, self.regimes = [0], [0]
-        empty = np.zeros((1, heads, 0, head_dim), np.float32)
+    def __init__(self, first: Graph, later: Graph, prompt: dict[str, Array], text: TextConfig, parts: Parts) -> None:
+        if parts.mask:
+            raise PartError(f"{later.path.name} has no input for a mask. Load the checkpoint itself to use that part.")
+        self.first, self.later, self.prompt, self.text, self.parts = first, later, prompt, text, parts
+        self.lengths, self.regimes, self.row_bytes = [0], [0], 2 * text.layers * text.width * 4
+        empty = np.zeros((1, text.heads, 0, text.head_dim), np.float32)
         self.past: dict[str, Array] = {name: empty for name in later.inputs if name.startswith("past_key_values.")}
 
     def step(self, embeddings: Floats, positions: Ints, trace: Trace, *, first: int = 0) -> Floats:
@@ -42,6 +46,10 @@ class GrowingDecoder:
         for name in self.past:
             if ".decoder." in name or not cached:
                 self.past[name] = outputs[name.replace("past_key_values", "present")]
+        for layer in range(self.text.layers) if self.parts.cache else ():
+            both = [self.past[f"past_key_values.{layer}.decoder.{kind}"] for kind in ("key", "value")]
+            for keys, values in zip(*(rows[:, :, -1:].swapaxes(1, 2) for rows in both), strict=True):
+                keys[...], values[...] = self.parts.to_store(keys, values, layer, self.text.head_dim)
         self.lengths = [length + 1 for length in self.lengths]
         logits: Floats = outputs["logits"][:, -1]
         return logits
@@ -63,4 +71,4 @@ def growing_decoder(engine: Engine, batch: int, cross: Tensors) -> GrowingDecode
     "A decoder for the prompt that the encoder has read into `cross`."
     (later,), text = engine.graphs["decoder"], engine.text
     prompt = {name: array for name, array in cross.items() if name.startswith("encoder_")}
-    return GrowingDecoder(engine.graphs.get("first_step", [later])[0], later, prompt, text.heads, text.head_dim)
+    return GrowingDecoder(engine.graphs.get("first_step", [later])[0], later, prompt, text, engine.parts)

@@ -14,7 +14,7 @@ import numpy as np
 
 from ...backends.protocol import Graph, Tensors, TensorSpec
 from ...components.masks import MASK_VALUE
-from ...core.errors import BundleError, CheckpointError, check_choice
+from ...core.errors import BundleError, CheckpointError, PartError, check_choice
 from ...core.types import Array, Ints
 from ...engine.bundle import Bundle, Manifest, Stage
 from ...engine.engine import Engine, opened_graphs
@@ -84,6 +84,17 @@ class _Encoder:
         return {"output": read, "encoder_hidden_states": read, "encoder_attention_mask": mask}
 
 
+class _OwnPositions:
+    "The encoder adds its positions itself, so it can only count from 0."
+
+    def __getitem__(self, positions: Ints) -> Array:
+        if not np.array_equal(positions, np.arange(len(positions))):
+            raise PartError(
+                "The public encoder counts positions itself, so a prompt part must return 0, 1, 2 and so on."
+            )
+        return np.zeros((len(positions), 1), np.float32)
+
+
 class _NoHead:
     "The decoder's states are logits already."
 
@@ -137,6 +148,5 @@ class FlorenceOnnx(Vendor):
             graphs |= {"encoder": [_Encoder(encoder)], "head": [_NoHead(graphs["decoder"][0].path)]}
             length = encoder.inputs["inputs_embeds"].shape[1]
             manifest.prompt_lengths = [length] if isinstance(length, int) else family.prompt_lengths()
-            no_positions = np.broadcast_to(np.float32(0), (max(manifest.prompt_lengths), text.width))
-            tables = {"embeddings": _Embeddings(embedding, text.width), "prompt_positions": no_positions}
+            tables = {"embeddings": _Embeddings(embedding, text.width), "prompt_positions": _OwnPositions()}
             return family, Engine(Bundle(folder, manifest), text, groups, backends, graphs, tables, growing_decoder)

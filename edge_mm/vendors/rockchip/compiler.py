@@ -20,6 +20,7 @@ import numpy as np
 from ...backends.ort import OnnxRuntime
 from ...core.compare import worst_cosine
 from ...core.errors import BackendError
+from ...core.files import save_whole
 from ...core.progress import progress
 from ...core.types import Json
 from ...engine.bundle import SOURCE, Bundle, Stage, writing_bundle
@@ -108,8 +109,7 @@ def write_rockchip(
                         check = compile_graph(
                             toolkit, done / SOURCE / file, samples[file], target, precision[stage], done / result.name
                         )
-                        (done / "check.partial").write_text(json.dumps(check))
-                        (done / "check.partial").rename(done / "check.json")
+                        save_whole(done / "check.json", json.dumps(check).encode())
                     shutil.copytree(done, folder, dirs_exist_ok=True, ignore=lambda *_: ["check.json"])
                     compiled[result.name] = json.loads((done / "check.json").read_text())
                 bar.update()
