@@ -44,6 +44,7 @@ def results(folder: Path) -> dict[str, object]:
     for home in sorted(folder.glob("tokenizers/*")):
         tokenizer = Tokenizer(home)
         ids = [tokenizer.encode(text, add_special=special) for text in texts for special in (False, True)]
+        ids += [tokenizer.encode(tokenizer.as_text(text), add_special=True) for text in texts]
         found[f"the ids of {home.name}"] = ids
         found[f"the text of {home.name}"] = [tokenizer.decode(each, keep_special=True) for each in ids]
     if (folder / "clip.mkv").exists():

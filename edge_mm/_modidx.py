@@ -1998,6 +1998,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'edge_mm.lab.scenes._stencil': ('lab/scenes.html#_stencil', 'edge_mm/lab/scenes.py'),
                                     'edge_mm.lab.scenes.read_scene': ('lab/scenes.html#read_scene', 'edge_mm/lab/scenes.py'),
                                     'edge_mm.lab.scenes.render': ('lab/scenes.html#render', 'edge_mm/lab/scenes.py')},
+            'edge_mm.lab.study_plots': { 'edge_mm.lab.study_plots.plot_accuracy': ( 'lab/study_plots.html#plot_accuracy',
+                                                                                    'edge_mm/lab/study_plots.py')},
             'edge_mm.lab.tiny': { 'edge_mm.lab.tiny._smolvlm': ('lab/tiny.html#_smolvlm', 'edge_mm/lab/tiny.py'),
                                   'edge_mm.lab.tiny._text_model': ('lab/tiny.html#_text_model', 'edge_mm/lab/tiny.py'),
                                   'edge_mm.lab.tiny.byte_tokenizer': ('lab/tiny.html#byte_tokenizer', 'edge_mm/lab/tiny.py'),

@@ -32,26 +32,23 @@ SKILLS = {
     "number": "What number is written in the picture? Answer with the number.",
     "colour": "What color are the circles? Answer with one word.",
     "count": "Count the circles. How many circles are there?",
-    "position": "Are the circles on the left or on the right? Answer with one word.",
+    "position": "What is written at the bottom of the picture? Answer briefly.",
 }
 
 
 def question_card(chance: np.random.Generator) -> tuple[Image.Image, dict[str, str]]:
     "A card, and the answer to each of `SKILLS`."
-    word, colour, place = (
-        str(chance.choice(options)) for options in (_WORDS.split(), list(_COLOURS), ["left", "right"])
-    )
+    word, colour = (str(chance.choice(options)) for options in (_WORDS.split(), list(_COLOURS)))
     number, count = str(chance.integers(10, 1000)), int(chance.integers(2, 6))
     card = Image.new("RGB", (512, 512), "white")
     pen, font = ImageDraw.Draw(card), ImageFont.load_default(int(chance.integers(44, 64)))
-    for text, y in ((word, 50), (number, 462)):
+    top, bottom = (word, number) if chance.random() < 0.5 else (number, word)
+    for text, y in ((top, 60), (bottom, 452)):
         pen.text((int(chance.integers(140, 372)), y), text, "black", font, anchor="mm")
-    for cell in chance.choice(6, count, replace=False):
-        x, y = np.array([56 + 304 * (place == "right") + 96 * (cell % 2), 156 + 100 * (cell // 2)]) + chance.integers(
-            -6, 7, 2
-        )
+    for cell in chance.choice(8, count, replace=False):
+        x, y = np.array([88 + 112 * (cell % 4), 196 + 120 * (cell // 4)]) + chance.integers(-10, 11, 2)
         pen.ellipse((x - 38, y - 38, x + 38, y + 38), _COLOURS[colour])
-    return card, {"word": word, "number": number, "colour": colour, "count": str(count), "position": place}
+    return card, {"word": word, "number": number, "colour": colour, "count": str(count), "position": bottom}
 
 
 def write_questions(folder: str | os.PathLike[str], *, cards: int = 40, seed: int = 0) -> Path:
