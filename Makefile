@@ -3,7 +3,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export EDGE_MM_TOOLS ?= $(CURDIR)/.tools
 export ORT_DISABLE_TELEMETRY ?= 1
-INSTALL := .venv/bin/pip install --quiet --constraint constraints.txt
+INSTALL := .venv/bin/pip install --quiet --no-compile --constraint constraints.txt
 PACKAGING := settings.ini setup.py pyproject.toml constraints.txt
 QUIET := TQDM_DISABLE=1 HF_HUB_DISABLE_PROGRESS_BARS=1 TRANSFORMERS_VERBOSITY=error
 ifeq ($(shell command -v quarto),)

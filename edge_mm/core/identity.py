@@ -65,7 +65,7 @@ def file_digest(path: Path) -> str:
 
 # %% ../../nbs/core/08_identity.ipynb #88cea763
 PACKAGE = Path(import_module("edge_mm").__path__[0])
-_INSTALLED = (*{sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}, f"{PACKAGE}{os.sep}", "<frozen")
+_INSTALLED = (sysconfig.get_path("stdlib"), f"{PACKAGE}{os.sep}", "<frozen")
 
 
 def fingerprint(thing: object) -> str:
@@ -76,10 +76,14 @@ def fingerprint(thing: object) -> str:
 def is_users(thing: object) -> bool:
     "Whether a function, class or module comes from neither edge_mm nor an installed library."
     if isinstance(thing, FunctionType):
-        return not thing.__code__.co_filename.startswith(_INSTALLED)
+        return not _installed(thing.__code__.co_filename)
     name = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", "builtins")
     file = getattr(sys.modules.get(name), "__file__", None)
-    return not file.startswith(_INSTALLED) if file else name not in sys.builtin_module_names
+    return not _installed(file) if file else name not in sys.builtin_module_names
+
+
+def _installed(file: str) -> bool:
+    return file.startswith(_INSTALLED) or bool({"site-packages", "dist-packages"} & set(Path(file).parts))
 
 
 def _names(code: CodeType) -> set[str]:

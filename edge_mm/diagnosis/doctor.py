@@ -108,6 +108,10 @@ def doctor(
                 request = patient.prompter.checked(ids, request.pictures)
         exam = Examination(patient, request, (tokens[:steps] or 1) if recorded else steps)
         exam.ids = np.array(asked.ids)
+        if bundle and checkpoint.on_hub and (revision := bundle.manifest.source["revision"]) != checkpoint.revision:
+            exam.notes.append(
+                f"The bundle is of revision {revision[:12]}, and the reference of {checkpoint.revision[:12]}."
+            )
         if not recorded:
             patient.engine.close()  # to make room for transformers
 

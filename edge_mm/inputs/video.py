@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import dropwhile
-from typing import Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 from PIL import Image
@@ -24,7 +24,7 @@ from PIL import Image
 from ..core.errors import InputError, brief, check_number, require
 from ..core.limits import check_limit
 from ..core.types import Array
-from .pictures import PictureLike, Still
+from .pictures import PictureLike, Still, unwrapped
 
 # %% ../../nbs/inputs/07_video.ipynb #6384e395
 @dataclass(init=False)
@@ -56,7 +56,7 @@ def _one_size(stills: Sequence[Still]) -> tuple[int, int]:
     return sizes[0]
 
 # %% ../../nbs/inputs/07_video.ipynb #38feabda
-VideoLike: TypeAlias = str | os.PathLike[str] | bytes | Sequence[PictureLike] | Array | Video
+VideoLike: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | Sequence[PictureLike] | Array | Video
 Choose: TypeAlias = Callable[[int, float], Sequence[int]]
 
 
@@ -73,7 +73,7 @@ class Clip:
 
 def peek_video(source: VideoLike, choose: Choose) -> Clip:
     "Measure `source`. For a file, `choose(count, fps)` picks among that many evenly spaced moments."
-    if isinstance(source, str | os.PathLike | bytes):
+    if isinstance(source := unwrapped(source), str | os.PathLike | bytes):
         return _peek_file(source, choose)
     if isinstance(source, Video):
         return Clip(source.frames[0].size, len(source.frames), source.fps, source.frames.__iter__)

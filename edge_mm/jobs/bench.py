@@ -38,6 +38,8 @@ def bench(
 ) -> Json:
     "Measure `model`, and with `peers` the other runtimes too."
     rounds, tokens, family = check_count("rounds", rounds), check_count("tokens", tokens, 3), model.family
+    if model.engine.parts.describe():
+        raise InputError("The benchmark loads the model again, without its parts. Time a variant with evaluate.")
     threads = model.origin["threads"] or os.cpu_count() or 1
     setup: Json = {"origin": model.origin | {"threads": threads}, "threads": threads, "convert": False}
     rivals: dict[str, Json] = {"edge_mm": {"rival": "edge_mm"}}

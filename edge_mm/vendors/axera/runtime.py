@@ -61,7 +61,8 @@ class AxEngine:
     def open(self, path: Path) -> "AxGraph":
         "Load the compiled file at `path`."
         try:
-            key = (self.module, self.device, path.resolve(), path.stat().st_mtime_ns)
+            stat = path.stat()  # a copy may keep the old file's time, but not that of its change of status
+            key = (self.module, self.device, path.resolve(), stat.st_ino, stat.st_ctime_ns)
             if key not in _LOADED:
                 with redirect_stdout(io.StringIO()):
                     _LOADED[key] = self._runtime.InferenceSession(str(path), **self._options), threading.Lock()
