@@ -60,6 +60,8 @@ website:
               - auto: vendors/*.ipynb
               - section: Rockchip
                 contents: vendors/rockchip/*
+              - section: RKLLM
+                contents: vendors/rkllm/*
               - section: AXERA
                 contents: vendors/axera/*
               - section: Florence-2's public files

@@ -6,6 +6,7 @@
 __all__ = ['export']
 
 # %% ../../nbs/api/09_exporting.ipynb #c6cbf407
+import json
 import os
 from collections.abc import Sequence
 from contextlib import closing
@@ -19,20 +20,25 @@ import numpy as np
 from .calibration import calibrated, exercise, pattern, with_scaled_norms
 from .loading import bundle_at, checkpoint_and_family, family_of
 from .model import Model
+from .survey import Survey
+from ..backends.ort import OnnxRuntime
+from ..backends.protocol import Backend
 from ..components.masks import MASK_VALUE
-from ..core.errors import InputError, check_choice, check_count, check_flag
+from ..core.errors import BackendError, InputError, check_choice, check_flag
 from ..core.files import path_of
+from ..core.types import Array
 from ..engine.bundle import Bundle, check_replaceable
-from ..engine.engine import open_engine
+from ..engine.engine import Engine, open_engine
 from ..engine.shapes import ShapeGroups
 from ..engine.trace import Trace
 from ..families.base import Family
+from ..families.painter import Painter
 from ..inputs.pictures import PictureLike, Still, listed_pictures
 from ..porting.export import write_bundle
-from ..porting.recipe import ByStage, Recipe, by_stage, cpu_groups, stage_names
+from ..porting.recipe import ByStage, Recipe, cpu_groups, stage_names
 from ..porting.samples import FeedSaver, Samples
 from ..vendors.base import Order
-from ..vendors.registry import CHIPS, chip_precision, vendor_of
+from ..vendors.registry import CHIPS, chip_groups, chip_precisions, vendor_of
 
 # %% ../../nbs/api/09_exporting.ipynb #8b859b4f
 def export(
@@ -51,13 +57,14 @@ def export(
     repair: bool = True,
     calibration: PictureLike | Sequence[PictureLike] | None = None,
     stand_in: bool = False,
+    cache_sizes: Sequence[int] | None = None,
 ) -> Path:
     "Write a checkpoint's bundle to the folder `out`, and return that folder. An older bundle there is replaced."
     check_choice("target", target, ("cpu", *CHIPS))
     folder = path_of("out", out)
     repair, stand_in = check_flag("repair", repair), check_flag("stand_in", stand_in)
-    if stand_in and target == "cpu":
-        raise InputError("stand_in needs a chip as the target.")
+    if target == "cpu" and (stand_in or cache_sizes is not None):
+        raise InputError(f"{'stand_in' if stand_in else 'cache_sizes'} needs a chip as the target.")
     if (ready := bundle_at(source)) and not (stand_in and ready.manifest.target == "cpu"):
         raise InputError(f"{source} is a bundle already. Export from the checkpoint that it came from.")
     checkpoint, family = checkpoint_and_family(source, revision, adapter, image_size)
@@ -73,59 +80,78 @@ def export(
     if ready and any(stage.form != "portable" for stage in ready.manifest.stages.values()):
         raise InputError(f'{source} must be exported with form="portable".')
     family = family_of(ready) if ready else family
-    chosen = {
-        stage: chip_precision(target, name)
-        for stage, name in by_stage("precision", precision, stage_names(family)).items()
-    }
+    chosen = chip_precisions(target, precision, stage_names(family))
     order = Order(checkpoint, family, target, chosen, layers_per_graph, pictures, stand_in, folder)
-    _export_for_chip(order, ready, context, chunk, repair)
+    vendor_of(target).check(order)
+    _export_for_chip(order, ready, chip_groups(target, family, context, chunk, cache_sizes), repair)
     return folder
 
 # %% ../../nbs/api/09_exporting.ipynb #0e19f862
-def _export_for_chip(order: Order, ready: Bundle | None, context: int | None, chunk: int | None, repair: bool) -> None:
+def _export_for_chip(order: Order, ready: Bundle | None, groups: ShapeGroups, repair: bool) -> None:
     "Write a portable bundle at the chip's shapes, unless one is `ready`, and hand it to the vendor."
     vendor, family = vendor_of(order.target), order.family
-    vendor.check(order)
-    context = family.text.check_context(vendor.default_context(family) if context is None else context)
-    chunk = family.prefilled(check_count("chunk", 128 if chunk is None else chunk))
-    groups = ShapeGroups.for_npu(context, chunk)
     recipe = Recipe.choose(family, vendor.source_precision(order), "portable", order.layers_per_graph or 1)
     if repair and vendor.in_float16 and not ready:
         recipe = with_scaled_norms(order.checkpoint, family, order.pictures, recipe)
 
-    family = family.with_options(one_shape=True)
-    order = replace(order, family=family, pictures=order.pictures or [pattern()])
+    one_shape, fitted = family.with_options(one_shape=True), vendor.fit(family)
+    order = replace(order, family=fitted, pictures=order.pictures or [pattern()])
     with TemporaryDirectory(prefix="edge_mm-") as scratch:
         written = ready or write_bundle(
-            order.checkpoint, family, replace(recipe, for_chip=True), groups, Path(scratch, "portable")
+            order.checkpoint, one_shape, replace(recipe, for_chip=True), groups, Path(scratch, "portable")
         )
         shapes = [list(group) for group in groups.groups]
         manifest = replace(
-            written.manifest, shape_groups=shapes, mask_value=MASK_VALUE, prompt_lengths=family.prompt_lengths()
+            written.manifest, shape_groups=shapes, mask_value=MASK_VALUE, prompt_lengths=fitted.prompt_lengths()
         )
         portable = Bundle(written.folder, manifest)
-        vendor.compile(order, portable, partial(_samples, portable, family, groups, order.pictures, Path(scratch)))
+        judged = {stage: vendor.judged_as.get(name, name) for stage, name in order.precision.items()}
+        order = replace(
+            order, expected=_expected(portable, fitted, groups) | {"precision": np.array(json.dumps(judged))}
+        )
+        vendor.compile(order, portable, partial(_samples, portable, fitted, groups, order.pictures, Path(scratch)))
+
+
+def _opened(portable: Bundle, family: Family, groups: ShapeGroups, backend: Backend) -> "closing[Engine]":
+    return closing(open_engine(portable, family.text, dict.fromkeys(portable.manifest.stages, backend), groups))
+
+
+def _surveyed(family: Family, engine: Engine) -> dict[str, Array]:
+    survey = Survey(family, engine, {})
+    for result in survey.results():
+        if isinstance(result.found, BackendError):
+            raise result.found
+    return survey.expected
+
+
+def _expected(portable: Bundle, family: Family, groups: ShapeGroups) -> dict[str, Array]:
+    "The survey's results on the CPU. They do not depend on the shapes, so it runs few."
+    few = ShapeGroups.for_npu(groups.context, family.prefilled(128), batch=groups.batch)
+    with _opened(portable, family, few, OnnxRuntime()) as engine:
+        return _surveyed(family, engine)
 
 
 def _samples(
     portable: Bundle, family: Family, groups: ShapeGroups, pictures: list[PictureLike], folder: Path
 ) -> dict[str, Samples]:
-    "The feeds of every graph that is to be compiled."
+    "The feeds of every graph that is to be compiled: the survey's at each shape, and real ones at the largest cache."
     saver, on_cpu = FeedSaver(folder), [stage for stage, plan in family.stages().items() if plan.free_size]
-    with closing(open_engine(portable, family.text, dict.fromkeys(portable.manifest.stages, saver), groups)) as engine:
+    with _opened(portable, family, groups, saver) as whole:
+        _surveyed(family, whole)
+        engine = replace(whole, groups=ShapeGroups(group for group in groups.groups if group.rows == groups.context))
         for index, picture in enumerate(pictures):
             saver.request = index
             exercise(Model(family, engine), [picture], tokens=3)
             if family.painter:
-                random, grammar = (
-                    np.random.default_rng(index),
-                    family.painter.draw_plan("A picture", None, None).grammar,
-                )
-                codes = random.integers(len(grammar.visual), size=(grammar.rows, grammar.columns))
-                embedding = family.painter.embed_image_tokens(engine, [grammar.visual[codes[0, 0]]])
-                engine.run(
-                    "image_head", engine.decoder().step(embedding[None], np.zeros((1, 1, 1), np.int64), Trace())[0]
-                )
-                if "vq_decoder" not in on_cpu:
-                    family.painter.paint(engine, codes, Trace())
+                _exercise_painter(family.painter, engine, index, paints="vq_decoder" not in on_cpu)
     return {file: samples for file, samples in saver.saved.items() if Path(file).stem not in on_cpu}
+
+
+def _exercise_painter(painter: Painter, engine: Engine, seed: int, *, paints: bool) -> None:
+    grammar, rows = painter.draw_plan("A picture", None, None).grammar, engine.groups.batch
+    codes = np.random.default_rng(seed).integers(len(grammar.visual), size=(grammar.rows, grammar.columns))
+    embeddings = painter.embed_image_tokens(engine, [grammar.visual[code] for code in codes.flat[:rows]])
+    states = engine.decoder(rows).step(embeddings[:, None], np.zeros((1, rows, 1), np.int64), Trace())
+    engine.run_rows("image_head", states[:, 0])
+    if paints:
+        painter.paint(engine, codes, Trace())

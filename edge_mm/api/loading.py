@@ -8,6 +8,7 @@ __all__ = ['load', 'bundle_at', 'family_of', 'checkpoint_and_family']
 # %% ../../nbs/api/05_loading.ipynb #3f9a9de8
 import math
 import os
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from .calibration import calibrated
 from .model import Model
 from ..core.errors import BundleError, InputError, check_flag
 from ..engine.bundle import Bundle, is_bundle
-from ..engine.engine import open_engine
+from ..engine.engine import Engine, open_engine
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
 from ..families.registry import DEFAULT_MODEL, choose_family
@@ -55,10 +56,10 @@ def load(
     for vendor in VENDORS:
         if (root := _folder(source)) and (folder := vendor.own_folder(root, bundle)):
             _check_settled(folder, {name: origin[name] for name in (*settled, *vendor.settled)})
-            family = choose_family(vendor_configs(folder, tokenizer))
-            return Model(
-                *vendor.open(folder, Opening(family, placement, precision, context, chunk, image_size)), origin
-            )
+            family = choose_family(configs := vendor_configs(folder, tokenizer))
+            family, engine = vendor.open(folder, Opening(family, placement, precision, context, chunk, image_size))
+            _announce(engine, configs=str(tokenizer or os.path.relpath(configs.folder, engine.bundle.folder.parent)))
+            return Model(family, engine, origin)
     if tokenizer is not None:
         raise InputError("tokenizer is for a folder of a vendor's files. A checkpoint or a bundle has its own.")
 
@@ -77,7 +78,15 @@ def load(
 
     family = family_of(bundle)  # from here on, the checkpoint may move or change
     backends = placement.place(bundle.manifest.stages, family.text.layers)
-    return Model(family, open_engine(bundle, family.text, backends, groups), origin)
+    engine = open_engine(bundle, family.text, backends, groups)
+    if bundle.manifest.target != "cpu":
+        _announce(engine)
+    return Model(family, engine, origin)
+
+
+def _announce(engine: Engine, **more: str) -> None:
+    "Say which files were chosen and where each stage runs, since a stage on the CPU looks like a slow NPU."
+    print(*(f"{stage}: {place}" for stage, place in (engine.placement() | more).items()), sep="\n", file=sys.stderr)
 
 # %% ../../nbs/api/05_loading.ipynb #148739d2
 def _folder(source: object) -> Path | None:

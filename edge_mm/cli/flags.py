@@ -6,7 +6,7 @@
 __all__ = ['Source', 'Revision', 'Adapter', 'Precision', 'Backend', 'Context', 'Threads', 'Chunk', 'Form', 'LayersPerGraph',
            'ImageSize', 'Tokenizer', 'Images', 'Videos', 'Detail', 'System', 'MaxNewTokens', 'MinNewTokens',
            'Temperature', 'TopK', 'TopP', 'RepetitionPenalty', 'NumBeams', 'NoRepeat', 'DraftTokens', 'Seed',
-           'Overwrite', 'Target', 'AsJson', 'per_stage', 'picture_size', 'print_json', 'note']
+           'Overwrite', 'Target', 'CacheSizes', 'AsJson', 'per_stage', 'picture_size', 'sizes', 'print_json', 'note']
 
 # %% ../../nbs/cli/02_flags.ipynb #6d5e1eb5
 import json
@@ -51,7 +51,8 @@ NoRepeat = Annotated[int | None, Option(help="No run of this many tokens may com
 DraftTokens = Annotated[int | None, Option(help="Guess this many tokens a step from the text so far; try 3 or 7.")]
 Seed = Annotated[int | None, Option(help="Makes sampling repeatable.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that are there.")]
-Target = Annotated[str, Option(help="What it will run on: cpu, rk3588, rk3576 or ax650.")]
+Target = Annotated[str, Option(help="What it will run on: cpu, rk3588, rk3576, rk3588-rkllm, rk3576-rkllm or ax650.")]
+CacheSizes = Annotated[str | None, Option(help="Rockchip: smaller caches to compile, such as 128,256,512; or none.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
@@ -70,6 +71,13 @@ def picture_size(text: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"\s*(\d+)\s*(?:[xX,]\s*(\d+)\s*)?", text)):
         raise InputError(f"size must look like 512x384; got {text!r}.")
     return int(match[1]), int(match[2] or match[1])
+
+
+def sizes(text: str | None) -> list[int] | None:
+    "The numbers that a flag lists."
+    if text is not None and not re.fullmatch(r"none|[\d,\s]*", text):
+        raise InputError(f"cache_sizes must look like 128,256,512, or be none; got {text!r}.")
+    return None if text is None else [int(size) for size in re.findall(r"\d+", text)]
 
 
 def print_json(fields: object) -> None:

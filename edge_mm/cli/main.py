@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 from typer import Typer
 
-from .diagnosing import audit, doctor, plan
+from .diagnosing import audit, check, doctor, plan
 from .flags import note
 from .generating import ask, chat, draw
 from .jobs import batch, bench, evaluate
@@ -30,8 +30,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for command in (ask, chat, draw, batch, evaluate, export, convert, doctor, audit, plan, bench, info, cache, setup):
+    for command in (ask, chat, draw, batch, evaluate, export, convert, check, doctor, audit, plan):
         app.command()(command)
+    for tool in (bench, info, cache, setup):
+        app.command()(tool)
     app.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})(stand_in)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a board's terminal may be ASCII

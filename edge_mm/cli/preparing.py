@@ -48,6 +48,7 @@ def export(
     ] = None,
     stand_in: Annotated[bool, Option("--stand-in", help="Write the chip's layout for the stand-ins.")] = False,
     as_json: flags.AsJson = False,
+    cache_sizes: flags.CacheSizes = None,
 ) -> None:
     "Write a checkpoint's bundle, and print its folder."
     folder = exporting.export(
@@ -65,6 +66,7 @@ def export(
         repair=repair,
         calibration=calibration,
         stand_in=stand_in,
+        cache_sizes=flags.sizes(cache_sizes),
     )
     bundle = loading.bundle_at(folder)
     for file, check in bundle.manifest.compiled.items() if bundle and not stand_in else ():

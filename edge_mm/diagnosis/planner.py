@@ -28,8 +28,9 @@ from ..inputs.checkpoints import find_checkpoint
 from ..inputs.pictures import PictureLike, Still, listed_pictures
 from ..inputs.weights import Stored, Weights
 from ..porting.export import build_graphs
-from ..porting.recipe import ByStage, Recipe, by_stage, stage_names
-from ..vendors.registry import CHIPS, chip_precision
+from ..porting.recipe import ByStage, Recipe, cpu_groups, stage_names
+from ..vendors.base import Traffic
+from ..vendors.registry import CHIPS, chip_groups, chip_precisions, vendor_of
 
 # %% ../../nbs/diagnosis/11_planner.ipynb #b44ce767
 PROMPT = "Describe this image in detail."
@@ -55,6 +56,8 @@ class Plan:
     memory: float  # GB
     fits: bool
     problems: list[str]
+    sent_bytes_per_token: int = 0  # from the host to a chip's runtime
+    calls_per_token: int = 0
 
     def __str__(self) -> str:
         stages = ", ".join(f"{stage} {size / 1e6:,.0f}" for stage, size in self.weight_bytes.items())
@@ -66,8 +69,11 @@ class Plan:
             "Cache": f"{self.cache_bytes / 1e6:,.1f} MB, in a context of {self.context}",
             "Decode": f"{self.bytes_per_token / 1e6:,.0f} MB a token; at {self.bandwidth:.0f} GB/s, "
             f"an estimated ceiling of {self.estimated_tokens_per_second:,.0f} tokens/s",
+            "Host": f"{self.sent_bytes_per_token / 1e6:,.1f} MB a token in {self.calls_per_token} call(s)",
             "Fits": f"yes, in {self.memory:.3g} GB" if self.fits else f"no: {' '.join(self.problems)}",
         }
+        if not self.calls_per_token:
+            del rows["Host"]
         return "\n".join([f"{self.model} on {self.target}", *(f"{name:9}{text}" for name, text in rows.items())])
 
     def _repr_html_(self) -> str:
@@ -90,6 +96,11 @@ def _weight_bytes(family: Family, recipe: Recipe, widest: int) -> tuple[dict[str
             tensor.size * min(int(tensor.dtype.itemsize), widest) for tensor in tensors if tensor is not None
         )
     return sizes, sum(read().size for read in family.tables(weights).values())
+
+
+def _host_seconds(traffic: Traffic) -> float:
+    "The least that a step's calls can take, scaled from the one published figure."
+    return 0.073 * min(traffic.bytes / 23.6e6, traffic.calls / 31)
 
 
 def memory_bandwidth() -> float:
@@ -118,6 +129,7 @@ def plan(
     image_size: int | None = None,
     memory: float | None = None,
     bandwidth: float | None = None,
+    cache_sizes: Sequence[int] | None = None,
 ) -> Plan:
     "Plan a request with these `images`, or pictures of `size`: by default one of 640x480, if the model takes any."
     on_cpu, bundle = check_choice("target", target, ("cpu", *CHIPS)) == "cpu", bundle_at(source)
@@ -128,12 +140,13 @@ def plan(
     if bundle and precision is None and bundle.manifest.target == target:
         precision = {name: stage.precision for name, stage in bundle.manifest.stages.items()}
     if not on_cpu:
-        asked = by_stage("precision", precision, stage_names(family))
-        precision = {stage: chip_precision(target, name) for stage, name in asked.items()}
+        precision = chip_precisions(target, precision, stage_names(family))
+        groups = chip_groups(target, family, context, chunk, cache_sizes)
+    elif cache_sizes is not None:
+        raise InputError("cache_sizes needs a chip as the target.")
+    else:
+        groups = cpu_groups(family, context, chunk)
     recipe = Recipe.choose(family, precision, None, None)
-    groups = ShapeGroups.for_cpu(family.default_context() if context is None else context, chunk or 128)
-    if not on_cpu:
-        groups = ShapeGroups.for_npu(min(1024, text.max_positions) if context is None else context, chunk or 128)
 
     lengths, name = family.prompt_lengths(), {"name": checkpoint.name}
     roomy = Manifest(
@@ -155,6 +168,8 @@ def plan(
     if lengths:
         chunks = [min((length for length in lengths if length >= tokens), default=tokens)]
         problems += [f"The prompt passes the encoder's {max(lengths)} tokens."] * (tokens > max(lengths))
+    elif groups.chunk == 1 and chunk is None:  # the vendor's runtime takes a prompt whole
+        chunks = [tokens]
     else:
         chunks = []
         while (done := sum(chunks)) < tokens:
@@ -166,14 +181,17 @@ def plan(
     row = 2 * text.layers * text.kv_heads * text.head_dim * number
     cross, last = row * chunks[0] * bool(lengths), min(held, groups.context)
     rows = groups.rows_for(last - 1) + groups.chunk if recipe.form["decoder"] == "fused" else groups.rows_for(last)
-    rows = rows if on_cpu else groups.context
-    moved = weights["decoder"] + weights["head"] + cross + row * (last if on_cpu else rows)
+    attended, traffic = groups.pick(1, 1, last - 1).rows, Traffic(0, 0)
+    if not on_cpu:
+        traffic = vendor_of(target).traffic(text, attended, chunks[0] * bool(lengths))
+    moved = weights["decoder"] + weights["head"] + cross + row * (last if on_cpu else attended)
     if memory is None:
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9 if on_cpu else CHIPS[target].memory
     if bandwidth is None:
         bandwidth = memory_bandwidth() if on_cpu else CHIPS[target].bandwidth
     if (needed := 1.2 * (sum(weights.values()) + row * rows + cross) / 1e9) > check_number("memory", memory, 0):
         problems.append(f"It needs about {needed:.3g} GB, and there are {memory:.3g}.")
+    reading = moved / max(check_number("bandwidth", bandwidth, 0) * 1e9, 1)  # seconds
     stored = [
         config.get(key) for config in (family.configs.model, family.text_config()) for key in ("dtype", "torch_dtype")
     ]
@@ -190,8 +208,10 @@ def plan(
         cache_bytes=row * rows + cross,
         bytes_per_token=moved,
         bandwidth=bandwidth,
-        estimated_tokens_per_second=check_number("bandwidth", bandwidth, 0) * 1e9 / moved,
+        estimated_tokens_per_second=1 / (reading + _host_seconds(traffic)),
         memory=memory,
         fits=not problems,
         problems=problems,
+        sent_bytes_per_token=traffic.bytes,
+        calls_per_token=traffic.calls,
     )

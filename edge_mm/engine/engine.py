@@ -10,17 +10,18 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..backends.ort import OnnxRuntime
-from ..backends.protocol import Backend, Graph, InPlaceGraph, Tensors
+from ..backends.protocol import Backend, BoardBackend, Graph, InPlaceGraph, Tensors
 from ..core.errors import BackendError, BundleError
 from ..core.types import Array, Floats, Json, widen
 from .bundle import Bundle, is_bundle
-from .decoders import Decoder, FusedDecoder, PortableDecoder
+from .decoders import Decoder, FusedDecoder, PortableDecoder, check_rows
 from .parts import Parts
 from .shapes import ShapeGroups
 from ..inputs.text_config import TextConfig
@@ -78,7 +79,31 @@ class Engine:
 
     def run_rows(self, stage: str, rows: Array) -> Array:
         "Like `run`, for any number of independent `rows`, fed in the batch sizes that the shape groups have."
-        return np.concatenate([self.run(stage, rows[part]) for part in self.groups.split(len(rows))])
+        outputs = []
+        for part in self.groups.split(len(rows)):
+            outputs.append(self.run(stage, rows[part]))
+            check_rows(self.graphs[stage][-1], outputs[-1], (part.stop - part.start,))
+        return np.concatenate(outputs)
+
+    def batch_of(self, stage: str) -> int:
+        "How many pictures a stage's graph takes at once: 1, unless it was compiled for more."
+        sizes = [
+            spec.shape[0] for graph in self.graphs.get(stage, [])[:1] for spec in graph.inputs.values() if spec.shape
+        ]
+        return sizes[0] if sizes and isinstance(sizes[0], int) else 1
+
+    def placement(self) -> dict[str, str]:
+        "For each stage, its files and where they run; and for each table, its file."
+        manifest, places = self.bundle.manifest, {}
+        for name, stage in manifest.stages.items():
+            evidences = {file: self.backends.get(file, self.backends[name]).evidence for file in stage.files}
+            runs = []
+            for evidence, (first, *rest) in groupby(stage.files, evidences.get):
+                runs.append(f"{first} and {len(rest)} more, {evidence}" if rest else f"{first}, {evidence}")
+            places[name] = "; then ".join(runs)
+        for name, file in manifest.tables.items():  # a bundle's own tables are listed by their dtypes
+            places[name] = f"{file if '.' in file else f'{name}.npy'}, on the host"
+        return places
 
     def decoder(self, batch: int = 1, *, cross: Tensors | None = None) -> Decoder:
         "A decoder with an empty cache for `batch` requests. `cross` is what an encoder made of the prompt."
@@ -86,6 +111,13 @@ class Engine:
         return self.make_decoder(self, batch, cross or {})
 
 # %% ../../nbs/engine/05_engine.ipynb #35c082b0
+def _check_chip(bundle: Bundle, backend: Backend) -> None:
+    "Refuse files for another chip, before a runtime in C is given them."
+    built_for = bundle.manifest.target.partition("-")[0]
+    if isinstance(backend, BoardBackend) and backend.chip and built_for not in (backend.chip, "cpu"):
+        raise BackendError(f"{bundle.folder} was built for the {built_for}, and this board has an {backend.chip}.")
+
+
 @contextmanager
 def opened_graphs(bundle: Bundle, backends: Mapping[str, Backend]) -> Iterator[dict[str, list[Graph]]]:
     "Each stage's graphs on their backends. They are closed again only if the block fails."
@@ -94,6 +126,7 @@ def opened_graphs(bundle: Bundle, backends: Mapping[str, Backend]) -> Iterator[d
         for name, stage in bundle.manifest.stages.items():
             if stage.form == "fused" and not backends[name].runs_fused:
                 raise BundleError(f'The {name} stage is fused, for the CPU. Export it with form="portable".')
+            _check_chip(bundle, backends[name])
             graphs[name] = [
                 opened.enter_context(closing(backends.get(file, backends[name]).open(bundle.folder / file)))
                 for file in stage.files
@@ -127,6 +160,7 @@ def own_decoder(engine: Engine, batch: int, cross: Tensors) -> Decoder:
         return FusedDecoder(
             _maskable(engine) if engine.parts.mask else graphs[0], engine.text, engine.groups, batch, **options
         )
+    options["cache_dtype"] = "float32" if manifest.target == "cpu" else "float16"  # all that a chip would keep of it
     return PortableDecoder(graphs, engine.text, engine.groups, batch, manifest.mask_value, **options)
 
 

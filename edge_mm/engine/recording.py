@@ -46,7 +46,7 @@ class Recorder:
         size: tuple[int, int] | None = None,
     ) -> None:
         prompt = prompt if isinstance(prompt, str | None) else [int(token) for token in prompt]
-        about = {"prompt": prompt, "system": system, "detail": detail, "precision": precision}
+        about: Json = {"prompt": prompt, "system": system, "detail": detail, "precision": precision}
         about |= {"guidance": guidance and check_number("guidance", guidance, 0), "negative": negative, "size": size}
         self.about: Json = {key: value for key, value in about.items() if value is not None}
         self.arrays: dict[str, list[Array]] = {}

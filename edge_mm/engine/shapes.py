@@ -48,9 +48,16 @@ class ShapeGroups:
         return cls((*shape, size) for shape in shapes for size in rows)
 
     @classmethod
-    def for_npu(cls, context: int, chunk: int) -> "ShapeGroups":
-        "One shape for prefill and one for decode, since a chip compiles and stores each."
-        return cls([(1, 1, context), (1, min(check_count("chunk", chunk), check_count("context", context)), context)])
+    def for_npu(cls, context: int, chunk: int, *, smaller: Iterable[int] = (), batch: int = 1) -> "ShapeGroups":
+        """Few shapes, since a chip compiles and stores each.
+
+        Decoding has one for the whole `context` and one for each `smaller` cache, for 1 to `batch` requests.
+        Prefill has the smallest cache and the largest.
+        """
+        chunk = min(check_count("chunk", chunk), check_count("context", context))
+        caches = [*smaller, context]
+        decode = [(requests + 1, 1, rows) for requests in range(batch) for rows in caches]
+        return cls([*decode, (1, chunk, min(caches)), (1, chunk, context)])
 
     def pick(self, batch: int, tokens: int, cached: int) -> ShapeGroup:
         "Among the groups that hold `cached` rows, the smallest that takes all `tokens`, or else the widest."

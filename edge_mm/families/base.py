@@ -57,6 +57,7 @@ class FamilyOptions:
     adapter: Adapter | None = None  # to be merged into the weights
     image_size: int | None = None  # the side of the square that pictures are resized to
     fixed_grid: tuple[int, int] | None = None  # the tokens of a compiled graph that takes one size of picture
+    fixed_video_grid: tuple[int, int] | None = None  # the same, where video has a graph of its own
     one_shape: bool = False  # keep to one size of each graph, for a chip that compiles and stores every size apart
 
 
@@ -122,6 +123,12 @@ class Family(Frozen):
     def decoder_type(self) -> str | None:
         "The model type under which a tool that reads checkpoints as transformers does would know the decoder."
         return self.text.kind
+
+    @property
+    def is_plain_decoder(self) -> bool:
+        "Whether a vendor's tool for language models can take the decoder, and leave only fixed graphs beside it."
+        fixed = not any(plan.free_size for plan in self.stages().values())
+        return fixed and self.decoder_type is not None and not self.prompt_lengths()
 
     # What to export
 

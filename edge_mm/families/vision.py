@@ -79,12 +79,13 @@ class Vision(Frozen):
         "What `encode` takes: usually tiles, `[tiles, 3, height, width]`."
 
     def encode(self, engine: Engine, pixels: Floats, layout: Layout, trace: Trace) -> Floats:
-        "The embeddings `[tokens, width]` of `pixels`. Tiles pass through the vision graph one at a time."
-        features = []
-        with trace.timed("vision"), progress("Looking", len(pixels), "tile", show=len(pixels) > 1) as bar:
-            for tile in pixels:
-                features.append(engine.run("vision", tile[None])[0])
-                bar.update()
+        "The embeddings `[tokens, width]` of `pixels`. Tiles pass through the vision graph as many as it takes at once."
+        stage = "video" if layout.frames and "video" in engine.graphs else "vision"
+        features, at_once = list[Floats](), engine.batch_of(stage)
+        with trace.timed("vision"), progress("Looking", len(pixels), "tile", show=len(pixels) > at_once) as bar:
+            for start in range(0, len(pixels), at_once):
+                features.extend(engine.run(stage, pixels[start : start + at_once]))
+                bar.update(len(features) - start)
         return np.concatenate(features)
 
     def features(self, engine: Engine, picture: Image.Image, layout: Layout, trace: Trace) -> Floats:
@@ -133,6 +134,10 @@ class VideoVision(Frozen):
     @abstractmethod
     def pixels(self, frames: Sequence[Image.Image], layout: Layout) -> Floats:
         "What the vision part's `encode` takes for these frames."
+
+    def fit_to(self, name: str, shape: Sequence[int]) -> Json:
+        "As `Vision.fit_to`, for a compiled graph that is for video alone."
+        return {}
 
     def features(self, engine: Engine, frames: Iterator[Image.Image], layout: Layout, trace: Trace) -> Floats:
         "The embeddings `[layout.tokens, width]` of a video."

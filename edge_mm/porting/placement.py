@@ -57,9 +57,8 @@ class Placement:
         "The backend of each stage, and under its own name that of any file which goes elsewhere."
         rest, ranges = split_ranges(self.backend, layers)
         named, start, files = by_stage("backend", rest, stages), cache(self.start), stages["decoder"].files
-        if isinstance(rest, str) and not any(
-            self.opens(rest, file) for stage in stages.values() for file in stage.files
-        ):
+        everything = [file for stage in stages.values() for file in stage.files]
+        if isinstance(rest, str) and not any(self.opens(rest, file) for file in everything):
             raise InputError(
                 f"{rest} cannot open {files[0]} or any other file of this model. Export it for that target."
             )
@@ -67,13 +66,19 @@ class Placement:
         for stage, name in named.items():
             for file in stages[stage].files:
                 choice = by_file.get(file, name)
-                if choice is None or (isinstance(rest, str) and not self.opens(choice, file)):
-                    choice = next(each for each in self.offered if self.opens(each, file))
-                elif not self.opens(choice, file):
+                meant_for = everything if isinstance(rest, str) else stages[stage].files
+                if choice and not any(self.opens(choice, each) for each in meant_for):
                     raise InputError(f"{choice} cannot open {file}, of the {stage} stage.")
+                if not (choice and self.opens(choice, file)):
+                    choice = self._usual(file, stand_in="-standin" in (choice or ""))
                 if placed.setdefault(stage, start(choice)) is not start(choice):
                     placed[file] = start(choice)
         return placed
+
+    def _usual(self, file: str, *, stand_in: bool) -> str:
+        "The first backend for this type of file. Beside a stand-in, that is a stand-in too if there is one."
+        able = [name for name in self.offered if self.opens(name, file)]
+        return next((name for name in able if stand_in and name.endswith("-standin")), able[0])
 
 
 def _files_in(ranges: Mapping[range, str], files: Sequence[str], layers: int) -> dict[str, str]:

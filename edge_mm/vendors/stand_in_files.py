@@ -5,6 +5,9 @@
 # %% auto #0
 __all__ = ['write_stand_in', 'StandInFile']
 
+# %% ../../nbs/vendors/03_stand_in_files.ipynb #b69b63a9
+from ..core.types import FLOAT_DTYPES
+
 # %% ../../nbs/vendors/03_stand_in_files.ipynb #67ef7891
 import json
 import zipfile
@@ -49,7 +52,10 @@ def write_stand_in(
     session, described = _session(packed), []
     for group in groups:
         shapes = {value.name: list(group[value.name]) for value in model.graph.input}
-        outputs = _run(session, {name: np.zeros(shape, dtypes[name]) for name, shape in shapes.items()})
+        outputs = _run(
+            session,
+            {name: np.zeros(shape, FLOAT_DTYPES.get(dtypes[name], dtypes[name])) for name, shape in shapes.items()},
+        )
         described.append({"inputs": shapes, "outputs": {name: list(array.shape) for name, array in outputs.items()}})
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("stand-in.json", json.dumps({"dtypes": dtypes, "groups": described}))
@@ -70,7 +76,7 @@ class StandInFile:
         except (OSError, KeyError, zipfile.BadZipFile) as error:
             raise ValueError(f"{path} is not a stand-in file, as export(..., stand_in=True) writes: {error}") from error
         self.groups: list[Json] = described["groups"]
-        self.dtypes = {name: np.dtype(dtype) for name, dtype in described["dtypes"].items()}
+        self.dtypes = {name: np.dtype(FLOAT_DTYPES.get(dtype, dtype)) for name, dtype in described["dtypes"].items()}
 
     def run(self, feeds: Tensors) -> dict[str, Array]:
         "The outputs, in their declared types."

@@ -86,9 +86,10 @@ def fixed_tower(model: onnx.ModelProto, feeds: Mapping[str, Array], order: Array
     ends = (model.graph.input[0], model.graph.output[0])
     values, width = (end.type.tensor_type.shape.dim[-1].dim_value for end in ends)
     signature = f"(float[1, {order.max()}, {values}] pixels) => (float[1, {len(back)}, {width}] features)"
-    before = "padded = Pad(pixels, pads)  flat = Squeeze(padded, zero)  our_patches = Gather(flat, order)"
-    constants = {f"our_{name}": array for name, array in feeds.items()} | {"order": order, "back": back[None]}
+    # The AX650 gathers only by indices of one axis.
+    before = "padded = Pad(pixels, pads)  flat = Squeeze(padded, zero)  ordered = Gather(flat, order) "
+    before += "our_patches = Reshape(ordered, bins)"
+    after = "tokens = Reshape(our_features, rows)  placed = Gather(tokens, back)  features = Unsqueeze(placed, zero)"
+    constants = {f"our_{name}": array for name, array in feeds.items()} | {"order": order.ravel(), "back": back}
     constants |= {"pads": np.array([0, 1, 0, 0, 0, 0]), "zero": np.array([0]), "rows": np.array([-1, width])}
-    return wrap(
-        model, signature, before, "tokens = Reshape(our_features, rows)  features = Gather(tokens, back)", constants
-    )
+    return wrap(model, signature, before, after, constants | {"bins": np.array([*order.shape, values])})

@@ -71,6 +71,7 @@ class QwenVision(Vision):
         if (width := count("hidden_size")) % (4 * (heads := count("num_heads"))):
             raise InputError(f"the tower's width of {width} cannot be shared among {heads} heads in steps of 4.")
         self.fixed_grid, self.sizes = options.fixed_grid, (1024,) if options.one_shape else self.sizes
+        self.fixed_video_grid = options.fixed_video_grid
         self.bins = [-(-size // bin_size) for size in self.sizes]
 
     @property
@@ -140,9 +141,10 @@ class QwenVision(Vision):
             return index.unpad(engine.run_named("vision", feeds | {"patches": index.pad(pixels, bins)})["features"])
 
     def fit_to(self, name: str, shape: Sequence[int]) -> Json:
-        side = math.isqrt(shape[1]) // self.merge
-        if (side * self.merge) ** 2 != shape[1]:
-            raise BundleError(f"{name} takes {shape[1]} patches, which is no square picture.")
+        patches = shape[2] if shape[1] == 3 else shape[1]  # the channels may come first
+        side = math.isqrt(patches) // self.merge
+        if (side * self.merge) ** 2 != patches:
+            raise BundleError(f"{name} takes {patches} patches, which is no square picture.")
         return {"fixed_grid": (side, side)}
 
     def one_size(self) -> Json:
@@ -187,8 +189,12 @@ class QwenVideo(VideoVision):
 
     def layout(self, size: tuple[int, int], frames: int, fps: float, detail: str) -> Layout:
         (columns, rows), warnings = self.vision.fit(size, detail, self.settings)
+        columns, rows = self.vision.fixed_video_grid or (columns, rows)
         tokens = -(-frames // self.vision.pair) * columns * rows
         return Layout(self.marker * tokens, tokens, (columns, rows), warnings, frames=frames, fps=fps)
+
+    def fit_to(self, name: str, shape: Sequence[int]) -> Json:
+        return {"fixed_video_grid": self.vision.fit_to(name, shape)["fixed_grid"]}
 
     def pixels(self, frames: Sequence[Image.Image], layout: Layout) -> Floats:
         return self.vision.patches(frames, layout, self.configs.pictures)

@@ -13,7 +13,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,9 +23,9 @@ from ...core.errors import BackendError
 from ...core.types import Json
 from ...engine.bundle import SOURCE, Bundle, writing_bundle
 from ...engine.shapes import ShapeGroups
-from ...families.base import Family
-from ...inputs.pictures import PictureLike, open_picture
+from ...inputs.pictures import open_picture
 from .layout import write_host_side
+from ..base import Order
 
 # %% ../../../nbs/vendors/axera/05_compiler.ipynb #707deb90
 def vision_config(name: str, count: int) -> Json:
@@ -61,8 +61,9 @@ def build_script(checkpoint: Path, groups: ShapeGroups, precision: Mapping[str, 
         "set -eu",
         'cd "$(dirname "$0")/.."',
         f'[ -n "${{CHECKPOINT:-}}" ] || CHECKPOINT={shlex.quote(str(checkpoint))}',
+        "export FLOAT_MATMUL_USE_CONV_EU=1",
     ]
-    lines.append(f'pulsar2 llm_build --input_path "$CHECKPOINT" --output_path . {decoder}')
+    lines.append(f'pulsar2 llm_build --input_path "$CHECKPOINT" --output_path . {decoder} --parallel "${{JOBS:-8}}"')
     if "vision" in precision:
         files = "--input source/vision.onnx --config source/vision.json"
         files += " --output_dir source/build --output_name vision.axmodel"
@@ -73,26 +74,21 @@ def build_script(checkpoint: Path, groups: ShapeGroups, precision: Mapping[str, 
     return "\n".join(lines) + "\n"
 
 
-def write_for_pulsar2(
-    portable: Bundle,
-    family: Family,
-    checkpoint: Path,
-    groups: ShapeGroups,
-    precision: Mapping[str, str],
-    pictures: Sequence[PictureLike],
-    out: Path,
-) -> None:
-    "Write the bundle `out`, and compile it if Pulsar2 is here. `pictures` calibrate the vision graph."
+def write_for_pulsar2(portable: Bundle, order: Order, groups: ShapeGroups) -> None:
+    "Write the bundle, and compile it if Pulsar2 is here."
     import onnx
 
+    checkpoint, out = order.checkpoint.fetch_weights().absolute(), order.out
     with writing_bundle(out) as folder:
         write_host_side(portable, folder)
+        order.save_expected(folder)
         (source := folder / SOURCE).mkdir()
-        (source / "build.sh").write_text(build_script(checkpoint, groups, precision))
-        if vision := family.vision:
+        (source / "build.sh").write_text(build_script(checkpoint, groups, order.precision))
+        if vision := order.family.vision:
             model = vision.with_one_input(onnx.load(portable.folder / "vision.onnx"))
             whole = [
-                vision.pixels(picture, vision.layout(picture.size, "low")) for picture in map(open_picture, pictures)
+                vision.pixels(picture, vision.layout(picture.size, "low"))
+                for picture in map(open_picture, order.pictures)
             ]
             samples = [each if each.ndim == 4 else each[None] for each in whole]
             onnx.save(model, source / "vision.onnx", save_as_external_data=True, location="vision.onnx.data")

@@ -15,7 +15,7 @@ from ...components.kv_cache import KVCache
 from ...components.masks import causal_mask
 from ...core.errors import BundleError, InputError
 from ...core.types import Array, Floats, Ints
-from ...engine.decoders import StaticDecoder
+from ...engine.decoders import StaticDecoder, check_rows
 from ...engine.shapes import ShapeGroup, ShapeGroups
 from ...engine.trace import Trace
 from ...inputs.text_config import TextConfig
@@ -86,6 +86,7 @@ class AxeraDecoder(StaticDecoder):
                 feeds["K_cache"], feeds["V_cache"] = keys[:, :rows], values[:, :rows]
             feeds["input"] = state
             outputs = graph.run(feeds)
+            check_rows(graph, outputs["output"], state.shape[:2])
             new = outputs["K_cache_out"][0, :real], outputs["V_cache_out"][0, :real]
             if self.parts.cache:
                 new = self.parts.to_store(*new, layer, self.text.head_dim)

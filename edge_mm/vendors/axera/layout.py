@@ -8,7 +8,6 @@ __all__ = ['axera_groups', 'write_host_side', 'write_axera_stand_in']
 # %% ../../../nbs/vendors/axera/08_layout.ipynb #4f31a9a0
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,11 +16,8 @@ from ...engine.bundle import Bundle
 from ...engine.shapes import ShapeGroups
 from ...families.base import Family
 from ...inputs.configs import CONFIG_FILES
-from .folder import DRAWING, EMBEDDINGS
+from .files import DRAWING, EMBEDDINGS
 from ..stand_in_files import write_stand_in
-
-if TYPE_CHECKING:
-    pass
 
 # %% ../../../nbs/vendors/axera/08_layout.ipynb #583a8440
 def axera_groups(context: int, chunk: int) -> ShapeGroups:

@@ -6,26 +6,28 @@
 __all__ = ['Axera']
 
 # %% ../../../nbs/vendors/axera/01_vendor.ipynb #31a73c18
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from ...core.errors import InputError
+from ...core.errors import InputError, check_count
 from ...engine.bundle import Bundle, writing_bundle
 from ...engine.engine import Engine
 from ...engine.shapes import ShapeGroups
 from ...families.base import Family
+from ...inputs.text_config import TextConfig
 from ...porting.samples import Samples
 from .compiler import write_for_pulsar2
-from .folder import SUITED, fits_layout, has_axera_layers, open_axera
+from .files import builds_in
+from .folder import open_axera
 from .layout import axera_groups, write_axera_stand_in
 from .runtime import AxEngine
 from .stand_in import AxEngineStandIn
-from ..base import Chip, Opening, Order, Vendor
+from ..base import PLAIN_DECODER, Chip, Opening, Order, Traffic, Vendor
 
 # %% ../../../nbs/vendors/axera/01_vendor.ipynb #6045059d
 class Axera(Vendor):
-    chips: ClassVar = {"ax650": Chip(("int8", "int4", "bf16"), 8, 34.1)}
+    chips: ClassVar = {"ax650": Chip(("int8", "int4", "bf16"), 8, 34.1, {"head": ("int8", "bf16")})}
     runtimes: ClassVar = {"axengine": AxEngine, "axengine-standin": AxEngineStandIn}
     stand_ins: ClassVar = {"axengine": AxEngineStandIn.module}
     settled = ("form", "precision", "chunk", "image_size")
@@ -33,9 +35,23 @@ class Axera(Vendor):
     def default_context(self, family: Family) -> int:
         return super().default_context(family) - 1  # the cache's rows and the new token together make a round number
 
+    def groups(self, family: Family, context: int, chunk: int | None, cache_sizes: Sequence[int] | None) -> ShapeGroups:
+        if cache_sizes is not None:
+            raise InputError(
+                "pulsar2 llm_build has one cache for decoding, so it takes no cache_sizes. Give a smaller context."
+            )
+        return axera_groups(context, min(check_count("chunk", 128 if chunk is None else chunk), context))
+
+    def traffic(self, text: TextConfig, rows: int, cross_rows: int) -> Traffic:
+        layer = (2 * rows * text.kv_heads * text.head_dim + text.width + rows + 1) * 2 + 4  # bfloat16, and one index
+        return Traffic(text.layers * layer + text.width * 2, text.layers + 1)
+
+    def fit(self, family: Family) -> Family:
+        return super().fit(family).with_options(**(family.vision.one_size() if family.vision else {}))
+
     def check(self, order: Order) -> None:
-        if not fits_layout(order.family):
-            raise InputError(f"Pulsar2's layout is for {SUITED}, not {order.family.name}.")
+        if not order.family.is_plain_decoder:
+            raise InputError(f"Pulsar2's layout is for {PLAIN_DECODER}, not {order.family.name}.")
         if order.layers_per_graph not in (None, 1) or (order.family.options.adapter and not order.stand_in):
             raise InputError(
                 "Pulsar2 reads the checkpoint itself, a layer to a file: no layers_per_graph, and no adapter."
@@ -50,19 +66,16 @@ class Axera(Vendor):
         return super().source_precision(order) | rounded
 
     def compile(self, order: Order, portable: Bundle, samples: Callable[[], Mapping[str, Samples]]) -> None:
-        sizes, family = ShapeGroups(portable.manifest.shape_groups), order.family
-        groups = axera_groups(sizes.context, sizes.chunk)
-        if family.vision:
-            family = family.with_options(**family.vision.one_size())
+        groups = ShapeGroups(portable.manifest.shape_groups)
         if order.stand_in:
             with writing_bundle(order.out) as folder:
-                write_axera_stand_in(portable, family, groups, folder)
+                write_axera_stand_in(portable, order.family, groups, folder)
+                order.save_expected(folder)
         else:
-            weights = order.checkpoint.fetch_weights().absolute()
-            write_for_pulsar2(portable, family, weights, groups, order.precision, order.pictures, order.out)
+            write_for_pulsar2(portable, order, groups)
 
     def own_folder(self, folder: Path, bundle: Bundle | None) -> Path | None:
-        ours = bundle.manifest.target in self.chips if bundle else has_axera_layers(folder)
+        ours = bundle.manifest.target in self.chips if bundle else bool(builds_in(folder))
         return folder if ours else None
 
     def open(self, folder: Path, opening: Opening) -> tuple[Family, Engine]:

@@ -6,13 +6,14 @@
 __all__ = ['STAGES', 'FlorenceOnnx']
 
 # %% ../../../nbs/vendors/florence_onnx/01_folder.ipynb #3e98c0f3
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from ...backends.protocol import Graph, Tensors, TensorSpec
+from ...backends.protocol import Graph, Tensors
 from ...components.masks import MASK_VALUE
 from ...core.errors import BundleError, CheckpointError, PartError, check_choice
 from ...core.types import Array, Ints
@@ -21,6 +22,7 @@ from ...engine.engine import Engine, opened_graphs
 from ...families.base import Family
 from ...porting.placement import Placement
 from ...porting.recipe import ByStage, by_stage, cpu_groups
+from ..adapting import Adapted, NoHead
 from ..base import Opening, Vendor
 from .decoder import growing_decoder
 
@@ -35,23 +37,61 @@ STAGES = {
 _SUFFIXES = {"fp16": [".rknn"], "fp32": [".onnx"], "int8": ["_int8.onnx", "_quantized.onnx"], "int4": ["_q4.onnx"]}
 
 
+def _parts(folder: Path, stem: str) -> list[str]:
+    "The files of a graph that was cut up so that some of it would compile. Each part is its .rknn, if it has one."
+    parts: list[str] = []
+    while there := [
+        name for kind in (".rknn", ".onnx") if (folder / (name := f"{stem}_part{len(parts) + 1}{kind}")).is_file()
+    ]:
+        parts.append(there[0])
+    return parts if any(part.endswith(".rknn") for part in parts) else []
+
+
+def _candidates(folder: Path, stem: str, kinds: Sequence[str]) -> list[Stage]:
+    "The ways to run one stage from the files that are there, best first."
+    found = []
+    for kind in kinds:
+        names = [stem + suffix for suffix in _SUFFIXES[kind]]
+        found += [Stage([name], kind, "portable") for name in names if (folder / name).is_file()]
+        if kind == "fp16" and stem == STAGES["vision"] and (parts := _parts(folder, stem)):
+            found.append(Stage(parts, kind, "portable"))
+    return found
+
+
 def _choose_files(folder: Path, precision: ByStage, placement: Placement) -> dict[str, Stage]:
     chosen, placed = {}, by_stage("backend", placement.backend, STAGES)
     for stage, asked in by_stage("precision", precision, STAGES).items():
         kinds = list(_SUFFIXES) if asked is None else [check_choice("precision", asked, _SUFFIXES)]
         if isinstance(precision, str) and stage != "decoder":
             kinds += _SUFFIXES
-        names = {STAGES[stage] + suffix: kind for kind in kinds for suffix in _SUFFIXES[kind]}
-        there, runtime = [name for name in names if (folder / name).is_file()], placed[stage]
-        there = [name for name in there if runtime and placement.opens(runtime, name)] or there
-        if stage == "first_step" and runtime in (None, placed["decoder"]) and not "".join(there[:1]).endswith(".rknn"):
+        there, runtime = _candidates(folder, STAGES[stage], kinds), placed[stage]
+        suited = [each for each in there if runtime and placement.opens(runtime, f"any{_SUFFIXES[each.precision][0]}")]
+        there = suited or there
+        compiled = bool(there) and there[0].precision == "fp16"
+        if stage == "first_step" and runtime in (None, placed["decoder"]) and not compiled:
             continue
         if not there:
-            raise BundleError(
-                f"{folder} lacks {' or '.join(name for name in names if name.endswith('.onnx')) or next(iter(names))}."
-            )
-        chosen[stage] = Stage(there[:1], names[there[0]], "portable")
+            names = dict.fromkeys(STAGES[stage] + suffix for kind in kinds for suffix in _SUFFIXES[kind])
+            plain = [name for name in names if name.endswith(".onnx")]
+            raise BundleError(f"{folder} lacks {' or '.join(plain or names)}.")
+        chosen[stage] = there[0]
     return chosen
+
+
+def _sized(family: Family, vision: Graph, encoder: Graph, asked: int | None) -> Family:
+    "The family at the vision graph's own size of picture, or else at the largest that the encoder takes."
+    side, length = next(iter(vision.inputs.values())).shape[-1], encoder.inputs["inputs_embeds"].shape[1]
+    if isinstance(side, int) and asked not in (None, side):
+        raise BundleError(f"{vision.path.name} takes only {side} pixels a side; got image_size={asked}.")
+    fixed = side if isinstance(side, int) else asked
+    for size in [fixed] if fixed else [None, *range(1024, 0, -64)]:  # None is the config's own
+        sized = family.with_options(image_size=size)
+        if (tokens := sized.layout((1, 1), "low").tokens) < (length if isinstance(length, int) else math.inf):
+            return sized
+    raise BundleError(
+        f"A picture of {size} pixels a side is {tokens} tokens from {vision.path.name}, and {encoder.path.name} "
+        f"takes {length} with the text. Compile both for one size."
+    )
 
 # %% ../../../nbs/vendors/florence_onnx/01_folder.ipynb #9b840054
 class _Embeddings:
@@ -94,20 +134,6 @@ class _OwnPositions:
             )
         return np.zeros((len(positions), 1), np.float32)
 
-
-class _NoHead:
-    "The decoder's states are logits already."
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.inputs = self.outputs = {"logits": TensorSpec(("batch", "vocab"), np.dtype(np.float32))}
-
-    def run(self, feeds: Tensors) -> dict[str, Array]:
-        return dict(feeds)
-
-    def close(self) -> None:
-        "There is nothing to release."
-
 # %% ../../../nbs/vendors/florence_onnx/01_folder.ipynb #d33ca61d
 class FlorenceOnnx(Vendor):
     "The public files. They are for no one chip."
@@ -134,18 +160,14 @@ class FlorenceOnnx(Vendor):
         manifest = Manifest(family.name, "cpu", source, stages, {}, [], MASK_VALUE)
 
         with opened_graphs(Bundle(folder, manifest), backends) as graphs:
-            (vision,), (embedding,), (encoder,) = graphs["vision"], graphs["embedding"], graphs["encoder"]
-            for graph in (vision, embedding, encoder):
+            (first, *later), (embedding,), (encoder,) = graphs["vision"], graphs["embedding"], graphs["encoder"]
+            for graph in (graphs["vision"][-1], embedding, encoder):
                 width = next(iter(graph.outputs.values())).shape[-1]
                 if isinstance(width, int) and width != text.width:
                     raise BundleError(f"{graph.path.name} is {width} wide, and the config says {text.width}.")
-            side = next(iter(vision.inputs.values())).shape[-1]
-            if isinstance(side, int) and opening.image_size not in (None, side):
-                raise BundleError(
-                    f"{vision.path.name} takes only {side} pixels a side; got image_size={opening.image_size}."
-                )
-            family = family.with_options(image_size=side if isinstance(side, int) else opening.image_size)
-            graphs |= {"encoder": [_Encoder(encoder)], "head": [_NoHead(graphs["decoder"][0].path)]}
+            graphs["vision"] = [first, *map(Adapted, later)]
+            graphs |= {"encoder": [_Encoder(encoder)], "head": [NoHead(graphs["decoder"][0].path)]}
+            family = _sized(family, first, encoder, opening.image_size)
             length = encoder.inputs["inputs_embeds"].shape[1]
             manifest.prompt_lengths = [length] if isinstance(length, int) else family.prompt_lengths()
             tables = {"embeddings": _Embeddings(embedding, text.width), "prompt_positions": _OwnPositions()}

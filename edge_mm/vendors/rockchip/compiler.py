@@ -10,7 +10,7 @@ import hashlib
 import json
 import math
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +25,7 @@ from ...core.progress import progress
 from ...core.types import Json
 from ...engine.bundle import SOURCE, Bundle, Stage, writing_bundle
 from ...porting.samples import Samples
+from ..base import Order
 from .toolkit import Toolkit
 from ..stand_in_files import write_stand_in
 
@@ -75,19 +76,14 @@ def compile_graph(toolkit: Toolkit, source: Path, samples: Samples, target: str,
 
 
 def write_rockchip(
-    portable: Bundle,
-    samples: Mapping[str, Samples],
-    target: str,
-    precision: Mapping[str, str],
-    out: Path,
-    *,
-    stand_in: bool,
+    portable: Bundle, samples: Mapping[str, Samples], order: Order, add_files: Callable[[Path], None] | None = None
 ) -> None:
-    "Write `portable` to `out` with each graph that has `samples` compiled, or packed for the stand-in."
+    "Write `portable` with each graph that has `samples` compiled, or packed for the stand-in."
+    target, precision, out = order.target.partition("-")[0], order.precision, order.out
     manifest, work = portable.manifest, out.resolve().with_name(f".{out.resolve().name}.compiled")
     graphs = {file: stage for stage, held in manifest.stages.items() for file in held.files if file in samples}
     with writing_bundle(out) as folder, ExitStack() as stack:
-        compiled, toolkit = {}, None if stand_in else stack.enter_context(closing(Toolkit()))
+        compiled, toolkit = {}, None if order.stand_in or not graphs else stack.enter_context(closing(Toolkit()))
         for name in manifest.files:
             if name.removesuffix(".data") not in graphs:
                 shutil.copyfile(portable.folder / name, folder / name)
@@ -118,7 +114,10 @@ def write_rockchip(
             files = [str(Path(file).with_suffix(".rknn")) if file in graphs else file for file in held.files]
             used = {compiled[file]["precision"] for file in files if file in compiled} or {held.precision}
             stages[name] = Stage(files, max(used), "portable")
-        replace(manifest, target=target, stages=stages, compiled=compiled).write(folder)
+        order.save_expected(folder)
+        if add_files:
+            add_files(folder)
+        replace(manifest, target=order.target, stages=stages, compiled=compiled).write(folder)
     shutil.rmtree(work, ignore_errors=True)
 
 

@@ -29,16 +29,15 @@ class RKNNLite:
         self._path: str | None = None
         self._kept: list[Array] = []
         self.rknn_runtime: _Runtime | None = None
-        for level in (logging.DEBUG, logging.INFO, logging.WARNING, logging.ERROR, logging.CRITICAL):
-            name = logging._levelToName[level]  # the real package renames the levels too
-            logging._nameToLevel.pop(name, None)
-            logging.addLevelName(level, name[0])
+        self.rknn_data: bytes | None = None
+        letters = {level: name[0] for level, name in logging._levelToName.items() if level}  # as the real package does
+        vars(logging).update(_levelToName=letters, _nameToLevel={name: level for level, name in letters.items()})
 
     def load_rknn(self, path: str, key_path: str | None = None) -> int:
-        "Only looks for the file, so a damaged one passes."
+        "Only reads the file's bytes, so a damaged one passes."
         if not Path(path).is_file():
             return _failed(f"Invalid RKNN model path: {path}")
-        self._path = str(path)
+        self._path, self.rknn_data = str(path), Path(path).read_bytes()
         return 0
 
     def init_runtime(
@@ -122,7 +121,8 @@ class _Runtime:
             for x, form in zip(inputs, formats, strict=True)
         ]
         for group in self._file.groups:
-            if [int(np.prod(shape)) for shape in group["inputs"].values()] == [array.size for array in arrays]:
+            declared = [(len(shape), int(np.prod(shape))) for shape in group["inputs"].values()]
+            if declared == [(array.ndim, array.size) for array in arrays]:
                 feeds = {
                     name: x.reshape([shape[axis] for axis in (0, 2, 3, 1)]).transpose(0, 3, 1, 2)
                     if len(shape) == 4
@@ -137,6 +137,10 @@ class RknnStandIn(Rknn):
     "The same code, on our imitation of rknnlite."
 
     evidence, module = "run on the rknnlite stand-in", "edge_mm.vendors.rockchip.stand_in"
+
+    def __init__(self, device: str | None = None, threads: int | None = None) -> None:
+        super().__init__(device, threads)
+        self.chip, self.versions = None, {"rknnlite": "stand-in"}
 
     @classmethod
     def devices(cls) -> list[str]:

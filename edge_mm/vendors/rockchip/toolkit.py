@@ -97,7 +97,8 @@ class Toolkit:
         if (shapes := [list(feeds[name].shape) for name in options["inputs"]]) not in options["shapes"]:
             raise BackendError(f"{graph.name} was built for the shapes {options['shapes']}; got {shapes}.")
         with self._lock:
-            np.savez(self.home / "in.npz", *(feeds[name] for name in options["inputs"]))
+            arrays = [feeds[name] for name in options["inputs"]]
+            np.savez(self.home / "in.npz", *(x.astype(np.float32) if x.dtype == np.float16 else x for x in arrays))
             self._ask("run", graph)
             with np.load(self.home / "out.npz") as file:
                 return {name: file[key] for name, key in zip(options["outputs"], file.files, strict=True)}

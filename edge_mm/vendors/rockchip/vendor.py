@@ -23,9 +23,10 @@ from .toolkit import Simulator, set_up_toolkit
 class Rockchip(Vendor):
     chips: ClassVar = {"rk3588": Chip(("fp16", "int8"), 8, 34.1), "rk3576": Chip(("fp16", "int8"), 4, 17.1)}
     runtimes: ClassVar = {"rknn": Rknn, "rknn-sim": Simulator, "rknn-standin": RknnStandIn}
-    stand_ins: ClassVar = {"rknnlite.api": RknnStandIn.module}
+    stand_ins: ClassVar = dict.fromkeys(["rknnlite.api", "rknnlite.api.rknn_lite"], RknnStandIn.module)
     tools: ClassVar = {"rknn": set_up_toolkit}
     in_float16 = True
+    judged_as: ClassVar = {"int8": "w8a8"}
 
     def check(self, order: Order) -> None:
         integer = "int8" in order.precision.values()
@@ -39,4 +40,4 @@ class Rockchip(Vendor):
             raise InputError(f"int8 on the {order.target} needs calibration pictures like those that it will see.")
 
     def compile(self, order: Order, portable: Bundle, samples: Callable[[], Mapping[str, Samples]]) -> None:
-        write_rockchip(portable, samples(), order.target, order.precision, order.out, stand_in=order.stand_in)
+        write_rockchip(portable, samples(), order)
