@@ -16,7 +16,7 @@ import numpy as np
 from .answering import Run, recorded, score
 from .chat import Chat
 from .drawings import Drawing
-from .painting import DrawRun, Preview, Size, sizes_for
+from .painting import DrawRun, Preview, Size, recorded_drawing, sizes_for
 from .prompts import Picture, Pictures, Prompt, Prompter, Videos
 from ..core.errors import InputError, PartError
 from ..core.progress import progress
@@ -24,6 +24,7 @@ from ..core.types import Array, Floats, Json
 from ..engine.answers import Options
 from ..engine.engine import Engine
 from ..engine.parts import Part
+from ..engine.recording import check_recording_path
 from ..engine.replies import Reply, Stream
 from ..engine.trace import Tap, Trace
 from ..families.base import Family
@@ -166,12 +167,17 @@ class Model:
         seed: int | None = None,
         preview: Preview = True,
         tap: Tap | None = None,
+        record: str | os.PathLike[str] | None = None,
     ) -> Drawing:
         "Draw `n` pictures of `prompt`, with a model that can."
         sampling = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
-        return DrawRun(self._prompter, prompt, negative, sizes_for(n, size), guidance, seed, sampling).finish(
-            preview, tap
-        )
+        run = DrawRun(self._prompter, prompt, negative, sizes_for(n, size), guidance, seed, sampling)
+        if record is None:
+            return run.finish(preview, tap)
+        check_recording_path(record)
+        drawing, recorder = recorded_drawing(run, self.family.signature(), negative, preview, tap)
+        recorder.save(record)
+        return drawing
 
     def encode(
         self, image: PictureLike | None = None, *, video: VideoLike | None = None, detail: str = "low"

@@ -62,6 +62,7 @@ def doctor(
     out: Annotated[str | None, Option("--out", "-o", help="The repaired bundle's folder.")] = None,
     report: Annotated[str | None, Option(help="Also save the report, as .html or .json.")] = None,
     as_json: flags.AsJson = False,
+    draw: Annotated[bool, Option("--draw", help="Follow a drawing of the prompt, not an answer to it.")] = False,
 ) -> None:
     "Find the first stage at which a port goes wrong."
     if report is not None:
@@ -84,6 +85,7 @@ def doctor(
         repair=repair,
         budget=budget,
         out=out,
+        draw=draw,
     )
     print_json(found.to_dict()) if as_json else print(found)
     if report is not None:

@@ -173,6 +173,7 @@ def draw(
     adapter: flags.Adapter = None,
     tokenizer: flags.Tokenizer = None,
     as_json: flags.AsJson = False,
+    record: Annotated[str | None, Option(help="Save every stage's tensors here, for the doctor.")] = None,
 ) -> None:
     "Draw pictures from text, and print their paths."
     checked_options("low", locals())
@@ -189,6 +190,7 @@ def draw(
             top_k=top_k,
             top_p=top_p,
             seed=seed,
+            record=record,
         )
     paths = drawing.save(out, overwrite=overwrite)
     if as_json:

@@ -35,8 +35,8 @@ def conform(arrays: Sequence[Array], like: Sequence[Array]) -> list[Array]:
     return [values[end - array.size : end].reshape(array.shape).astype(array.dtype) for array, end in whole]
 
 
-def check_recording(recording: Recorder, family: Family) -> None:
-    "Refuse a recording that another model made."
+def check_recording(recording: Recorder, family: Family, codes: int | None = None) -> None:
+    "Refuse a recording that another model made. The logits of a drawing are over its `codes`."
     ours, text = family.signature(), family.text
     if (theirs := recording.about.get("model", ours)) != ours:
         raise InputError(f"The recording is from another model: {theirs}, where this one is {ours}.")
@@ -44,8 +44,8 @@ def check_recording(recording: Recorder, family: Family) -> None:
         layer = re.fullmatch(r"(?:layer|[kv]_cache)\.(\d+)", stage)
         if layer and int(layer[1]) >= text.layers:
             raise InputError(f"The recording is from another model: it has {stage}, and this one {text.layers} layers.")
-        states = stage.startswith("layer.") or stage in ("features", "embeddings", "prompt_embeddings", "encoder")
-        width = text.vocab if stage == "logits" else text.width if states else None
+        states = stage.startswith("layer.") or stage.endswith(("features", "embeddings", "encoder", "head_input"))
+        width = (codes or text.vocab) if stage == "logits" else text.width if states else None
         for array in arrays:
             if width and array.shape[-1:] != (width,):
                 raise InputError(

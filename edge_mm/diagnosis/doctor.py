@@ -18,11 +18,13 @@ import numpy as np
 
 from ..api.loading import bundle_at, checkpoint_and_family, load
 from ..api.model import Model
-from ..api.prompts import Pictures, Prompt, Videos
+from ..api.painting import DrawRun, recorded_drawing
+from ..api.prompts import Pictures, Prompt, Prompter, Videos
 from ..components.masks import MASK_VALUE
 from ..core.errors import EdgeMMError, InputError, check_choice, check_count, check_flag, check_number
 from ..core.files import path_of
 from .aligning import check_recording, recorded_tokens
+from .drawings import examine_drawing
 from .examining import Examination
 from .following import Patient
 from .oracle import transformers_stages
@@ -54,6 +56,7 @@ def doctor(
     repair: bool = False,
     budget: float = 0.01,
     out: str | os.PathLike[str] | None = None,
+    draw: bool = False,
 ) -> Report:
     "Find where a port of `source` goes wrong on one request."
     steps, budget = check_count("steps", steps), check_number("budget", budget, 0)
@@ -65,6 +68,11 @@ def doctor(
         image_size = image_size or recorded.about.get("image_size")
     if prompt is None:
         raise InputError("The doctor needs a prompt" + (", and the recording has none." if recorded else "."))
+    if recorded and images is None and ("codes" in recorded.arrays or "guidance" in recorded.about):
+        draw = True
+    given = {"images": images, "videos": videos, "system": system, "detail": detail, "repair": repair or None}
+    if check_flag("draw", draw) and (extra := [name for name, value in given.items() if value is not None]):
+        raise InputError(f"The examination of a drawing takes no {extra[0]}.")
     bundle = bundle_at(source)
     original = reference or (bundle.manifest.source["name"] if bundle else source)
     if bundle and not reference and "/" not in str(original):
@@ -82,7 +90,8 @@ def doctor(
     checkpoint, family = checkpoint_and_family(original, None, adapter, image_size)
     open_checkpoint = partial(load, original, adapter=adapter, image_size=image_size, threads=threads)
     if recorded:
-        check_recording(recorded, family)
+        if not draw:
+            check_recording(recorded, family)
         stated = by_stage("precision", precision or recorded.about.get("precision"), stage_names(family))
         precisions = {stage: check_choice("precision", name or "fp16", PRECISIONS) for stage, name in stated.items()}
         sound = _sound(open_checkpoint, family, None)
@@ -96,6 +105,13 @@ def doctor(
         if port.family.signature() != family.signature():
             raise InputError(f"The reference is another model: {family.signature()}, not {port.family.signature()}.")
         sound = _sound(open_checkpoint, family, port)
+    unstated = ["No precision was given or recorded, so the limits are those of fp16."]
+    notes = unstated if recorded and None in stated.values() else []
+    if draw and not recorded:
+        return _drawn_here(port, sound, prompt, steps)
+    if draw and recorded:
+        report = examine_drawing(sound, recorded, prompt, precisions, steps)
+        return replace(report, notes=report.notes + notes)
     patient = Patient(sound, ranges=bool(recorded))
     with closing(patient.engine):
         request = asked = patient.prompter.request(prompt, images, videos, system, detail)
@@ -130,9 +146,12 @@ def doctor(
             exam.notes.append(f"transformers is not the reference: {str(reason).strip().rstrip('.')}.")
 
         if recorded:
-            if None in stated.values():
-                exam.notes.append("No precision was given or recorded, so the limits are those of fp16.")
-            return exam.of_recording(recorded, precisions, patient.family.answer_text(tokens[:steps]).strip())
+            exam.notes += notes
+            answer = patient.family.answer_text(tokens[:steps]).strip()
+            report = exam.of_recording(exam.replay(recorded), precisions, answer)
+            if not report.checks:
+                raise InputError(f"The recording has none of the stages {', '.join(exam.expected)}.")
+            return report
     report, _ = exam.of_port(port)
     if not repair:
         return report
@@ -141,6 +160,17 @@ def doctor(
         folder = Path(scratch, "bundle") if out is None else Path(out).expanduser()
         report = repair_port(exam, report, checkpoint, family, recipe, budget, folder, threads)
     return replace(report, notes=report.notes + ["The repaired bundle is kept only if you give out=."] * (out is None))
+
+
+def _drawn_here(port: Model, sound: Model, prompt: Prompt, steps: int) -> Report:
+    "The report on a picture that `port` draws now."
+    with port:
+        run = DrawRun(Prompter(port.family, port.engine), prompt, None, [None], None, 0, {})
+        _, recording = recorded_drawing(run, port.family.signature(), None, False, None)
+    report = examine_drawing(sound, recording, prompt, recording.about["precision"], steps)
+    return replace(
+        report, evidence=" and ".join(dict.fromkeys(each.evidence for each in port.engine.backends.values()))
+    )
 
 
 def _sound(open_checkpoint: Callable[..., Model], family: Family, port: Model | None) -> Model:

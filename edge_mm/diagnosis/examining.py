@@ -16,13 +16,12 @@ from ..api.prompts import Request
 from ..core.compare import agreement
 from ..core.errors import InputError
 from ..core.types import Array
-from .aligning import align, real_rows
 from .audit import Audit, Range
-from .causes import cache_cause, ids_cause, mask_cause, pixel_cause, positions_cause, vision_cause
+from .causes import ids_cause, mask_cause, pixel_cause, positions_cause
 from .following import Patient, Stages
 from .limits import LIMITS, PIXEL_LIMIT, token_errors
+from .replaying import Replay
 from .reports import Check, Report
-from ..engine.decoders import StaticDecoder
 from ..engine.recording import Recorder
 from ..graphs.names import layer_of
 from ..porting.recipe import PRECISIONS
@@ -70,45 +69,61 @@ class Examination:
         label = "emulated" if emulated and port.lenses else " and ".join(evidence)
         return self._report(precision, label, checks, run.seen, answer, audit), port.modules
 
-    def of_recording(self, recording: Recorder, precision: dict[str, str], answer: str) -> Report:
-        "The report on a recording of this request, whose tokens the reference has followed."
-        found, wrong = align(recording, self.expected, self.reference.family)
-        replay = self.reference.follow(self.request, self.tokens, found)
-        errors = {
-            stage: token_errors(stage, replay.seen[stage], found[stage])
-            for stage in self._compared(found)
-            if stage in replay.seen
-        }
-        ids = np.concatenate([each.ravel() for each in recording.arrays.get("prompt_ids", [])] or [np.zeros(0)]).astype(
-            np.int64
-        )
-        masks = [np.atleast_2d(mask) for mask in recording.arrays.get("mask", [])]
-        checks = self._checks(found, errors, precision, {}, masks, ids if len(ids) else None, wrong)
-        audit, overflows = self._audit(self.peaks, self.reference.modules, precision)
+    def replay(self, recording: Recorder) -> Replay:
+        "The reference's run on the inputs in a recording of this request, whose tokens it has followed."
+        return Replay(self.reference, self.request, self.tokens, self.expected, recording)
 
-        for index, check in enumerate(checks):  # only the first fault needs its cause
-            cause = self._cache_fault(check, errors, recording, replay.decoder)
-            if cause and not (check.cause and check.stage in overflows):
-                checks.insert(index, Check("cache", 1, 1, 0, cause))
-            elif check.cause and check.stage in overflows:
-                checks[index] = replace(check, cause=overflows[check.stage])
-            elif check.cause and check.stage == "pixels" and "pixels" in found:
-                cause = pixel_cause(self.reference, self.request, self.expected["pixels"], found["pixels"])
-                checks[index] = replace(check, cause=cause)
-            elif check.cause and owner(check.stage) == "vision" and "features" in found:
-                limit = LIMITS[precision.get("vision", precision["decoder"])].several
-                cause = vision_cause(
-                    self.reference, self.expected["pixels"], found["features"], min(limit, check.own / 3)
-                )
-                checks[index] = replace(check, cause=cause or check.cause)
-            if cause or check.cause:
-                break
-        if not checks:
-            raise InputError(f"The recording has none of the stages {', '.join(self.expected)}.")
-        known = {*self.expected, "picture", "tokens", "codes", "mask"}
-        if strangers := [stage for stage in recording.arrays if stage not in known and "_cache." not in stage]:
+    def of_recording(self, replay: Replay, precision: dict[str, str], answer: str) -> Report:
+        "The report on a recording."
+        found, raw = replay.found, replay.raw
+        compared = [stage for stage in self._compared(found) if stage in replay.seen]
+        errors = {stage: token_errors(stage, replay.seen[stage], found[stage]) for stage in compared}
+        ids = np.concatenate([each.ravel() for each in raw["prompt_ids"]]).astype(int) if "prompt_ids" in raw else None
+        masks = [np.atleast_2d(mask) for mask in raw.get("mask", [])]
+        cache_rows = raw["k_cache.0"][-1].shape[-2] if "k_cache.0" in raw and replay.cache_starts_at_0() else None
+        checks = self._checks(found, errors, precision, {}, masks, ids, replay.misshapen, cache_rows)
+        audit, overflows = self._audit(self.peaks, self.reference.modules, precision)
+        checks = self._explained(self._with_host_checks(checks, replay, precision), replay, overflows)
+        known = {*self.expected, "picture", "tokens", "codes", "mask", "cos", "sin", "head_input"}
+        if strangers := [stage for stage in raw if stage not in known and "_cache." not in stage]:
             self.notes.append(f"The reference has no stage {', '.join(strangers)}.")
+        if ("cos" in raw) != ("sin" in raw):
+            self.notes.append("The rotary rows were not checked: that takes both cos and sin.")
         return self._report(precision, "recorded", checks, found, answer, audit)
+
+    def _with_host_checks(self, checks: list[Check], replay: Replay, precision: Mapping[str, str]) -> list[Check]:
+        "`checks` with those of what the host fed, each before the stage that reads it."
+        limits, aligner = LIMITS[precision["decoder"]], precision.get(self.reference.aligner)
+        for index, check in enumerate(checks):
+            if check.stage == "embeddings" and check.stage in replay.found:
+                checks[index] = replay.embeddings(check, LIMITS[aligner].one if aligner else 0)
+        for new, readers in (
+            (replay.rotary(limits.one), ("mask", "layer.", "logits")),
+            (replay.head_input(limits.several), ("logits",)),
+        ):
+            places = [index for index, check in enumerate(checks) if check.stage.startswith(readers)]
+            if new:
+                checks.insert(min(places, default=len(checks)), new)
+        cause = replay.choices()
+        return checks + [Check("tokens", 1, 1, 0, cause)] * bool(cause)
+
+    def _explained(self, checks: list[Check], replay: Replay, overflows: Mapping[str, str]) -> list[Check]:
+        "`checks` with the cause of the first fault worked out. Later ones may only follow from it."
+        for index, check in enumerate(checks):
+            before, after = checks[:index], checks[index + 1 :]
+            if check.cause and check.stage in overflows:
+                return [*before, replace(check, cause=overflows[check.stage]), *after]
+            if cause := replay.cache(check):
+                return [*before, Check("cache", 1, 1, 0, cause), check, *after]
+            if not check.cause:
+                continue
+            cause = check.cause
+            if check.stage == "pixels" and "pixels" in replay.found:
+                cause = pixel_cause(self.reference, self.request, self.expected["pixels"], replay.found["pixels"])
+            elif check.stage in self._compared(replay.found) and check.stage != "embeddings":
+                cause = replay.blame(check, vouched=any(each.stage.startswith("layer.") for each in before))
+            return [*before, replace(check, cause=cause), *after]
+        return checks
 
     def _compared(self, stages: Stages) -> list[str]:
         return [
@@ -126,6 +141,7 @@ class Examination:
         masks: Sequence[Array],
         ids: Array | None,
         wrong: Mapping[str, str] = {},
+        cache_rows: int | None = None,
     ) -> list[Check]:
         checks, skipped, family = [], False, self.reference.family
         for stage in sorted(self.expected, key=lambda stage: stage != "pixels"):
@@ -138,7 +154,8 @@ class Examination:
                 )
                 cause = "" if np.array_equal(a, b) else positions_cause(a, b)
             elif stage == "mask" and masks:
-                cause = mask_cause(masks, self.prompt, float16=PRECISIONS[name].emulated == "float16") or ""
+                float16 = PRECISIONS[name].emulated == "float16"
+                cause = mask_cause(masks, self.prompt, float16=float16, cache_rows=cache_rows) or ""
             if cause is not None:
                 checks.append(Check(stage, float(bool(cause)), float(bool(cause)), 0, cause))
             elif stage in errors:
@@ -160,29 +177,6 @@ class Examination:
             elif stage not in ("pixels", "prompt_ids", "positions", "mask", "codes", "embeddings", "prompt_embeddings"):
                 skipped = True
         return checks
-
-    def _cache_fault(
-        self, check: Check, errors: Mapping[str, Array], recording: Recorder, decoder: object
-    ) -> str | None:
-        if not check.stage.startswith("layer.") or not isinstance(decoder, StaticDecoder):
-            return None
-        layer, first = int(check.stage[6:]), len(next(real_rows(recording.arrays[check.stage], self.prompt)))
-        if errors[check.stage][:first].max() > check.limit:
-            return None
-        caches = {
-            name: recording.arrays[key][-1] for name in "kv" if (key := f"{name}_cache.{layer}") in recording.arrays
-        }
-        keys, values = (
-            rows[0] for rows in decoder.cache.read(layer, max(min(len(errors[check.stage]), decoder.lengths[0]) - 1, 0))
-        )
-        if len(errors[check.stage]) > self.prompt and (cause := cache_cause(layer, keys, values, caches, check.limit)):
-            return cause
-        return check.cause and (
-            f"Layer {layer} is right on the first chunk and wrong once it reads its cache: a stale or misplaced row, K "
-            f"and V swapped, a wrong mask or position that was not recorded, or a faulty graph for later steps."
-            + f" Record k_cache.{layer} and v_cache.{layer} to tell."
-            * (not caches)
-        )
 
     def _audit(
         self,

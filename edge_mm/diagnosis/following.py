@@ -68,6 +68,9 @@ class Follower(Trace):
 class Patient:
     "A model that can be followed. Its stages on onnxruntime are opened again under lenses, and `model` is given up."
 
+    head = "head"  # the stage that gives its logits
+    aligner = ""  # the stage, if any, that embeds the tokens which it feeds back
+
     def __init__(self, model: Model, *, ranges: bool = False) -> None:
         engine, self.family = model.engine, model.family
         plain = engine.make_decoder is own_decoder  # a vendor's graphs have names of their own
@@ -86,30 +89,41 @@ class Patient:
 
     def follow(self, request: Request, tokens: int | Sequence[int], given: Stages | None = None) -> Follower:
         "Run `request`, and then these `tokens`, or this many greedy ones. NaN logits end the run early."
-        trace, engine = Follower(given or {}), self.engine
+        trace = Follower(given or {})
         trace.request = replace(request, pictures=[replace(picture) for picture in request.pictures])
         for lens in self.lenses.values():
             lens.viewer, lens.peaks = trace, {}
         try:
             with suppress(NumericsError):
-                prompts = [self.prompter.embed(trace.request, trace)]
-                trace.decoder, ((embeddings, positions),) = next(self.family.begin(engine, prompts, trace))
-                count = tokens if isinstance(tokens, int) else len(tokens)
-                stops = {"eos_token_id": self.family.configs.generation.get("eos_token_id", [])}
-                answer = Answer.start(
-                    [0] * len(embeddings),
-                    {"min_new_tokens": count, "max_new_tokens": count},
-                    stops if isinstance(tokens, int) else {},
-                    engine.text.vocab,
-                    engine.groups.context,
-                )
-                answer.forced = {} if isinstance(tokens, int) else {step: [token] for step, token in enumerate(tokens)}
-                for _ in generate(engine, trace.decoder, [answer], [(embeddings, positions)], trace):
-                    trace.tokens = answer.tokens
+                self._run(trace, tokens)
         finally:
             for lens in self.lenses.values():
                 lens.viewer = None
         return trace
+
+    def _run(self, trace: Follower, tokens: int | Sequence[int]) -> None:
+        engine, prompts = self.engine, [self.prompter.embed(trace.request, trace)]
+        trace.decoder, ((embeddings, positions),) = next(self.family.begin(engine, prompts, trace))
+        count = tokens if isinstance(tokens, int) else len(tokens)
+        stops = {"eos_token_id": self.family.configs.generation.get("eos_token_id", [])}
+        answer = Answer.start(
+            [0] * len(embeddings),
+            {"min_new_tokens": count, "max_new_tokens": count},
+            stops if isinstance(tokens, int) else {},
+            engine.text.vocab,
+            engine.groups.context,
+        )
+        answer.forced = {} if isinstance(tokens, int) else {step: [token] for step, token in enumerate(tokens)}
+        for _ in generate(engine, trace.decoder, [answer], [(embeddings, positions)], trace):
+            trace.tokens = answer.tokens
+
+    def scored_rows(self, prompt: int, fed: int) -> Array:
+        "Which of the `fed` tokens' states go to the head."
+        return np.arange(prompt - 1, fed)
+
+    def tables(self) -> dict[str, Array]:
+        "The tables that a host may have taken an embedding from, under names for `origin`."
+        return {"the embedding of token {}": self.engine.look_up(np.arange(self.engine.text.vocab))}
 
     def answer(self, request: Request, tokens: int) -> str:
         "The start of the model's own greedy answer."

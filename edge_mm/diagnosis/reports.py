@@ -14,6 +14,7 @@ from dataclasses import asdict, dataclass, field
 from html import escape
 from itertools import groupby
 from pathlib import Path
+from string import digits
 
 from ..core.errors import InputError
 from ..core.files import path_of, save_whole
@@ -72,13 +73,13 @@ class Report:
         effect = "No logits were recorded."
         if self.top1 is not None:
             effect = f"{self.top1:.0%} of {self.tokens} next tokens agree with the reference; mean KL {self.kl:.2g}."
+        answers = [("Answer", repr(self.answer)), ("Expected", repr(self.reference_answer))]
         return [
             *([("Before", f"{self.before._verdict()} {self.before.cause or ''}")] if self.before else []),
             *(("Repair", repair) for repair in self.repairs),
             *([("Cause", self.cause)] if self.cause else []),
             ("Effect", effect),
-            ("Answer", repr(self.answer)),
-            ("Expected", repr(self.reference_answer)),
+            *(answers if self.answer or self.reference_answer else []),  # a drawing has none
             ("Run", f"{self.model} in {used}, {self.evidence}"),
             ("Reference", self.reference),
             *(("Note", note) for note in self.notes),
@@ -91,10 +92,10 @@ class Report:
         "A row for each stage. Neighbouring layers with one verdict share a row, except the first fault."
         lines = [f"{'stage':24}{'own':>9}{'accumulated':>13}{'limit':>8}"]
         for _, group in groupby(
-            self.checks, lambda c: (c.stage.partition(".")[:2], bool(c.cause), c.stage == self.first_fault)
+            self.checks, lambda c: (c.stage.rstrip(digits), bool(c.cause), c.stage == self.first_fault)
         ):
             checks = list(group)
-            name = checks[0].stage + (f" to {checks[-1].stage.partition('.')[2]}" if len(checks) > 1 else "")
+            name = checks[0].stage + (f" to {checks[-1].stage.rpartition('.')[2]}" if len(checks) > 1 else "")
             own, accumulated, limit = (max(getattr(c, key) for c in checks) for key in ("own", "accumulated", "limit"))
             lines.append(
                 f"{name:24}{own:9.2g}{accumulated:13.2g}{limit:8.2g}  {'FAULT' * bool(checks[0].cause)}".rstrip()
@@ -170,7 +171,7 @@ def _plot(checks: list[Check]) -> str:
     line = " ".join(f"{x:.1f},{y(check.accumulated)}" for x, check in zip(xs, checks, strict=True))
     parts.append(f'<polyline points="{line}" fill="none" stroke="{_GREY}" stroke-width="1.5"/>')
     for x, check in zip(xs, checks, strict=True):
-        name, number = escape(check.stage), check.stage.partition(".")[2]
+        name, number = escape(check.stage), check.stage.rpartition(".")[2]
         if check.limit:
             parts.append(
                 f'<path d="M{x - half:.1f} {y(check.limit)}h{2 * half:.1f}" stroke="{_RED}" stroke-dasharray="2 2"/>'

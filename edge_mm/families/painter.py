@@ -15,7 +15,7 @@ from PIL import Image
 from ..components.codebook import code_latents, pixels_to_pictures
 from ..core.errors import CheckpointError
 from ..core.frozen import Frozen
-from ..core.types import Floats, Ints
+from ..core.types import Floats, Ints, Json
 from ..engine.draw import DrawPlan
 from ..engine.engine import Engine
 from ..engine.trace import Trace
@@ -47,8 +47,12 @@ class Painter(Frozen):
             latents = code_latents(codes[None], engine.tables["codebook"], normalize=self.unit_codebook)
             pixels = engine.run("vq_decoder", trace.through("latents", latents))
             trace.tap("drawn_pixels", pixels)
-            try:
-                normalization = self.configs.normalization
-            except CheckpointError:
-                normalization = {"mean": [0.5] * 3, "std": [0.5] * 3}
-            return pixels_to_pictures(pixels, **normalization)[0]
+            return pixels_to_pictures(pixels, **self.normalization)[0]
+
+    @property
+    def normalization(self) -> Json:
+        "The mean and std of the picture decoder's output."
+        try:
+            return self.configs.normalization
+        except CheckpointError:
+            return {"mean": [0.5] * 3, "std": [0.5] * 3}
