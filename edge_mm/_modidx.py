@@ -690,6 +690,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                             'edge_mm/diagnosis/oracle.py')},
             'edge_mm.diagnosis.origins': { 'edge_mm.diagnosis.origins._borrowed': ( 'diagnosis/origins.html#_borrowed',
                                                                                     'edge_mm/diagnosis/origins.py'),
+                                           'edge_mm.diagnosis.origins._by_columns': ( 'diagnosis/origins.html#_by_columns',
+                                                                                      'edge_mm/diagnosis/origins.py'),
                                            'edge_mm.diagnosis.origins._changed': ( 'diagnosis/origins.html#_changed',
                                                                                    'edge_mm/diagnosis/origins.py'),
                                            'edge_mm.diagnosis.origins._moved': ( 'diagnosis/origins.html#_moved',

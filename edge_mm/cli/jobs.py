@@ -125,7 +125,8 @@ def evaluate(
     check_choice("metric", metric, METRICS)
     if report is not None:
         check_report_path(report)
-    wanted, precisions = {}, list[str | None](precision or [None])
+    wanted = {}
+    precisions: list[str | None] = [*precision] if precision else [None]
     for text, each in product(model or [DEFAULT_MODEL], precisions):
         label, source = text.split("=", 1) if "=" in text and not os.path.exists(text) else (text, text)
         if (name := f"{label} {each}" if each else label) in wanted:

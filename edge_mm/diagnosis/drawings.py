@@ -157,7 +157,8 @@ def examine_drawing(sound: Model, recording: Recorder, prompt: Prompt, precision
         raise InputError("The recording of a drawing needs its codes.")
     size = (about["size"][0], about["size"][1]) if "size" in about else None
     plan = painter.draw_plan(prompt if isinstance(prompt, str) else list(map(int, prompt)), about.get("negative"), size)
-    weight = about.get("guidance", family.configs.generation.get("guidance_scale", painter.guidance))
+    usual: float = family.configs.generation.get("guidance_scale", painter.guidance)
+    weight = float(about.get("guidance", usual))
     codes, count = np.concatenate([each.ravel() for each in recording.arrays["codes"]]), len(plan.grammar.visual)
     if not len(codes) or codes.min() < 0 or codes.max() >= count or len(codes) > len(plan.grammar.free):
         raise InputError(f"This drawing has up to {len(plan.grammar.free)} codes, each from 0 to {count - 1}.")

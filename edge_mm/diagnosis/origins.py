@@ -37,13 +37,24 @@ def nearest(rows: Array, among: Array, limit: float) -> Array:
     return np.where(row_errors(among[best], rows) <= limit, best, -1)
 
 # %% ../../nbs/diagnosis/13_origins.ipynb #449d987c
+def _by_columns(expected: Array, found: Array, wrong: Array, limit: float) -> str:
+    "Whether a square grid of rows was transposed. It is all the rows, or has its corners just outside the wrong ones."
+    for start, count in ((0, len(found)), (max(wrong[0] - 1, 0), wrong[-1] - wrong[0] + 3)):
+        side, grid = math.isqrt(count), slice(start, start + count)
+        if side**2 == count and grid.stop <= len(found):
+            turned = expected[grid].reshape(side, side, -1).swapaxes(0, 1).reshape(count, -1)
+            if row_errors(turned, found[grid]).max() <= limit:
+                return f"A grid of {side} by {side} was read by columns, not by rows."
+    return ""
+
+
 def _moved(expected: Array, found: Array, wrong: Array, limit: float) -> str:
     "Whether the wrong rows are right rows in other places."
     holds = nearest(found[wrong], expected, limit)
     rows, holds = wrong[holds >= 0], holds[holds >= 0]
     if 2 * len(rows) < len(wrong):
         return ""
-    example, side = f"row {rows[0]} holds what belongs in row {holds[0]}", math.isqrt(wrong[-1] - wrong[0] + 3)
+    example = f"row {rows[0]} holds what belongs in row {holds[0]}"
     shift, count = Counter((holds - rows).tolist()).most_common(1)[0]
     if len(rows) > 1 and len(set(holds.tolist())) == 1:
         return f"They all repeat row {holds[0]}."
@@ -51,8 +62,6 @@ def _moved(expected: Array, found: Array, wrong: Array, limit: float) -> str:
         return f"They are {abs(shift)} slot{'s' * (abs(shift) > 1)} {'early' if shift > 0 else 'late'}: {example}."
     if len(set((holds + rows).tolist())) == 1:
         return f"They are in reverse order: {example}."
-    if side > 1 and (holds - rows)[0] == side - 1 and not ((holds - rows) % (side - 1)).any():
-        return f"A grid of {side} by {side} was read by columns, not by rows: {example}."
     return f"They are right rows in the wrong order: {example}."
 
 
@@ -119,7 +128,7 @@ def origin(expected: Array, found: Array, limit: float, sources: Mapping[str, Ar
     with np.errstate(all="ignore"):
         if not found[wrong].any():
             cause = "They hold zeros, as if they were never written."
-        elif cause := _moved(expected, found, wrong, limit):
+        elif cause := _by_columns(expected, found, wrong, limit) or _moved(expected, found, wrong, limit):
             return cause
         else:
             cause = _borrowed(found, wrong, sources, limit) or _changed(expected, found, wrong, sources, limit)

@@ -195,15 +195,14 @@ class Replay:
         limit, wrong = min(check.limit, check.own / 4), np.flatnonzero(errors > check.limit)
         if stage == "logits" and self.head_inputs is None and (cause := self._head_fed(int(wrong[0]), limit)):
             return cause
-        if stage == "features" and (pixels := self.seen.get("pixels")):
-            if mixup := vision_cause(self.reference, pixels, self.found[stage], limit):
-                return mixup
+        pixels = self.seen.get("pixels") if stage == "features" else None
+        if pixels and (mixup := vision_cause(self.reference, pixels, self.found[stage], limit)):
+            return mixup
         if stage.startswith("layer.") and (cause := self._wrong_layer(stage, wrong, limit)):
             return cause
         found = _rows(self.found[stage])
-        if held := origin(_rows(self.seen[stage])[: len(found)], found, check.limit):
-            if np.isfinite(found).all():
-                return f"The rows of {stage} are wrong at {listed(wrong)}. {held} See how the host reads this output."
+        if np.isfinite(found).all() and (held := origin(_rows(self.seen[stage])[: len(found)], found, check.limit)):
+            return f"The rows of {stage} are wrong at {listed(wrong)}. {held} See how the host reads this output."
         if unseen := list(self._unseen_inputs(stage, vouched, first_is_right=wrong[0] > 0)):
             return (
                 f"{stage} is off by {check.own:.2g} at token {errors.argmax()}, and not all that it was fed was "

@@ -54,6 +54,7 @@ class _Reader(pickle.Unpickler):
         known = {
             "torch._utils._rebuild_tensor_v2": lambda *args: _tensor(*args),
             "torch._utils._rebuild_parameter": lambda tensor, *_: tensor,
+            "torch._utils._rebuild_parameter_with_state": lambda tensor, *_: tensor,
             "collections.OrderedDict": OrderedDict,
             "__builtin__.set": list,  # a module's set of buffers
         } | {f"torch.{storage}": dtype for storage, dtype in _STORAGES.items()}
