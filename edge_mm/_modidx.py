@@ -589,6 +589,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                   'edge_mm/diagnosis/checkup.py'),
                                            'edge_mm.diagnosis.checkup._judge': ( 'diagnosis/checkup.html#_judge',
                                                                                  'edge_mm/diagnosis/checkup.py'),
+                                           'edge_mm.diagnosis.checkup._misplaced': ( 'diagnosis/checkup.html#_misplaced',
+                                                                                     'edge_mm/diagnosis/checkup.py'),
                                            'edge_mm.diagnosis.checkup._numbers': ( 'diagnosis/checkup.html#_numbers',
                                                                                    'edge_mm/diagnosis/checkup.py'),
                                            'edge_mm.diagnosis.checkup._twin': ( 'diagnosis/checkup.html#_twin',

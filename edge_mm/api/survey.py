@@ -187,7 +187,7 @@ class Survey:
         try:
             (reply,) = run.finish(run.steps())
             self.expected.setdefault("tokens", np.array(reply.tokens))
-            found: Array | BackendError = _thinned(np.stack(run.answers[0].scored or []))
+            found: Array | BackendError = _thinned(np.stack(run.answers[0].scored or [])[: len(reply.tokens)])
         except (BackendError, NumericsError) as error:
             found = BackendError(str(error))
         seconds = (run.trace.timings.get("decode", 0) + run.trace.timings.get("head", 0)) / max(count - 1, 1)

@@ -67,8 +67,8 @@ class Checkup:
     def __str__(self) -> str:
         fault = self.first_fault
         lines = [f"First fault: {fault.fault}" if fault else "No fault found."]
-        lines += [f"{name:15}{text}" for name, text in (self.machine | self.placement).items()]
-        lines += [f"{'Note':15}{note}" for note in self.notes]
+        lines += [f"{name:18}{text}" for name, text in (self.machine | self.placement).items()]
+        lines += [f"{'Note':18}{note}" for note in self.notes]
         if timed := [finding for finding in self.findings if finding.seconds is not None]:
             lines += ["", f"{'stage':15}{'shapes':22}{'error':>9}{'limit':>7}{'ms':>9}"]
         for (stage, shapes), group in groupby(timed, lambda finding: (finding.stage, finding.shapes)):
@@ -115,6 +115,18 @@ def _versions(engine: Engine, report: Checkup) -> None:
             elif _numbers(found) < _numbers(least):
                 fault = f"The version of {name} is {found}, and must be {least} or later."
                 report.findings.append(Finding("versions", name, fault=fault))
+
+
+def _misplaced(engine: Engine) -> Iterator[Finding]:
+    "The first decoder graph that, by the names of its caches, holds other layers than are next."
+    done = 0
+    for graph in engine.graphs["decoder"]:
+        layers = [layer for layer in range(engine.text.layers) if f"k_cache.{layer}" in graph.inputs]
+        if layers and layers[0] != done:
+            name = graph.path.name
+            yield Finding("decoder", name, fault=f"{name} starts with layer {layers[0]}, where layer {done} belongs.")
+            return
+        done += len(layers)
 
 
 def _error(result: Outcome, expected: Array) -> float:
@@ -195,6 +207,7 @@ def check(
             with load(folder, backend=backend, threads=threads, tokenizer=tokenizer) as model:
                 report.placement = model.engine.placement()
                 _versions(model.engine, report)
+                report.findings += _misplaced(model.engine)
                 _graphs(model, report)
     except (BackendError, BundleError, CheckpointError) as error:
         report.findings.append(Finding("opening", report.model, fault=str(error)))

@@ -38,6 +38,7 @@ config = read("config.json")
 text, side = config["text_config"], config["vision_config"]["image_size"]
 head_dim = text["hidden_size"] // text["num_attention_heads"]
 theta = text.get("rope_theta") or text["rope_parameters"]["rope_theta"]
+theta *= 10 if fault == "base" else 1
 
 image = Image.open(picture).convert("RGB")
 edge = (read("preprocessor_config.json") or read("processor_config.json")["image_processor"])["size"]["longest_edge"]
@@ -68,7 +69,7 @@ record("prompt_ids", ids)
 table = np.load(bundle / "embeddings.npy")
 table = table.view(ml_dtypes.bfloat16) if table.dtype == np.uint16 else table
 embeddings = table[ids].astype(np.float32)
-embeddings[ids == config["image_token_id"]] = features
+embeddings[np.flatnonzero(ids == config["image_token_id"]) - (fault == "early")] = features
 cache = np.zeros((text["num_hidden_layers"], 2, 1, ROWS, text["num_key_value_heads"] * head_dim), np.float32)
 
 
@@ -80,26 +81,28 @@ def step(rows, cached, size):
     opened = -(-cached // CHUNK) * CHUNK if fault == "padding" else cached
     for row in range(len(rows)):
         mask[0, row, :opened] = mask[0, row, ROWS : ROWS + row + 1] = 0
-    for stage, array in {"embeddings": hidden, "positions": positions, "mask": mask}.items():
+    fed = {"mask": mask, "cos": np.cos(angles), "sin": np.sin(angles)}
+    for stage, array in {"embeddings": hidden, "positions": positions, **fed}.items():
         record(stage, array)
     for layer, (keys, values) in enumerate(cache):
         keys, values = (values, keys) if fault == "swap" else (keys, values)
         caches = {f"k_cache.{layer}": keys, f"v_cache.{layer}": values}
         for stage, array in caches.items():
             record(stage, array)
-        outputs = run(f"decoder.{layer}", hidden=hidden, mask=mask, cos=np.cos(angles), sin=np.sin(angles), **caches)
+        outputs = run(f"decoder.{layer}", hidden=hidden, **fed, **caches)
         if not (fault == "stale" and cached == len(ids) + 1):
             cache[layer, :, 0, cached : cached + len(rows)] = [outputs[f"{x}.{layer}"][0, : len(rows)] for x in "kv"]
         hidden = outputs["output"].astype(np.float16).astype(np.float32)
         if fault == "layer" and layer == 2:
             hidden[..., :8] = hidden[..., 8:16]
         record(f"layer.{layer}", hidden)
-    return hidden[0, len(rows) - 1]
+    return hidden[0, -1 if fault == "last row" else len(rows) - 1]
 
 
 for start in range(0, len(ids), CHUNK):
     state = step(embeddings[start : start + CHUNK], start, CHUNK)
 for count in range(STEPS):
+    record("head_input", state)
     logits = run("head", input=state[None])["output"]
     record("logits", logits)
     if count < STEPS - 1:

@@ -9,6 +9,7 @@ __all__ = ['STAGES', 'FlorenceOnnx']
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -83,13 +84,18 @@ def _sized(family: Family, vision: Graph, encoder: Graph, asked: int | None) -> 
     side, length = next(iter(vision.inputs.values())).shape[-1], encoder.inputs["inputs_embeds"].shape[1]
     if isinstance(side, int) and asked not in (None, side):
         raise BundleError(f"{vision.path.name} takes only {side} pixels a side; got image_size={asked}.")
-    fixed = side if isinstance(side, int) else asked
-    for size in [fixed] if fixed else [None, *range(1024, 0, -64)]:  # None is the config's own
-        sized = family.with_options(image_size=size)
-        if (tokens := sized.layout((1, 1), "low").tokens) < (length if isinstance(length, int) else math.inf):
-            return sized
+    room, fixed = length if isinstance(length, int) else math.inf, side if isinstance(side, int) else asked
+
+    def fits(sized: Family) -> bool:
+        return sized.layout((1, 1), "low").tokens < room
+
+    if fits(wanted := family.with_options(image_size=fixed)):
+        return wanted
+    rising = () if fixed else (family.with_options(image_size=size) for size in count(64, 64))
+    if smaller := list(takewhile(fits, rising)):
+        return smaller[-1]
     raise BundleError(
-        f"A picture of {size} pixels a side is {tokens} tokens from {vision.path.name}, and {encoder.path.name} "
+        f"A picture is {wanted.layout((1, 1), 'low').tokens} tokens from {vision.path.name}, and {encoder.path.name} "
         f"takes {length} with the text. Compile both for one size."
     )
 
