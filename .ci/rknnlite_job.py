@@ -14,7 +14,6 @@ from job import PAINTER, READER, answer
 from librknnrt import Imitation
 
 import edge_mm
-from edge_mm.diagnosis import checkup
 
 
 def results(folder: Path, backend: str) -> dict[str, object]:
@@ -43,10 +42,10 @@ def check(folder: Path) -> None:
     assert library.fed["float16"] and library.core_masks == {7} and not library.contexts
     logging.getLogger("board").setLevel("INFO")  # raises if rknnlite's own names for the levels are left
 
-    report = checkup.check(folder / "reader")
+    report = edge_mm.check(folder / "reader")
     assert not report.first_fault and report.machine["librknnrt"] == "2.3.2", report
     library.stale = True
-    fault = checkup.check(folder / "reader").first_fault
+    fault = edge_mm.check(folder / "reader").first_fault
     assert fault and "kept the output shape" in fault.fault, fault
     print("On the real rknnlite, two answers and a drawing equal the stand-in's, and check names stale output shapes.")
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from unittest.mock import patch
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from ..api.prompts import Request
 from ..core.types import Array
@@ -33,6 +33,12 @@ _MIXUPS: dict[str, Callable[[Array], Array]] = {
     "The picture is upside down.": lambda x: x[:, :, ::-1],
     "The picture is mirrored.": lambda x: x[..., ::-1],
     "Height and width are exchanged.": lambda x: x.swapaxes(2, 3).reshape(x.shape),
+}
+
+
+_FRAMINGS: dict[str, Callable[[Image.Image], Image.Image]] = {
+    "The picture was cropped to its central square.": lambda x: ImageOps.fit(x, (min(x.size),) * 2),
+    "The picture was padded to a square.": lambda x: ImageOps.pad(x, (max(x.size),) * 2),
 }
 
 
@@ -76,6 +82,10 @@ def pixel_cause(reference: Patient, request: Request, expected: list[Array], fou
         with patch.dict(settings, resample=method):
             if fits(_pixels(reference, request)):
                 return f"The picture was resized with the {method.name.lower()} filter, which is not the checkpoint's."
+    for cause, framed in _FRAMINGS.items():
+        guess = _pixels(reference, request, framed)[:1]
+        if guess and guess[0].shape == b.shape and 4 * np.linalg.norm(guess[0] - b) < np.linalg.norm(a - b):
+            return f"{cause} The checkpoint's processor does not do that."
     if cosine > 0.95:
         return (
             f"The pixels are close (cosine {cosine:.4f}) but not the same: another resize filter, or no antialiasing."

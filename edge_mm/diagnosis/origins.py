@@ -9,12 +9,11 @@ __all__ = ['listed', 'row_errors', 'nearest', 'origin']
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from itertools import groupby
+from itertools import groupby, product
 
-import ml_dtypes
 import numpy as np
 
-from ..core.types import Array
+from ..core.types import Array, widen
 from .limits import token_errors
 
 # %% ../../nbs/diagnosis/13_origins.ipynb #8458052e
@@ -48,6 +47,38 @@ def _by_columns(expected: Array, found: Array, wrong: Array, limit: float) -> st
     return ""
 
 
+def _laid_out(expected: Array, buffer: Array, wrong: Array, limit: float) -> str:
+    "Whether the right numbers lie in memory by channels or by heads: in the whole buffer, or in the wrong stretch."
+    width, stretch = expected.shape[1], slice(wrong[0], wrong[-1] + 1)
+    pieces = [piece for piece in range(1, width) if width % piece == 0]
+    for (right, held), piece in product([(expected, buffer), (expected[stretch], buffer[stretch])], pieces):
+        first = f"its heads of {piece} values first" if piece > 1 else "its channels first"
+        by_rows = held.reshape(width // piece, -1, piece).swapaxes(0, 1).reshape(held.shape)
+        if row_errors(right, by_rows[: len(right)]).max() <= limit:
+            return f"The axes are exchanged: the buffer has {first}, and should have its rows first."
+        misread = right.reshape(width // piece, -1, piece).swapaxes(0, 1).reshape(right.shape)
+        if row_errors(misread, held[: len(right)]).max() <= limit:
+            return f"The axes are exchanged: a buffer of rows was read as if it had {first}."
+    return ""
+
+
+def _straddling(expected: Array, found: Array, wrong: Array, sources: Mapping[str, Array], limit: float) -> str:
+    "Whether the last wrong row is a run of some table's values that starts in the middle of a row."
+    row, width = found[wrong[-1]], found.shape[1]
+    room = limit * np.abs(row).max()
+    for name, rows in {"what belongs in row {}": expected, **sources}.items():
+        values = rows.ravel()
+        starts = np.flatnonzero(np.abs(values[: len(values) - width + 1] - row[0]) <= room)
+        for column in range(1, width):
+            starts = starts[np.abs(values[starts + column] - row[column]) <= room]
+        if len(starts) == 1 and starts[0] % width:
+            return (
+                f"Rows are read at a wrong offset in memory, as a file's header or a wrong stride gives: row "
+                f"{wrong[-1]} starts {starts[0] % width} values into {name.format(starts[0] // width)}."
+            )
+    return ""
+
+
 def _moved(expected: Array, found: Array, wrong: Array, limit: float) -> str:
     "Whether the wrong rows are right rows in other places."
     holds = nearest(found[wrong], expected, limit)
@@ -75,16 +106,16 @@ def _borrowed(found: Array, wrong: Array, sources: Mapping[str, Array], limit: f
     return f"Row {' and row '.join(f'{row} holds {name.format(other)}' for row, other in pairs[:2])}."
 
 
+def _bfloat16_bits(x: Array) -> Array:
+    return (x.view(np.uint32) >> 16).astype(np.uint16)
+
+
 _MISREADINGS: dict[str, Callable[[Array], Array]] = {
-    "Their bfloat16 bits were read as float16.": lambda x: x.astype(ml_dtypes.bfloat16).view(np.float16),
-    "Their float16 bits were read as bfloat16.": lambda x: x.astype(np.float16).view(ml_dtypes.bfloat16),
-    "Their bfloat16 bits were read as integers.": lambda x: x.astype(ml_dtypes.bfloat16).view(np.uint16),
+    "Their bfloat16 bits were read as float16.": lambda x: _bfloat16_bits(x).view(np.float16),
+    "Their float16 bits were read as bfloat16.": lambda x: widen(x.astype(np.float16).view(np.uint16)),
+    "Their bfloat16 bits were read as integers.": _bfloat16_bits,
     "They were cut to whole numbers.": np.trunc,
     "They were rounded to whole numbers.": np.rint,
-    "The axes are exchanged: a buffer with its channels first was read as rows.": lambda x: x.T.reshape(x.shape),
-    "The axes are exchanged: a buffer of rows was read as if its channels came first.": (
-        lambda x: x.reshape(x.shape[::-1]).T
-    ),
 }
 
 
@@ -126,12 +157,14 @@ def origin(expected: Array, found: Array, limit: float, sources: Mapping[str, Ar
     limit = min(limit, float(np.median(errors[wrong])) / 4)  # a guess must be much better than no guess
     sources = {name: rows for name, rows in (sources or {}).items() if rows.shape[1:] == found.shape[1:] and len(rows)}
     with np.errstate(all="ignore"):
+        rearranged = _by_columns(expected, found, wrong, limit) or _laid_out(expected, buffer, wrong, limit)
         if not found[wrong].any():
             cause = "They hold zeros, as if they were never written."
-        elif cause := _by_columns(expected, found, wrong, limit) or _moved(expected, found, wrong, limit):
+        elif cause := rearranged or _moved(expected, found, wrong, limit):
             return cause
         else:
             cause = _borrowed(found, wrong, sources, limit) or _changed(expected, found, wrong, sources, limit)
+            cause = cause or _straddling(expected, found, wrong, sources, limit)
         places = nearest(expected[wrong], buffer, limit)
     if len(strays := np.flatnonzero(places >= 0)):
         cause += f" What belongs in row {wrong[strays[0]]} is in row {places[strays[0]]}."
