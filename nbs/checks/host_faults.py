@@ -1,4 +1,4 @@
-"""A hand-written host loop with ten faults to choose from: SmolVLM answers and Janus draws.
+"""A hand-written host loop with twenty faults to choose from: SmolVLM answers and Janus draws.
 
 It takes nothing from edge_mm but the Recorder and the files of a portable fp32 bundle that is cut a layer to a graph.
 
@@ -29,11 +29,21 @@ ANSWER_FAULTS = {
     "blind_to_itself": "The mask of a decode step opens the cached rows but not the new token's own column.",
     "cache_head_major": "The cache is written as [heads, rows, head_dim], but the graphs read [rows, heads, head_dim].",
     "argmax_of_bits": "The next token is the argmax of the float16 logits read as uint16, so the most negative wins.",
+    "raw_pixels": "The pixels are fed as 0 to 255, as if the vision graph did the rescaling and normalising itself.",
+    "bare_image_slots": "The prompt has the picture's slots without the marker tokens that go before and after them.",
+    "bfloat16_as_float16": "The prompt's embeddings are staged in a bfloat16 buffer that is then read as float16.",
+    "mask_of_ones": "The mask is 1 where open and 0 where closed, but the graphs add it to the attention scores.",
+    "tail_dropped": "The number of prefill chunks is rounded down, so the prompt's last, partial chunk is never fed.",
+    "chunks_overwrite": "Every prefill chunk writes its keys and values from cache row 0, not after the earlier ones.",
+    "wrong_ping_pong": "The layers swap two buffers, and the head reads the one with the last layer's input.",
 }
 DRAW_FAULTS = {
     "shared_cache": "Both rows use one cache, so the unconditional row overwrites the conditional row's entries.",
     "guidance_base": "Guidance adds the scaled difference to the conditional logits, not to the unconditional ones.",
     "raw_codebook": "The latents are the codebook's rows as stored, without their L2 normalisation.",
+    "blank_all_padding": "The unconditional prompt is all padding, without its first token and begin-of-image token.",
+    "codes_as_text": "A sampled code is fed back from the text embedding table, not from the code table and aligner.",
+    "unit_range": "The drawn pixels are taken to run from 0 to 1, not from -1 to 1, so the darker half turns black.",
 }
 CHUNK = 32  # tokens in a prefill step
 STEPS = 8  # tokens in an answer
@@ -110,11 +120,15 @@ class Decoder:
             return mask
         for row in range(count):
             mask[0, row, self.rows : self.rows + row + 1] = 0
+        if self.fault == "mask_of_ones":
+            return (mask == 0).astype(np.float32)
         return mask
 
-    def store(self, buffer, new):
+    def store(self, buffer, new, size):
         "Write the keys or values `new`, `[tokens, heads * head_dim]`, after those that `buffer` holds."
         free = slice(self.cached, self.cached + len(new))
+        if self.fault == "chunks_overwrite" and size > 1:
+            free = slice(0, len(new))
         if self.fault == "cache_head_major":
             by_head = buffer.reshape(self.heads, self.rows, self.head_dim)
             by_head[:, free] = new.reshape(len(new), self.heads, self.head_dim).transpose(1, 0, 2)
@@ -135,14 +149,18 @@ class Decoder:
             for stage, array in caches.items():
                 self.record(stage, array)
             outputs = self.bundle.run(f"decoder.{layer}", hidden=hidden, **shared, **caches)
-            self.store(keys, outputs[f"k.{layer}"][0, :count])
-            self.store(values, outputs[f"v.{layer}"][0, :count])
+            self.store(keys, outputs[f"k.{layer}"][0, :count], size)
+            self.store(values, outputs[f"v.{layer}"][0, :count], size)
+            previous = hidden
             hidden = outputs["output"].astype(np.float16).astype(np.float32)
             self.record(f"layer.{layer}", hidden)
         self.cached += count
-        return hidden[0, count - 1]
+        last = previous if self.fault == "wrong_ping_pong" else hidden
+        return last[0, count - 1]
 
     def prefill(self, embeddings):
+        if self.fault == "tail_dropped":
+            embeddings = embeddings[: max(len(embeddings) // CHUNK, 1) * CHUNK]
         for start in range(0, len(embeddings), CHUNK):
             state = self.step(embeddings[start : start + CHUNK], CHUNK)
         return state
@@ -165,15 +183,20 @@ def picture_pixels(bundle, picture, fault):
         image = ImageOps.fit(image, (side, side), Image.Resampling.LANCZOS)
     else:
         image = image.resize((side, side), Image.Resampling.LANCZOS)
-    pixels = (np.asarray(image) / 255 - bundle.pictures["image_mean"]) / bundle.pictures["image_std"]
+    pixels = np.asarray(image)
+    if fault != "raw_pixels":
+        pixels = (pixels / 255 - bundle.pictures["image_mean"]) / bundle.pictures["image_std"]
     return np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
 
 
-def question_ids(bundle, prompt, slots):
+def question_ids(bundle, prompt, slots, fault):
     "The ids of a question about one picture of `slots` tokens."
     words = bundle.render([{"type": "image"}, {"type": "text", "text": prompt}])
     around = "<fake_token_around_image>"
-    words = words.replace("<image>", f"{around}<global-img>{'<image>' * slots}{around}")
+    picture = "<image>" * slots
+    if fault != "bare_image_slots":
+        picture = f"{around}<global-img>{picture}{around}"
+    words = words.replace("<image>", picture)
     return np.array(bundle.tokenizer.encode(words, add_special_tokens=False).ids)
 
 
@@ -190,7 +213,7 @@ def answer(bundle, picture, prompt, fault):
     record("pixels", pixels)
     features = bundle.run("vision", pixels=pixels)["features"][0]
     record("features", features)
-    ids = question_ids(bundle, prompt, len(features))
+    ids = question_ids(bundle, prompt, len(features), fault)
     record("prompt_ids", ids)
 
     table = bundle.table("embeddings", skip_header=fault != "table_header")
@@ -198,6 +221,8 @@ def answer(bundle, picture, prompt, fault):
     if fault == "features_transposed":
         features = features.reshape(-1, len(features)).T
     embeddings[ids == bundle.config["image_token_id"]] = features
+    if fault == "bfloat16_as_float16":
+        embeddings = embeddings.astype(ml_dtypes.bfloat16).view(np.float16).astype(np.float32)
 
     decoder = Decoder(bundle, len(ids) + STEPS, record, fault)
     state = decoder.prefill(embeddings)
@@ -211,13 +236,14 @@ def answer(bundle, picture, prompt, fault):
     return record
 
 
-def request_ids(bundle, prompt):
+def request_ids(bundle, prompt, fault):
     "The ids of the conditional row of a drawing, and of the unconditional row."
     words = bundle.render([{"type": "text", "text": prompt}])
     opening = bundle.read("tokenizer_config.json")["boi_token"]
     ids = np.array(bundle.tokenizer.encode(words + opening).ids)
     blank = ids.copy()
-    blank[1:-1] = bundle.read("generation_config.json")["pad_token_id"]
+    padded = slice(None) if fault == "blank_all_padding" else slice(1, -1)
+    blank[padded] = bundle.read("generation_config.json")["pad_token_id"]
     return ids, blank
 
 
@@ -239,9 +265,11 @@ def code_latents(bundle, codes, grid, fault):
     return np.ascontiguousarray(latents.T.reshape(1, -1, grid, grid))
 
 
-def picture_bytes(bundle, pixels):
+def picture_bytes(bundle, pixels, fault):
     "The picture `[height, width, 3]` for `pixels`, `[1, 3, height, width]`."
-    colours = pixels[0].transpose(1, 2, 0) * bundle.pictures["image_std"] + bundle.pictures["image_mean"]
+    colours = pixels[0].transpose(1, 2, 0)
+    if fault != "unit_range":
+        colours = colours * bundle.pictures["image_std"] + bundle.pictures["image_mean"]
     return np.rint(colours * 255).clip(0, 255).astype(np.uint8)
 
 
@@ -250,7 +278,7 @@ def draw(bundle, prompt, fault):
     record = Recorder(prompt, precision="fp16", guidance=GUIDANCE)
     vision = bundle.config["vision_config"]
     grid = vision["image_size"] // vision["patch_size"]
-    prompts = request_ids(bundle, prompt)
+    prompts = request_ids(bundle, prompt, fault)
     length = len(prompts[0]) + grid**2
     rows = [Decoder(bundle, length, record, fault, prefix) for prefix in ("", "negative.")]
     if fault == "shared_cache":
@@ -267,7 +295,10 @@ def draw(bundle, prompt, fault):
     codes = []
     for _ in range(grid**2):
         if codes:
-            embedding = bundle.run("image_aligner", input=code_table[codes[-1:]].astype(np.float32))["output"]
+            if fault == "codes_as_text":
+                embedding = table[codes[-1:]].astype(np.float32)
+            else:
+                embedding = bundle.run("image_aligner", input=code_table[codes[-1:]].astype(np.float32))["output"]
             states = [row.step(embedding, 1) for row in rows]
         conditional, unconditional = (row.logits("image_head", state) for row, state in zip(rows, states, strict=True))
         guided = guide(conditional, unconditional, fault)
@@ -279,7 +310,7 @@ def draw(bundle, prompt, fault):
     record("latents", latents)
     pixels = bundle.run("vq_decoder", latents=latents)["pixels"]
     record("drawn_pixels", pixels)
-    record("drawing", picture_bytes(bundle, pixels))
+    record("drawing", picture_bytes(bundle, pixels, fault))
     return record
 
 
