@@ -778,6 +778,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                             'edge_mm/diagnosis/replaying.py'),
                                              'edge_mm.diagnosis.replaying.Replay.stored': ( 'diagnosis/replaying.html#replay.stored',
                                                                                             'edge_mm/diagnosis/replaying.py'),
+                                             'edge_mm.diagnosis.replaying.Replay.unfed': ( 'diagnosis/replaying.html#replay.unfed',
+                                                                                           'edge_mm/diagnosis/replaying.py'),
                                              'edge_mm.diagnosis.replaying._rows': ( 'diagnosis/replaying.html#_rows',
                                                                                     'edge_mm/diagnosis/replaying.py')},
             'edge_mm.diagnosis.reports': { 'edge_mm.diagnosis.reports.Check': ( 'diagnosis/reports.html#check',

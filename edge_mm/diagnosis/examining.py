@@ -97,7 +97,9 @@ class Examination:
         for index, check in enumerate(checks):
             if check.stage == "embeddings" and check.stage in replay.found:
                 checks[index] = replay.embeddings(check, LIMITS[aligner].one if aligner else 0)
+        unfed = replay.unfed()
         for new, readers in (
+            (Check("embeddings", 1, 1, 0, unfed) if unfed else None, ("embeddings", "positions", "layer.", "logits")),
             (replay.rotary(limits.one), ("mask", "layer.", "logits")),
             (replay.head_input(limits.several), ("logits",)),
         ):

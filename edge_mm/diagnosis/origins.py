@@ -165,6 +165,8 @@ def origin(expected: Array, found: Array, limit: float, sources: Mapping[str, Ar
         else:
             cause = _borrowed(found, wrong, sources, limit) or _changed(expected, found, wrong, sources, limit)
             cause = cause or _straddling(expected, found, wrong, sources, limit)
+            if cause.startswith("Their"):  # a wrong format says nothing about places
+                return cause
         places = nearest(expected[wrong], buffer, limit)
     if len(strays := np.flatnonzero(places >= 0)):
         cause += f" What belongs in row {wrong[strays[0]]} is in row {places[strays[0]]}."

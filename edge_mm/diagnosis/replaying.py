@@ -66,6 +66,15 @@ class Replay:
                 cause += " Record features, to tell the vision stage from the host's merging."
         return Check(check.stage, check.own, check.accumulated, float(limits.max()), cause.strip())
 
+    def unfed(self) -> str:
+        "Whether the chunks end before the prompt does, although every later step is one of the answer's."
+        stepped = next((self.raw[stage] for stage in ("embeddings", "layer.0", self.last) if stage in self.raw), [])
+        sizes = [len(_rows([array])) for array in stepped]
+        steps, fed = sizes.count(1), sum(size for size in sizes if size > 1)
+        if not (0 < fed < self.prompt and 0 < steps == len(self.raw.get("logits", [])) - 1):
+            return ""
+        return f"The prompt's tokens {fed} to {self.prompt - 1} were never fed. Pad its last chunk, and run that too."
+
     def _whose(self, wrong: Array, is_picture: Array) -> str:
         if np.isin(wrong, is_picture).any():
             return f"the picture's features belong in row {listed(is_picture)}"
