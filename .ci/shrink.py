@@ -1,4 +1,8 @@
-"""Store figures as palette PNGs, which take about a third of the space. Doing it twice changes nothing."""
+"""Make stored outputs small. Doing it twice changes nothing.
+
+Figures become palette PNGs, which take about a third of the space. What went to stderr is dropped: it is progress,
+warnings and this machine's paths.
+"""
 
 import base64
 import io
@@ -20,10 +24,12 @@ def shrink(encoded: str) -> str:
 
 
 for path in [Path(name) for name in sys.argv[1:]] or Path("nbs").rglob("[!.]*.ipynb"):
-    text = original = path.read_text(encoding="utf-8")
-    for cell in json.loads(text)["cells"]:
-        for output in cell.get("outputs", []):
+    original = path.read_text(encoding="utf-8")
+    notebook = json.loads(original)
+    for cell in [cell for cell in notebook["cells"] if "outputs" in cell]:
+        cell["outputs"] = [output for output in cell["outputs"] if output.get("name") != "stderr"]
+        for output in cell["outputs"]:
             if isinstance(encoded := output.get("data", {}).get("image/png"), str):
-                text = text.replace(encoded.strip(), shrink(encoded.strip()))
-    if text != original:
-        path.write_text(text, encoding="utf-8")
+                output["data"]["image/png"] = shrink(encoded)
+    if notebook != json.loads(original):
+        path.write_text(json.dumps(notebook, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
