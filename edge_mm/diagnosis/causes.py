@@ -8,6 +8,7 @@ __all__ = ['pixel_cause', 'vision_cause', 'drawing_cause', 'ids_cause', 'positio
 
 # %% ../../nbs/diagnosis/05_causes.ipynb #c8ba5b92
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -36,9 +37,16 @@ _MIXUPS: dict[str, Callable[[Array], Array]] = {
 }
 
 
+def _padded(image: Image.Image, color: str) -> Image.Image:
+    return ImageOps.pad(image, (max(image.size),) * 2, color=color)
+
+
 _FRAMINGS: dict[str, Callable[[Image.Image], Image.Image]] = {
     "The picture was cropped to its central square.": lambda x: ImageOps.fit(x, (min(x.size),) * 2),
-    "The picture was padded to a square.": lambda x: ImageOps.pad(x, (max(x.size),) * 2),
+    **{
+        f"The picture was padded to a square with {color} bars.": partial(_padded, color=color)
+        for color in ("black", "grey", "white")
+    },
 }
 
 
@@ -82,10 +90,10 @@ def pixel_cause(reference: Patient, request: Request, expected: list[Array], fou
         with patch.dict(settings, resample=method):
             if fits(_pixels(reference, request)):
                 return f"The picture was resized with the {method.name.lower()} filter, which is not the checkpoint's."
-    for cause, framed in _FRAMINGS.items():
-        guess = _pixels(reference, request, framed)[:1]
-        if guess and guess[0].shape == b.shape and 4 * np.linalg.norm(guess[0] - b) < np.linalg.norm(a - b):
-            return f"{cause} The checkpoint's processor does not do that."
+    guesses = {cause: guess for cause, framed in _FRAMINGS.items() for guess in _pixels(reference, request, framed)[:1]}
+    gaps = {cause: float(np.linalg.norm(guess - b)) for cause, guess in guesses.items() if guess.shape == b.shape}
+    if gaps and 2 * min(gaps.values()) < np.linalg.norm(a - b):  # the edge of a bar may fall a pixel off
+        return f"{min(gaps, key=gaps.__getitem__)} The checkpoint's processor does not do that."
     if cosine > 0.95:
         return (
             f"The pixels are close (cosine {cosine:.4f}) but not the same: another resize filter, or no antialiasing."
@@ -230,7 +238,12 @@ def cache_cause(
                 return f"K and V are swapped in the cache of layer {layer}."
             return f"The {name.upper()} cache of layer {layer} holds its {'values' if name == 'k' else 'keys'}."
         held = origin(expected, buffer, limit, others)
-        what = "wrong" if held.startswith(("Each", "Their", "They were", "They are the")) else "stale or misplaced"
+        held = held or "Either the host changed these rows, or it fed the layer something else than it recorded."
+        what = (
+            "wrong"
+            if held.startswith(("Each", "Either", "Their", "They were", "They are the"))
+            else "stale or misplaced"
+        )
         return f"The {name.upper()} cache of layer {layer} is {what} at row {listed(wrong)}. {held}".strip()
     return None
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..api.prompts import Request
 from ..core.types import Array
-from .aligning import align, real_rows
+from .aligning import align, conform, real_rows
 from .causes import cache_cause, choice_cause, vision_cause
 from .following import Patient, Stages
 from .limits import HOST_LIMIT, token_errors
@@ -145,6 +145,9 @@ class Replay:
         "What is wrong with the cache of a layer that is right for as long as it reads none."
         if not check.stage.startswith("layer.") or not self._first_chunk_is_right(check):
             return None
+        wrong = np.flatnonzero(self._errors(check.stage) > check.limit)
+        if len(wrong) and self._wrong_layer(check.stage, wrong, min(check.limit, check.own / 4)):
+            return None  # the layer had another input or graph, and its cache only follows from that
         layer = int(check.stage.partition(".")[2])
         caches, (keys, values) = self._caches(layer), self.stored(layer)
         sources = {**self.cache_rows(), **self.beside}
@@ -260,7 +263,16 @@ class Replay:
         for other in order[1:]:
             if fits(outputs[other]):
                 return f"The graph of {other} ran in the place of {stage}. Check the order of the files."
-        for source in dict.fromkeys(order[: index - 1][-1:] + order[: index - 1][:1]):
-            if fits(fed_everywhere(source)[stage]):
-                return f"{stage} was fed {source}, not the output of {order[index - 1]}."
+        return self._wrong_input(stage, wrong, limit)
+
+    def _wrong_input(self, stage: str, wrong: Array, limit: float) -> str:
+        "Whether a layer was given an earlier stage's output, from its first wrong token on."
+        order = ["embeddings", *(f"layer.{layer}" for layer in range(self.text.layers))]
+        (*earlier, before), states = order[: order.index(stage)], self.seen | self.found
+        for source in dict.fromkeys(earlier[-1:] + earlier[:1]):
+            rows = np.concatenate([_rows(states[before])[: wrong[0]], _rows(states[source])[wrong[0] :]])
+            fed = states | {before: conform([rows], states[before])}
+            outputs = self.reference.follow(self.request, self.tokens, fed).seen[stage]
+            if token_errors(stage, outputs, self.found[stage])[wrong].max() <= limit:
+                return f"From token {wrong[0]} on, {stage} was fed {source}, not the output of {before}."
         return ""

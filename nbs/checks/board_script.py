@@ -13,7 +13,7 @@ import jinja2
 import ml_dtypes
 import numpy as np
 import onnxruntime
-from PIL import Image
+from PIL import Image, ImageOps
 from tokenizers import Tokenizer
 
 from edge_mm import Recorder
@@ -45,6 +45,8 @@ edge = (read("preprocessor_config.json") or read("processor_config.json")["image
 height = int(edge * image.height / image.width)
 if fault == "filter":
     image = image.resize((side, side), Image.Resampling.NEAREST)
+elif fault == "bars":
+    image = ImageOps.pad(image, (side, side), color=(114, 114, 114))
 else:
     image = image.resize((edge, height + height % 2), Image.Resampling.LANCZOS)
     image = image.resize((side, side), Image.Resampling.LANCZOS)
@@ -89,6 +91,7 @@ def step(rows, cached, size):
         caches = {f"k_cache.{layer}": keys, f"v_cache.{layer}": values}
         for stage, array in caches.items():
             record(stage, array)
+        hidden = rows[None] if fault == "unchained" and size == 1 else hidden
         outputs = run(f"decoder.{layer}", hidden=hidden, **fed, **caches)
         if not (fault == "stale" and cached == len(ids) + 1):
             cache[layer, :, 0, cached : cached + len(rows)] = [outputs[f"{x}.{layer}"][0, : len(rows)] for x in "kv"]
