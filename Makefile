@@ -11,7 +11,7 @@ QUARTO := .tools/quarto/bin/quarto
 WITH_QUARTO := micromamba run --prefix $(CURDIR)/.tools/quarto
 endif
 
-.PHONY: demo test test-slow test-install test-arm test-rknn lab docs readme export refresh lint in-step
+.PHONY: demo test test-slow test-install test-x86 test-arm test-rknn lab docs readme export refresh lint in-step
 
 demo: .venv/base
 	@edge-mm ask "Describe this image in one sentence." --image data/photos/astronaut.png
@@ -25,6 +25,9 @@ test-slow: .venv/dev
 
 test-install: .venv/dev
 	@$(QUIET) bash .ci/install
+
+test-x86: .venv/dev
+	@$(QUIET) bash .ci/x86
 
 test-arm: .venv/dev
 	@$(QUIET) bash .ci/arm
@@ -70,7 +73,7 @@ in-step: export readme
 	$(PYTHON) -m venv .venv
 
 .venv/base: $(PACKAGING) | .venv/bin/pip
-	$(INSTALL) --editable .
+	$(INSTALL) --editable '.[fast]'
 	@touch $@
 
 .venv/dev: $(PACKAGING) | .venv/bin/pip

@@ -6,6 +6,8 @@ website:
         contents: tutorials/*
       - section: Components
         contents: components/*
+      - section: Kernels
+        contents: kernels/*
       - section: Experiments
         contents: experiments/*
       - architecture.ipynb

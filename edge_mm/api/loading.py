@@ -23,6 +23,7 @@ from ..families.registry import DEFAULT_MODEL, choose_family
 from ..inputs.adapters import Adapter
 from ..inputs.checkpoints import Checkpoint, find_checkpoint
 from ..inputs.configs import Configs
+from ..porting.accelerating import with_kernels
 from ..porting.cache import cached_bundle
 from ..porting.placement import Placement, split_ranges
 from ..porting.recipe import ByStage, Recipe, by_stage, cpu_groups, precisions_by_stage, stage_names
@@ -77,7 +78,7 @@ def load(
         bundle = cached_bundle(checkpoint, family, recipe, cpu_groups(family), measure, repair and recipe.in_float16)
 
     family = family_of(bundle)  # from here on, the checkpoint may move or change
-    backends = placement.place(bundle.manifest.stages, family.text.layers)
+    backends = with_kernels(bundle, placement.place(bundle.manifest.stages, family.text.layers), placement)
     engine = open_engine(bundle, family.text, backends, groups)
     if bundle.manifest.target != "cpu":
         _announce(engine)

@@ -18,6 +18,7 @@ from .chat import Chat
 from .drawings import Drawing
 from .painting import DrawRun, Preview, Size, recorded_drawing, sizes_for
 from .prompts import Picture, Pictures, Prompt, Prompter, Videos
+from ..backends.fast import Fast
 from ..core.errors import InputError, PartError
 from ..core.progress import progress
 from ..core.types import Array, Floats, Json
@@ -207,4 +208,6 @@ class Model:
         manifest = self.engine.bundle.manifest
         stages = ", ".join(f"{name}={stage.precision}" for name, stage in manifest.stages.items())
         parts = "".join(f", {place}={' then '.join(names)}" for place, names in self.engine.parts.describe().items())
-        return f"Model({manifest.source['name']!r}, {stages}, context={self.context}{parts})"
+        on_kernels = [name for name in manifest.stages if isinstance(self.engine.backends.get(name), Fast)]
+        fast = f", fast={'+'.join(on_kernels)}" * bool(on_kernels)
+        return f"Model({manifest.source['name']!r}, {stages}, context={self.context}{fast}{parts})"

@@ -9,6 +9,7 @@ __all__ = ['BACKENDS', 'choose_backend', 'available_backends']
 from collections.abc import Mapping
 from typing import Any
 
+from .fast import Fast
 from .openvino import OpenVino
 from .ort import OnnxRuntime
 from .protocol import Backend
@@ -17,6 +18,7 @@ from ..core.errors import InputError, check_choice
 # %% ../../nbs/backends/09_registry.ipynb #d5fc46f6
 BACKENDS: dict[str, Any] = {
     "onnxruntime": OnnxRuntime,
+    "fast": Fast,
     "openvino": OpenVino,
 }
 

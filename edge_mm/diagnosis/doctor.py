@@ -26,7 +26,7 @@ from ..core.files import path_of
 from .aligning import check_recording, recorded_tokens
 from .drawings import examine_drawing
 from .examining import Examination
-from .following import Patient
+from .following import WITH_LENSES, Patient
 from .oracle import transformers_stages
 from .repairing import repair_port
 from .reports import Report
@@ -88,7 +88,11 @@ def doctor(
 
     image_size, detail = image_size or (bundle.manifest.image_size if bundle else None), detail or "low"
     checkpoint, family = checkpoint_and_family(original, None, adapter, image_size)
-    open_checkpoint = partial(load, original, adapter=adapter, image_size=image_size, threads=threads)
+    open_checkpoint = partial(
+        load, original, adapter=adapter, image_size=image_size, threads=threads, backend=WITH_LENSES
+    )
+    if backend is None and (original is source or (bundle and bundle.manifest.target == "cpu")):
+        backend = WITH_LENSES
     if recorded:
         if not draw:
             check_recording(recorded, family)

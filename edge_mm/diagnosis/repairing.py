@@ -13,6 +13,7 @@ from pathlib import Path
 from ..api.calibration import calibrated, pattern, with_scaled_norms
 from ..api.loading import load
 from .examining import Examination, owner
+from .following import WITH_LENSES
 from .reports import Report
 from ..families.base import Family
 from ..inputs.checkpoints import Checkpoint
@@ -37,7 +38,7 @@ def repair_port(
     recipe, count = calibrated(checkpoint, family, None, False, recipe), 1
     while True:
         write_bundle(checkpoint, family, recipe, exam.reference.engine.groups, out)
-        report, modules = exam.of_port(load(out, threads=threads))
+        report, modules = exam.of_port(load(out, threads=threads, backend=WITH_LENSES))
         if (report.ok and report.kl is not None and report.kl <= budget) or not (
             wanted := _sensitive(report, modules, recipe)
         ):

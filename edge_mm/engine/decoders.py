@@ -186,9 +186,8 @@ class FusedDecoder(StaticDecoder):
     "Drives the fused graph, which updates a cache in the per-head layout in place."
 
     def __init__(self, graph: InPlaceGraph, text: TextConfig, groups: ShapeGroups, batch: int, **options: Any) -> None:
-        cache = KVCache(
-            layers=text.layers, batch=batch, rows=1, kv_heads=text.kv_heads, head_dim=text.head_dim, layout="heads"
-        )
+        heads: dict[str, Any] = {"kv_heads": text.kv_heads, "head_dim": text.head_dim, "layout": "heads"}
+        cache = KVCache(layers=text.layers, batch=batch, rows=1, dtype=graph.inputs["k_cache.0"].dtype, **heads)
         super().__init__(text, groups, batch, cache, **options)
         self.graph = graph
         self._bound_to = cache.keys

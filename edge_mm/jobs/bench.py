@@ -20,6 +20,7 @@ import numpy as np
 from ..api.calibration import pattern
 from ..api.loading import bundle_at, load
 from ..api.model import Model
+from ..backends.fast import Fast
 from ..core.compare import agreement
 from ..core.errors import InputError, check_count
 from ..core.progress import progress
@@ -43,6 +44,8 @@ def bench(
     threads = model.origin["threads"] or os.cpu_count() or 1
     setup: Json = {"origin": model.origin | {"threads": threads}, "threads": threads, "convert": False}
     rivals: dict[str, Json] = {"edge_mm": {"rival": "edge_mm"}}
+    if any(isinstance(backend, Fast) for backend in model.engine.backends.values()):
+        rivals["on onnxruntime"] = {"rival": "edge_mm", "origin": setup["origin"] | {"backend": "onnxruntime"}}
     if peers:
         if not isinstance(family.vision, SmolVision) or bundle_at(model.origin["source"]):
             raise InputError("The peers are set up for a SmolVLM checkpoint only.")

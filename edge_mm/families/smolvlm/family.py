@@ -14,7 +14,7 @@ from ...components.tiling import cut_tiles, fit_longest_edge, normalize_pixels, 
 from ...core.types import Floats
 from ..base import Family, StagePlan
 from ..counterpart import Counterpart
-from ..vision import Layout, Vision
+from ..vision import Layout, Vision, resized
 from ...inputs.configs import Configs, setting
 from ...inputs.tokenizer import Tokenizer
 
@@ -72,12 +72,10 @@ class SmolVision(Vision):
         "The tiles `[tiles, 3, side, side]`, with the whole picture last."
         settings, (columns, rows) = self.configs.pictures, layout.grid
         resample = settings.get("resample", Image.Resampling.LANCZOS)
-        picture = picture.resize(self._scaled(picture.size), resample).resize(
-            (columns * self.tile, rows * self.tile), resample
-        )
+        picture = resized(picture, [self._scaled(picture.size), (columns * self.tile, rows * self.tile)], resample)
         tiles = cut_tiles(picture, layout.grid, self.tile)
         if len(tiles) > 1:
-            tiles.append(picture.resize((self.tile, self.tile), resample))
+            tiles.append(resized(picture, [(self.tile, self.tile)], resample))
         return normalize_pixels(tiles, **self.configs.normalization)
 
 

@@ -1,0 +1,96 @@
+"""Hold the kernels on another kind of processor to their results on this one, which `make test` holds to NumPy.
+
+`prepare FOLDER` runs here. `check FOLDER KIND` runs on that kind of processor, and `bochs FOLDER KIND` emulates it.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import edge_mm
+from edge_mm.core.compare import agreement
+from edge_mm.kernels.activations import ACTIVATIONS, activate
+from edge_mm.kernels.attention import attend_to_cache
+from edge_mm.kernels.norms import norm
+from edge_mm.kernels.processors import this_processor
+from edge_mm.kernels.products import pack, product, round_rows
+from edge_mm.kernels.programs import prepared
+from edge_mm.kernels.resizing import resize
+from edge_mm.kernels.rotation import rotate
+
+DATA = Path(__file__).parent.parent / "data"
+chance = np.random.default_rng(0)
+
+
+def normal(*shape: int) -> np.ndarray:
+    return chance.standard_normal(shape, np.float32)
+
+
+def multiplied(x: np.ndarray, levels: np.ndarray, bits: int) -> np.ndarray:
+    outputs, blocks, size = levels.shape
+    block, scales = size * 8 // bits, np.abs(normal(outputs, blocks))
+    matrix = pack(lambda: (levels, scales), x.shape[1], outputs, bits=bits, block=block)
+    return prepared(lambda p, x: product(p, round_rows(p, x, block), matrix), x, threads=2)()
+
+
+def attended(tokens: int, heads: int, kv_heads: int, dim: int) -> np.ndarray:
+    new = [normal(2, tokens, count * dim) for count in (heads, kv_heads, kv_heads)]
+    new = [x.astype(np.float16).astype(np.float32) for x in new]  # Bochs and real processors round ties differently
+    caches = [normal(2, kv_heads, 160, dim).astype(np.float16) for _ in "kv"]
+    last, bias = np.array([159, tokens + 2], np.int32), normal(2, 1, tokens, 160)
+    return prepared(lambda p, *x: attend_to_cache(p, *x[:-1], bias=x[-1]), *new, *caches, last, bias, threads=2)()
+
+
+def kernel_results() -> dict[str, np.ndarray]:
+    "Each kernel on sizes that fill no tile, and the products at the ends of their range too."
+    extremes = np.float32([[1, 1], [-1, -1], [1, -1], [1, 0], [0, -1]])
+    found = {}
+    for bits in (8, 4):
+        levels = chance.integers(256, size=(150, 3, 8 * bits), dtype=np.uint8)
+        levels[0], levels[1] = 0, 255
+        found[f"a product at {bits} bits"] = multiplied(normal(7, 171), levels, bits)
+        found[f"the largest products at {bits} bits"] = multiplied(np.tile(extremes, 96), levels, bits)
+    for shape in [(1, 10, 2, 72), (3, 2, 2, 8), (70, 6, 2, 40), (9, 1, 1, 256)]:
+        found[f"attention {shape}"] = attended(*shape)
+    x = 3 * normal(3, 150)
+    for name in ACTIVATIONS:
+        found[name] = prepared(lambda p, x, name=name: activate(p, x, name, times=x), x)()
+    found["RMSNorm"] = prepared(lambda p, x, w: norm(p, x, w, 1e-5), x, normal(150))()
+    found["LayerNorm"] = prepared(lambda p, x, w: norm(p, x, w, 1e-5, bias=w), x, normal(150))()
+    found["rotation"] = prepared(rotate, x, np.array([2, 0, 1]), normal(3, 25), normal(3, 25))()
+    picture = Image.fromarray(chance.integers(256, size=(37, 51, 3), dtype=np.uint8))
+    found["resizing"] = np.array(resize(picture, [(90, 70), (33, 41)]))
+    return found
+
+
+def answer_logits(bundle: Path) -> np.ndarray:
+    with edge_mm.load(bundle, backend="fast") as model:
+        assert "fast=decoder+vision+head" in repr(model)
+        return model.logits("What is this?", list(range(40, 46)), images=DATA / "photos/chelsea.png")
+
+
+def prepare(folder: Path) -> None:
+    bundle = edge_mm.export(DATA / "format-1/checkpoint", folder / "bundle")
+    np.savez(folder / "expected.npz", logits=answer_logits(bundle), **kernel_results())
+
+
+def check(folder: Path, kind: str) -> None:
+    assert this_processor() == kind, f"Numba compiles for {this_processor()}, not {kind}."
+    expected, found = np.load(folder / "expected.npz"), kernel_results()
+    for name, result in found.items():
+        wanted = expected[name].astype(np.float64)
+        np.testing.assert_allclose(result, wanted, atol=1e-5 * np.abs(wanted).max(), err_msg=name)
+    close = agreement(expected["logits"], answer_logits(folder / "bundle"))
+    assert close.kl < 1e-3, close  # a last digit can move an input to the next level
+    print(f"The {kind} kernels gave all {len(found)} results, and a small model's logits ({close}).")
+
+
+if __name__ == "__main__":
+    command, folder, *kind = sys.argv[1:]
+    if command == "bochs":
+        import bochs
+
+        bochs.take_over(*kind)
+    (prepare if command == "prepare" else check)(Path(folder).absolute(), *kind)
