@@ -158,7 +158,7 @@ def _attend_few(
             store(y, (index * heads + head + n) * dim + at, dim - at, result)
 
 # %% ../../nbs/kernels/09_attention.ipynb #af3e38be
-_KEYS = 32  # taken at a time
+_KEYS = 64 if LANES == 16 else 32  # taken at a time, so that a task stays in the nearest cache
 _by_channel = on_stack(types.float32, LARGEST_HEAD * LANES)
 _by_key = on_stack(types.float32, _KEYS * LANES)
 _widened = on_stack(types.float32, _KEYS * LARGEST_HEAD)
@@ -182,7 +182,10 @@ def _tile(
 @inlined
 def _widen(cache: HalfPointer, start: int, count: int, block: FloatPointer, size: int) -> None:
     "Fill `size` numbers of `block` with `count` from `cache`, and then zeros."
-    for at in range(0, size, LANES):
+    whole = count - count % LANES
+    for at in range(0, whole, LANES):
+        store(block, at, LANES, load(cache, start + at, LANES))
+    for at in range(whole, size, LANES):
         store(block, at, LANES, load(cache, start + at, count - at))
 
 
@@ -208,7 +211,6 @@ def _attend_many(
     request, head, token = task // groups // heads, task // groups % heads, task % groups * LANES
     lanes, index, held = min(LANES, tokens - token), request * tokens + token, _first_row(last, request, tokens, rows)
     seen = held + (token + lanes if causal else tokens)
-    own_rows = lane_numbers() + (held + token) if causal else lane_numbers() * 0 + (seen - 1)
     cache = (request * kv_heads + head * kv_heads // heads) * rows * dim
     queries, gathered, scores, block = _by_channel(), _by_channel(), _by_key(), _widened()
     for channel in range(dim):
@@ -229,10 +231,12 @@ def _attend_many(
         for key in range(min(count, slots - first)):
             for lane in range(lanes):
                 scores[key * LANES + lane] += bias[(index + lane) * slots + first + key]
+        for key in range(max(0, held + token + 1 - first), count if causal else 0):
+            score = load(scores, key * LANES, LANES)
+            store(scores, key * LANES, LANES, if_less(lane_numbers(), first + key - held - token, _HIDDEN, score))
         higher = best
         for key in range(count):
-            score = if_less(own_rows, first + key, _HIDDEN, load(scores, key * LANES, LANES))
-            store(scores, key * LANES, LANES, score)
+            score = load(scores, key * LANES, LANES)
             higher = if_less(higher, score, score, higher)
         shrink = exp(best - higher)
         best, weight = higher, weight * shrink

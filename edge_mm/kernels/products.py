@@ -152,18 +152,15 @@ _AHEAD = 16 * LANES  # words
 @inlined
 def _eight(weights: IntPointer, at: int, bits: int) -> tuple[Vector, Vector]:
     "The weights for four inputs, and for the next four."
-    prefetch(weights, at + _AHEAD)
     first = load(weights, at, LANES)
     if bits == 4:
         return first & 0x0F0F0F0F, (first >> 4) & 0x0F0F0F0F
-    prefetch(weights, at + LANES + _AHEAD)
     return first, load(weights, at + LANES, LANES)
 
 
 @inlined
 def _steps(weights: IntPointer, at: int) -> Vector:
     "A block's scales."
-    prefetch(weights, at + _AHEAD)
     return bits_as_floats(load(weights, at, LANES))
 
 
@@ -173,8 +170,11 @@ def _one_row(x: Any, row: int, weights: IntPointer, at: int, bits: int) -> Vecto
     y, offset = floats(0.0), 8 if bits == 4 else WEIGHT_OFFSET
     for index in range(row * blocks, (row + 1) * blocks):
         steps, summed, other = _steps(weights, at), ints(-offset * sums[index]), ints(0)
+        prefetch(weights, at + _AHEAD)
         at += LANES
         for word in range(index * words, (index + 1) * words, 2):
+            prefetch(weights, at + _AHEAD)
+            prefetch(weights, at + _AHEAD + LANES)
             low, high = _eight(weights, at, bits)
             summed, other = dot(summed, low, levels[word]), dot(other, high, levels[word + 1])
             at += LANES * bits // 4

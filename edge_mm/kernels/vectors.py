@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['LANES', 'FLOATS', 'INTS', 'Vector', 'FloatPointer', 'HalfPointer', 'BytePointer', 'IntPointer', 'LongPointer',
            'Emitter', 'VectorType', 'instruction', 'inlined', 'call', 'spread', 'floats', 'ints', 'bits_as_floats',
-           'lane_numbers', 'if_less', 'total', 'largest', 'load', 'store', 'prefetch', 'on_stack', 'exp']
+           'bits_as_ints', 'lane_numbers', 'if_less', 'total', 'largest', 'load', 'store', 'prefetch', 'on_stack',
+           'exp']
 
 # %% ../../nbs/kernels/01_vectors.ipynb #0b1c0f0c
 import operator
@@ -145,6 +146,12 @@ def bits_as_floats(x: Any) -> Emitter:
 
 
 @instruction
+def bits_as_ints(x: Any) -> Emitter:
+    "The bits of these floats."
+    return INTS, lambda builder, value: builder.bitcast(value, INTS.llvm)
+
+
+@instruction
 def lane_numbers() -> Emitter:
     "0, 1, 2 and so on."
     return INTS, lambda builder: INTS.llvm(list(range(LANES)))
@@ -262,11 +269,15 @@ def on_stack(number: Any, size: int) -> Callable[[], Any]:
     return instruction(lambda: (types.CPointer(number), emit))
 
 # %% ../../nbs/kernels/01_vectors.ipynb #b566f52c
+_ROUNDER = 1.5 * 2**23 + 127  # a sum with this has no fraction, and its last bits are n + 127
+
+
 @inlined
 def exp(x: Vector) -> Vector:
     "`e ** x`. It is 0 below -80, and stops growing at 80."
     held = if_less(x, -80.0, -80.0, if_less(floats(80.0), x, 80.0, x))
-    n = ints(if_less(held, 81.0, held, floats(0.0)) * 1.44269504)  # NaN has no integer
-    r = held - floats(n) * 0.693359375 + floats(n) * 2.12194440e-4  # ln 2, in two parts
+    biased = held * 1.44269504 + _ROUNDER
+    n = biased - _ROUNDER
+    r = held - n * 0.693359375 + n * 2.12194440e-4  # ln 2, in two parts
     series = 1.0 + r * (1.0 + r * (0.5 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
-    return if_less(x, -80.0, 0.0, series * bits_as_floats((n + 127) << 23))
+    return if_less(x, -80.0, 0.0, series * bits_as_floats(bits_as_ints(biased) << 23))
