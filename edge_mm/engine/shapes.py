@@ -6,7 +6,7 @@
 __all__ = ['ShapeGroup', 'ShapeGroups']
 
 # %% ../../nbs/engine/01_shapes.ipynb #be8f01e6
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ..core.errors import InputError, check_count
@@ -65,13 +65,19 @@ class ShapeGroups:
         enough = min(tokens, max(group.tokens for group in roomy))
         return next(group for group in roomy if group.tokens >= enough)
 
-    def split(self, requests: int, tokens: int = 1, rows: int = 0) -> Iterator[slice]:
-        "Cut `requests` into the largest batches that have a group for this kind of step. The rest go in turn."
+    def split(
+        self, requests: int, tokens: int = 1, rows: int = 0, *, fits: Callable[[int, int], bool] = lambda *_: True
+    ) -> Iterator[slice]:
+        """Cut `requests` into the largest batches that have a group for this kind of step. The rest go in turn.
+
+        `fits(start, stop)` may forbid a batch of more than one.
+        """
         groups = self.groups if requests > 1 else []
         sizes = {group.batch for group in groups if group.tokens >= min(tokens, 2) and group.rows >= rows} | {1}
         start = 0
         while start < requests:
-            size = max(size for size in sizes if size <= requests - start)
+            left = sorted((size for size in sizes if size <= requests - start), reverse=True)
+            size = next(size for size in left if size == 1 or fits(start, start + size))
             yield slice(start, start + size)
             start += size
 
