@@ -217,12 +217,20 @@ class Translation:
             case Node("Split", [x, list(widths)], {"axis": -1}):
                 return self.tensor(x).columns(sum(widths[: node.index]), widths[node.index])
             case Node("Reshape", [x, list(shape)]):
-                return self.tensor(x).reshaped(*shape)
+                return self._reshaped(self.tensor(x), shape)
             case Node("Transpose", [x, *_], {"perm": [*leading, final]}) if final == len(leading):
                 return take_rows(self.program, self.tensor(x), self._row_numbers(x).transpose(leading))
             case Node("Slice", [x, [0, 0], [height, width], [2, 3]]) if len(self.tensor(x).shape) == 4:
                 return take_rows(self.program, self.tensor(x).columns(0, width), self._row_numbers(x)[..., :height])
         return None
+
+    def _reshaped(self, x: Tensor, shape: list[int]) -> Tensor:
+        "As ONNX has it: 0 keeps a size, and -1 takes what is left. Columns of a wider tensor are copied first."
+        check(0 not in shape[len(x.shape) :], f"a size in {list(x.shape)} for each 0 in {shape}")
+        sizes = [size or x.shape[axis] for axis, size in enumerate(shape)]
+        left = math.prod(x.shape) // abs(math.prod(sizes))
+        dense = x if x.stride == x.width else activate(self.program, x, "none")
+        return dense.reshaped(*(left if size == -1 else size for size in sizes))
 
     def _row_numbers(self, node: Node) -> Array:
         return np.arange(self.tensor(node).rows).reshape(self.tensor(node).shape[:-1])

@@ -37,6 +37,7 @@ class Decoder(Protocol):
         """Append `embeddings`, `[batch, tokens, width]`, to the requests from `first` on; return their hidden states.
 
         `positions` is `[axes, batch, tokens]`. Prefill and decode differ only in `tokens`.
+        Rows with deep features are `input_width` wide.
         """
 
     def truncate(self, length: int, *, request: int = 0) -> None:
@@ -66,6 +67,7 @@ class StaticDecoder(ABC):
         self.cross = cross or {}  # an encoder's cross cache and its mask, the same at every step
         self.learned_positions = learned_positions  # rows that are added to the embeddings, in place of a rotation
         self._spans = np.zeros((batch, 1), np.int64)  # each request's length, by position, at the end of this step
+        self._deep: dict[int, Floats] = {}  # by layer, what is added to its input in the chunk under way
 
     def step(self, embeddings: Floats, positions: Ints, trace: Trace, *, first: int = 0) -> Floats:
         batch, tokens, _ = embeddings.shape
@@ -75,7 +77,7 @@ class StaticDecoder(ABC):
         for request in range(first, first + batch):
             if not self.lengths[request]:
                 self.regimes[request] = self.text.rotary.regime(self._spans[request, 0])
-        output = np.empty_like(embeddings)
+        output = np.empty_like(embeddings[..., : self.text.width])
         with progress("Reading the prompt", batch * tokens, "token", show=tokens > self.groups.chunk) as bar:
             for part in self.groups.split(batch, tokens, stored + tokens):
                 requests, done = slice(first + part.start, first + part.stop), 0
@@ -90,6 +92,7 @@ class StaticDecoder(ABC):
         return output
 
     def _chunk(self, group: ShapeGroup, requests: slice, embeddings: Floats, positions: Ints, trace: Trace) -> Floats:
+        embeddings, deep = np.split(self.text.widened(embeddings), [self.text.width], axis=-1)
         embeddings = trace.through("embeddings", embeddings)
         trace.tap("positions", positions)
         real = embeddings.shape[1]
@@ -98,6 +101,9 @@ class StaticDecoder(ABC):
         hidden[:, :real], padded[..., :real] = embeddings, positions
         if self.learned_positions is not None:
             hidden += self.learned_positions[padded[0]].astype(np.float32)
+        if self.text.deep_layers:
+            deep = np.pad(deep, [(0, 0), (0, group.tokens - real), (0, 0)])
+            self._deep = dict(enumerate(map(np.ascontiguousarray, np.split(deep, self.text.deep_layers, axis=-1)), 1))
         hidden = self._run(group, requests, real, hidden, padded, trace)
         self.lengths[requests] = [length + real for length in self.lengths[requests]]
         return hidden[:, :real]
@@ -105,6 +111,14 @@ class StaticDecoder(ABC):
     def _rotary_rows(self, requests: slice, positions: Ints) -> tuple[Array, Array]:
         "cos and sin, each `[batch, tokens, head_dim]`, for a chunk of the step under way."
         return self.text.rotary.rows(positions, lengths=self._spans[requests])
+
+    def _entering(self, layer: int, hidden: Array) -> Array:
+        "What a graph that begins with `layer` is fed: the state before it, plus that layer's deep features."
+        return (hidden + self._deep[layer]).astype(hidden.dtype) if layer in self._deep else hidden
+
+    def _deep_feeds(self) -> dict[str, Floats]:
+        "The deep features, for the layers inside a graph."
+        return {f"deep.{layer}": rows for layer, rows in self._deep.items()}
 
     @abstractmethod
     def _run(
@@ -160,12 +174,13 @@ class PortableDecoder(StaticDecoder):
         mask = causal_mask(group.tokens, cache_rows=group.rows, cached=lengths, real=real, value=self.mask_value)
         if self.parts.mask:
             self.parts.narrow(mask, lengths, real, self.mask_value)
-        shared = {"mask": mask, **self.cross}
+        shared = {"mask": mask, **self.cross, **self._deep_feeds()}
         if self.learned_positions is None:
             shared["cos"], shared["sin"] = self._rotary_rows(requests, positions)
         trace.tap("mask", mask)
         for graph, layers in self.chain:
-            feeds = {"hidden": hidden} | {name: array for name, array in shared.items() if name in graph.inputs}
+            feeds = {name: array for name, array in shared.items() if name in graph.inputs}
+            feeds["hidden"] = self._entering(layers[0], hidden)
             for layer in layers:
                 keys, values = self.cache.read(layer, group.rows)
                 feeds[f"k_cache.{layer}"], feeds[f"v_cache.{layer}"] = keys[requests], values[requests]
@@ -198,7 +213,7 @@ class FusedDecoder(StaticDecoder):
     ) -> Floats:
         self.cache.grow(group.rows + self.groups.chunk)
         last = np.array(self.lengths[requests], np.int32) + np.int32(group.tokens - 1)
-        feeds = {"hidden": hidden, "last": last, "total": last.max(keepdims=True) + 1}
+        feeds = {"hidden": hidden, "last": last, "total": last.max(keepdims=True) + 1, **self._deep_feeds()}
         if self.learned_positions is None:
             half = self.text.head_dim // 2
             cos, sin = (rows[..., :half].reshape(-1, half).copy() for rows in self._rotary_rows(requests, positions))

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from ..components.positions import position_ids
-from ..core.errors import InputError
+from ..core.errors import InputError, check_count
 from ..core.frozen import Frozen
 from ..core.types import Array, Floats, Ints, Json
 from ..engine.answers import Answer, Options
@@ -190,6 +190,12 @@ class Family(Frozen):
         if not self.vision:
             raise InputError("This model reads only text, so it takes no pictures.")
         return self.vision.layout(size, detail)
+
+    def lay_out(self, size: tuple[int, int], detail: str, max_pixels: int | None = None) -> Layout:
+        "`layout`, or with `max_pixels` the layout within that many."
+        if max_pixels is None or not self.vision:
+            return self.layout(size, detail)
+        return self.vision.layout_within(size, detail, check_count("max_pixels", max_pixels))
 
     def check_request(self, pictures: int, system: str | None) -> None:
         "Refuse a number of pictures, or a system text, that the model does not take."

@@ -18,6 +18,7 @@ from .qwen_vl.family import QwenVL
 from .smolvlm.family import SmolVLM
 from .text.family import Text
 from ..inputs.configs import Configs
+from ..inputs.text_config import check_dense
 
 # %% ../../nbs/families/20_registry.ipynb #4713effe
 FAMILIES: list[type[Family]] = [SmolVLM, Janus, Emu3, QwenVL, PanguVL, InternVL, Florence2, Bart, Text]
@@ -29,6 +30,7 @@ def choose_family(configs: Configs) -> Family:
     kind = configs.model.get("model_type")
     if method := configs.model.get("quantization_config"):
         raise CheckpointError(f"The checkpoint is already quantised ({method.get('quant_method')}). Use its original.")
+    check_dense(configs.model)
     for family in FAMILIES:
         if family.release and kind in family.release.model_types:
             raise CheckpointError(family.release.advice)

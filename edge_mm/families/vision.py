@@ -21,14 +21,17 @@ import numpy as np
 from PIL import Image
 
 from ..backends.fast import Fast
-from ..core.errors import BundleError
+from ..core.errors import BundleError, InputError
 from ..core.frozen import Frozen
 from ..core.progress import progress
 from ..core.types import Floats, Json
 from ..engine.engine import Engine
+from ..engine.findings import Findings
 from ..engine.trace import Trace
 from ..inputs.configs import Configs
+from ..inputs.pictures import Still
 from ..inputs.tokenizer import Tokenizer
+from ..inputs.video import Clip
 
 if TYPE_CHECKING:
     import onnx
@@ -56,6 +59,7 @@ class Layout:
     warnings: tuple[str, ...] = ()
     frames: int = 0  # a picture has none
     fps: float = 0.0
+    size: tuple[int, int] | None = None  # the width and height at which it is seen, if the family says
 
 # %% ../../nbs/families/02_vision.ipynb #729e27dd
 _BACKEND = ContextVar[object]("backend", default=None)
@@ -82,6 +86,11 @@ def resized(picture: Image.Image, sizes: list[tuple[int, int]], resample: int) -
     return picture
 
 # %% ../../nbs/families/02_vision.ipynb #de3b7ec1
+_NO_BUDGET = (
+    'This model sees pictures at sizes of its own, so it takes no max_pixels. Choose a detail, "low" or "high".'
+)
+
+
 class Vision(Frozen):
     "How a family reads pictures. A subclass gives `layout` and `pixels`."
 
@@ -100,6 +109,10 @@ class Vision(Frozen):
     @abstractmethod
     def layout(self, size: tuple[int, int], detail: str) -> Layout:
         "What a picture of `(width, height)` becomes."
+
+    def layout_within(self, size: tuple[int, int], detail: str, max_pixels: int) -> Layout:
+        "As `layout`, for a picture that is to be seen with at most `max_pixels`."
+        raise InputError(_NO_BUDGET)
 
     @abstractmethod
     def pixels(self, picture: Image.Image, layout: Layout) -> Floats:
@@ -120,6 +133,10 @@ class Vision(Frozen):
         with trace.timed("pixels"), _resizing_on(engine.backends.get("vision")):
             pixels = self.pixels(picture, layout)
         return self.encode(engine, trace.through("pixels", pixels), layout, trace)
+
+    def findings(self, text: str, picture: Still, layout: Layout) -> Findings | None:
+        "The boxes in an answer, whose `text` has its special tokens, in the pixels of `picture`. See `keeps_picture`."
+        return None
 
     def fit_to(self, name: str, shape: Sequence[int]) -> Json:
         "The family's options under which `pixels` suit the compiled graph `name`, whose one input has `shape`."
@@ -157,6 +174,12 @@ class VideoVision(Frozen):
     @abstractmethod
     def layout(self, size: tuple[int, int], frames: int, fps: float, detail: str) -> Layout:
         "What a video of `frames` frames of `(width, height)` becomes."
+
+    def lay_out(self, clip: Clip, detail: str, max_pixels: int | None = None) -> Layout:
+        "What `clip` becomes, with at most `max_pixels` a frame. Override it to honour that, or to use times."
+        if max_pixels is not None:
+            raise InputError(_NO_BUDGET)
+        return self.layout(clip.size, clip.count, clip.fps, detail)
 
     @abstractmethod
     def pixels(self, frames: Sequence[Image.Image], layout: Layout) -> Floats:

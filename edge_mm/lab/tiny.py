@@ -74,6 +74,7 @@ def tiny_checkpoint(kind: str, **text_config: Any) -> Path:
     makers = {
         "llama": _text_model,
         "qwen2": _text_model,
+        "qwen3": _text_model,
         "phi3": _text_model,
         "idefics3": _smolvlm,
         "smolvlm": _smolvlm,
