@@ -69,6 +69,17 @@ class Clip:
     fps: float
     frames: Callable[[], Iterator[Image.Image]]
     warnings: tuple[str, ...] = ()
+    moments: tuple[float, ...] = ()  # a file's frames need not be taken from its start, or at even steps
+
+    @property
+    def times(self) -> tuple[float, ...]:
+        "The second at which each frame is shown."
+        return self.moments or tuple(index / self.fps for index in range(self.count))
+
+    @property
+    def duration(self) -> float:
+        "The seconds of the whole video."
+        return round(self.count / self.fps, 9)
 
 
 def peek_video(source: VideoLike, choose: Choose) -> Clip:
@@ -143,18 +154,26 @@ def _timeline(stream: Any) -> tuple[list[float], list[str]]:
     return times, warnings
 
 
+def _mean_rate(times: list[float], stated: float) -> float:
+    "Frames a second. The `stated` rate is the more exact if it is true, since some files count whole milliseconds."
+    steps, span = len(times) - 1, times[-1] - times[0]
+    return stated if abs(steps / stated - span) <= 1e-3 else steps / span
+
+
 def _peek_file(source: str | os.PathLike[str] | bytes, choose: Choose) -> Clip:
     with _stream(source) as stream:
         check_limit("pixels in a picture", pixels := stream.codec_context.width * stream.codec_context.height)
         times, warnings = _timeline(stream)
-        fps = (len(times) - 1) / (times[-1] - times[0]) if len(times) > 1 else float(stream.guessed_rate or 1)
-    moments = times[0] + np.array(list(choose(len(times), fps))) / fps
+        fps = _mean_rate(times, float(stream.guessed_rate or 1))
+    moments = np.array(list(choose(len(times), fps))) / fps
     slack = min(1 / fps, np.median(np.diff(times)) if len(times) > 1 else 1) / 2  # timestamps are rounded
-    chosen = (np.searchsorted(times, moments + slack) - 1).tolist()
+    chosen = (np.searchsorted(times, times[0] + moments + slack) - 1).tolist()
     check_limit("pixels in a video's frames", len(chosen) * pixels)
     (first,) = _decoded(source, times, [0], None)
     frames = partial(_decoded, source, times, chosen, first.size)
-    return Clip(first.size, len(chosen), fps * len(chosen) / len(times), frames, tuple(warnings))
+    return Clip(
+        first.size, len(chosen), fps * len(chosen) / len(times), frames, tuple(warnings), tuple(moments.tolist())
+    )
 
 
 def _decoded(
