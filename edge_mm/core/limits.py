@@ -15,6 +15,8 @@ LIMITS = {
     "pixels in a video's frames": 2_000_000_000,
     "pictures and videos in a prompt": 256,
     "characters or ids in a prompt": 1_000_000,
+    "values in a schema": 2_000,
+    "characters in a schema": 100_000,
     "beams in a search": 1_024,
     "pictures in a drawing": 100_000,
     "threads": 4_096,

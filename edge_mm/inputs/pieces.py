@@ -70,6 +70,10 @@ class Pieces:
         "The id of an added token or a piece, if there is one."
         return self._ids.get(token, self._piece_id(token))
 
+    def id_to_token(self, index: int) -> str:
+        "The added token or the piece that has this id."
+        return str(self.added[index]["content"] if index in self.added else self._model.id_to_piece(index))
+
     def encode(self, text: str, *, add_special: bool = False) -> list[int]:
         "The ids of `text`. `add_special` adds the start and end tokens that the config asks for."
         parts = self._cut.split(text)  # stretches of text, with an added token at each odd place

@@ -9,7 +9,7 @@ __all__ = ['Tokenizer']
 import json
 import re
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -35,6 +35,7 @@ class Tokenizer:
         self._in_pieces = "tokenizer.model" in files and "tokenizer.json" not in files
         self.present = self._in_pieces or "tokenizer.json" in files or has_qwen_vocabulary(files)
         self.added: Sequence[str] = ()  # special tokens to append if the files lack them; set before the first use
+        self.markup: Collection[str] = ()  # tokens that a user may type, such as those around a box; likewise
         self._config = files.json("special_tokens_map.json") | files.json("tokenizer_config.json")
         named = dict(self._config)
         if isinstance(extra := named.get("extra_special_tokens"), dict):
@@ -62,7 +63,7 @@ class Tokenizer:
 
     def as_text(self, text: str, *, keep: Callable[[str], object] = lambda token: False) -> str:
         "A user's text, escaped so that it stays text in a template and in `encode`. Tokens to `keep` are obeyed."
-        return self._typed.escape(text, keep) if self.present else text
+        return self._typed.escape(text, lambda token: token in self.markup or keep(token)) if self.present else text
 
     def is_special(self, token: str) -> bool:
         "Whether `decode` leaves this token out."
@@ -95,6 +96,10 @@ class Tokenizer:
         if (found := (self._pieces if self._in_pieces else self._tokenizer).token_to_id(token)) is None:
             raise CheckpointError(f"The tokenizer has no token {token}.")
         return int(found)
+
+    def token_name(self, index: int) -> str:
+        "How the vocabulary spells an id, such as `Ġcat` or `<0x0A>`."
+        return str((self._pieces if self._in_pieces else self._tokenizer).id_to_token(index))
 
     def __contains__(self, token: object) -> bool:
         return (self._pieces if self._in_pieces else self._tokenizer).token_to_id(str(token)) is not None
