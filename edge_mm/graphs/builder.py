@@ -107,7 +107,9 @@ def save_graph(model: ir.Model, path: Path, *, on_tensor: Callable[[], Any] = la
     "Write the graph to `path` and its weights, one at a time, to `path` + `.data`."
     allowed = PORTABLE_OPS | FUSED_OPS if FUSED_DOMAIN in model.opset_imports else PORTABLE_OPS
     allowed |= (
-        {"ReduceMin", "ReduceMax", "Max", "DynamicQuantizeMatMul"} if FUSED_DOMAIN in model.opset_imports else set()
+        {"ReduceMin", "ReduceMax", "Max", "DynamicQuantizeMatMul", "Gather"}
+        if FUSED_DOMAIN in model.opset_imports
+        else set()
     )
     allowed |= {"Cast", "DynamicQuantizeLinear"} if "emulated" in model.metadata_props else set()
     if strangers := [f"{node.op_type} ({node.name})" for node in model.graph if node.op_type not in allowed]:

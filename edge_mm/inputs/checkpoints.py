@@ -20,7 +20,8 @@ from typing import Any, ClassVar
 from ..core.errors import CheckpointError, InputError, brief
 from ..core.identity import file_digest
 from .configs import CONFIG_FILES, Configs
-from .weights import weight_files
+from .packing import OTHER_RELEASES
+from .weights import GPTQ_FILES, weight_files
 
 # %% ../../nbs/inputs/02_checkpoints.ipynb #fd6f58cd
 @dataclass(frozen=True)
@@ -40,9 +41,10 @@ class Checkpoint:
         "The folder that holds the weights, downloaded if need be."
         if not self.on_hub:
             return self.configs.folder
-        folder = _download(self.name, self.revision, ["model*.safetensors", "model.safetensors.index.json"], bars=True)
-        if any(folder.glob("model*.safetensors")):
-            return folder
+        for files in ("model*.safetensors", GPTQ_FILES):
+            folder = _download(self.name, self.revision, [files, "model.safetensors.index.json"], bars=True)
+            if any(folder.glob(files)):
+                return folder
         if importlib.util.find_spec("torch") is None:
             raise CheckpointError(
                 f"{self.name} has no safetensors files, and reading pytorch_model.bin needs torch: "
@@ -72,10 +74,22 @@ def locate(
 
 def find_checkpoint(source: str | os.PathLike[str], *, revision: str | None = None, hashed: bool = True) -> Checkpoint:
     "The checkpoint in the folder `source`, or else of that name on the hub. A folder's revision needs `hashed`."
+    _refuse_gguf(source)
     name, revision, folder = locate(source, revision, CONFIG_FILES, hashed=hashed)
     return Checkpoint(name, revision, Configs(folder), on_hub=not os.path.isdir(os.path.expanduser(source)))
 
 # %% ../../nbs/inputs/02_checkpoints.ipynb #72f20442
+def _refuse_gguf(source: object) -> None:
+    "A GGUF file, a folder that has only those for weights, or a repository that is named after them."
+    path = Path(os.path.expanduser(str(source)))
+    if os.path.isdir(path):
+        is_gguf = any(path.glob("*.gguf")) and not any([*path.glob("*.safetensors"), *path.glob("*.bin")])
+    else:
+        is_gguf = path.name.lower().endswith((".gguf", "-gguf"))
+    if is_gguf:
+        raise CheckpointError(f"{source} is in llama.cpp's GGUF, which edge_mm does not read. {OTHER_RELEASES}")
+
+
 def _content(folder: Path, files: Sequence[str], adapter: bool) -> str:
     "A folder's revision: a hash of the files that we read from it."
     paths = [folder / name for name in files]

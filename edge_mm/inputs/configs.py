@@ -32,6 +32,8 @@ CONFIG_FILES = (
     "special_tokens_map.json",
     "chat_template.json",
     "chat_template.jinja",
+    "quantize_config.json",
+    "quant_config.json",
 )
 
 

@@ -47,4 +47,4 @@ def _ungrouped(name: str, tensor: Stored, text: TextConfig) -> Stored:
     if tensor.shape[:1] != (rows := text.kv_heads * size * dim,):
         raise CheckpointError(f"The tensor {name} has shape {list(tensor.shape)}, but the config implies {rows} rows.")
     order = sorted(range(rows), key=lambda row: max(row // dim % size, size - 3))
-    return Stored(tensor.shape, lambda: tensor.read()[order])
+    return tensor.rows(order)
