@@ -19,7 +19,7 @@ from typing import Any, ClassVar
 
 from ..core.errors import CheckpointError, InputError, brief
 from ..core.identity import file_digest
-from .configs import CONFIG_FILES, Configs
+from .configs import CONFIG_FILES, Configs, read_json
 from .packing import OTHER_RELEASES
 from .weights import GPTQ_FILES, weight_files
 
@@ -40,11 +40,14 @@ class Checkpoint:
     def fetch_weights(self) -> Path:
         "The folder that holds the weights, downloaded if need be."
         if not self.on_hub:
+            if not _has_weights(self.configs.folder):
+                _refuse_adapter(self.name, self.configs.folder)
             return self.configs.folder
         for files in ("model*.safetensors", GPTQ_FILES):
             folder = _download(self.name, self.revision, [files, "model.safetensors.index.json"], bars=True)
             if any(folder.glob(files)):
                 return folder
+        _refuse_adapter(self.name, self.fetch(["adapter_config.json"]))
         if importlib.util.find_spec("torch") is None:
             raise CheckpointError(
                 f"{self.name} has no safetensors files, and reading pytorch_model.bin needs torch: "
@@ -76,7 +79,10 @@ def find_checkpoint(source: str | os.PathLike[str], *, revision: str | None = No
     "The checkpoint in the folder `source`, or else of that name on the hub. A folder's revision needs `hashed`."
     _refuse_gguf(source)
     name, revision, folder = locate(source, revision, CONFIG_FILES, hashed=hashed)
-    return Checkpoint(name, revision, Configs(folder), on_hub=not os.path.isdir(os.path.expanduser(source)))
+    on_hub = not os.path.isdir(os.path.expanduser(source))
+    if not (folder / "config.json").exists():
+        _refuse_adapter(name, _download(name, revision, ["adapter_config.json"], bars=False) if on_hub else folder)
+    return Checkpoint(name, revision, Configs(folder), on_hub)
 
 # %% ../../nbs/inputs/02_checkpoints.ipynb #72f20442
 def _refuse_gguf(source: object) -> None:
@@ -88,6 +94,18 @@ def _refuse_gguf(source: object) -> None:
         is_gguf = path.name.lower().endswith((".gguf", "-gguf"))
     if is_gguf:
         raise CheckpointError(f"{source} is in llama.cpp's GGUF, which edge_mm does not read. {OTHER_RELEASES}")
+
+
+def _has_weights(folder: Path) -> bool:
+    return any(folder.glob("model*.safetensors")) or any(folder.glob("pytorch_model*.bin"))
+
+
+def _refuse_adapter(name: str, folder: Path) -> None:
+    "Say how to load `folder`, which lacks a model's config or weights, if it holds an adapter."
+    if config := read_json(folder / "adapter_config.json"):
+        base = config.get("base_model_name_or_path")
+        model = f"its base model, {base}," if base else "the model that it was trained on,"
+        raise CheckpointError(f"{name} is an adapter, not a whole model. Load {model} and give this as adapter=.")
 
 
 def _content(folder: Path, files: Sequence[str], adapter: bool) -> str:
