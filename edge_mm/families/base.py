@@ -26,10 +26,12 @@ from .vision import Layout, Media, MethodsAsVision, VideoVision, Vision, without
 from ..inputs.adapters import Adapter
 from ..inputs.configs import Configs
 from ..inputs.decoder_weights import as_llama
+from ..inputs.packing import Packing
 from ..inputs.pictures import Still
 from ..inputs.text_config import TextConfig
 from ..inputs.tokenizer import Tokenizer
-from ..inputs.weights import Weights, open_weights
+from ..inputs.unpacking import open_unpacked
+from ..inputs.weights import Weights
 
 if TYPE_CHECKING:
     import onnx_ir as ir
@@ -91,7 +93,7 @@ class Family(Frozen):
     def __init__(self, configs: Configs) -> None:
         if self.options.image_size is not None and not self.takes_image_size:
             raise InputError(f"image_size is for Florence-2. A {self.name} model's own config decides its sizes.")
-        self.configs = configs
+        self.configs, self.packing = configs, Packing.read(configs)
         self.text = self.text_class.read(self.text_config())
         self.tokenizer = Tokenizer(configs.files)
         if self.takes_pictures:
@@ -134,7 +136,7 @@ class Family(Frozen):
 
     def weights(self, folder: Path) -> Weights:
         "The checkpoint's tensors, under the names that `stages` and `tables` use."
-        weights = open_weights(folder)
+        weights = open_unpacked(folder, self.packing)
         weights.ignore(r"rotary_emb\.inv_freq$")  # older checkpoints saved this buffer
         if self.options.adapter:
             self.options.adapter.merge_into(weights)

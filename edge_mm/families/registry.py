@@ -28,8 +28,6 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 def choose_family(configs: Configs) -> Family:
     "The family of a checkpoint or bundle. Only its config files are read."
     kind = configs.model.get("model_type")
-    if method := configs.model.get("quantization_config"):
-        raise CheckpointError(f"The checkpoint is already quantised ({method.get('quant_method')}). Use its original.")
     check_dense(configs.model)
     for family in FAMILIES:
         if family.release and kind in family.release.model_types:
