@@ -15,11 +15,19 @@ LIMITS = {
     "pixels in a video's frames": 2_000_000_000,
     "pictures and videos in a prompt": 256,
     "characters or ids in a prompt": 1_000_000,
+    "characters in the stops": 10_000,
+    "characters in the choices": 100_000,
     "values in a schema": 2_000,
     "characters in a schema": 100_000,
     "beams in a search": 1_024,
     "pictures in a drawing": 100_000,
     "threads": 4_096,
+    # The server's are lower, since it holds a queue of requests from others.
+    "bytes in a request": 25_000_000,
+    "seconds to send a request": 60,
+    "parts in a request's messages": 4_096,
+    "pictures in a request": 16,
+    "pixels in a request's pictures": 64_000_000,
 }
 
 
