@@ -12,11 +12,12 @@ import tempfile
 from pathlib import Path
 
 import llvmlite.binding as llvm
-import numba
 import numpy as np
 
 import edge_mm.kernels.programs as programs
-from edge_mm.kernels.threads import Kernel, _work
+from edge_mm.kernels.machine_code import Kernel
+from edge_mm.kernels.processors import target
+from edge_mm.kernels.threads import _work
 
 MODELS = {"avx512-vnni": "corei7_icelake_u", "avx512": "corei7_skylake_x"}
 CODE, DATA, MARK = 0x100000, 0x400000, b"<memory>"
@@ -77,21 +78,20 @@ def shell(command: str) -> bytes:
 
 
 def link() -> dict[int, int]:
-    "Write all kernels to code.bin. Returns where each is there, by its address here."
+    "Write all kernels to code.bin. Returns where each is there, by what stands for its address here."
     llvm.initialize_native_target()
-    options = {"cpu": numba.config.CPU_NAME, "features": numba.config.CPU_FEATURES, "reloc": "static"}
-    machine = llvm.Target.from_default_triple().create_target_machine(**options, opt=3, codemodel="small")
+    llvm.initialize_native_asmprinter()
+    machine = llvm.Target.from_default_triple().create_target_machine(*target(), 3, "static", "small")
     for index, kernel in enumerate(Kernel.all):
-        (HOME / f"kernel{index}.o").write_bytes(
-            machine.emit_object(llvm.parse_assembly(kernel.compiled.inspect_llvm()))
-        )
+        (HOME / f"kernel{index}.o").write_bytes(machine.emit_object(kernel.module()))
+        kernel.address = index  # it never runs here
     (HOME / "libc.s").write_text(LIBC)
     shell(
         f"as libc.s -o libc.o && ld -N -e 0 -Ttext {CODE:#x} --unresolved-symbols=ignore-all libc.o kernel*.o 2>ld.txt"
     )
     shell("objcopy -O binary a.out code.bin")
     symbols = {line.split()[-1]: line.split()[0] for line in shell("nm a.out").decode().splitlines()}
-    return {kernel.compiled.address: int(symbols[kernel.compiled.native_name], 16) for kernel in Kernel.all}
+    return {kernel.address: int(symbols[kernel.function.__name__], 16) for kernel in Kernel.all}
 
 
 def emulate(table: np.ndarray, arrays: list[np.ndarray], code: dict[int, int]) -> None:
@@ -104,7 +104,7 @@ def emulate(table: np.ndarray, arrays: list[np.ndarray], code: dict[int, int]) -
         moved[inside] = table[inside] - array.ctypes.data + DATA + start
     moved[:, 1] = [code[address] for address in table[:, 1]]
     words = memory.view(np.int64)
-    words[:5] = code[_work.compiled.address], DATA + 1024, table[:, 0].sum(), DATA + 512, len(memory)
+    words[:5] = code[_work.address], DATA + 1024, table[:, 0].sum(), DATA + 512, len(memory)
     words[128:][: moved.size] = moved.ravel()
     memory.tofile(HOME / "data.bin")
     options = {"cwd": HOME, "env": os.environ | {"TERM": "vt100"}, "capture_output": True, "timeout": 300}

@@ -77,7 +77,7 @@ def prepare(folder: Path) -> None:
 
 
 def check(folder: Path, kind: str) -> None:
-    assert this_processor() == kind, f"Numba compiles for {this_processor()}, not {kind}."
+    assert this_processor() == kind, f"The kernels are for {this_processor()}, not {kind}."
     expected, found = np.load(folder / "expected.npz"), kernel_results()
     for name, result in found.items():
         wanted = expected[name].astype(np.float64)

@@ -20,7 +20,6 @@ from PIL import Image
 from .graph_file import GraphFile, spec_of
 from .protocol import Tensors, TensorSpec, check_feeds, thread_count
 from ..core.errors import BackendError, EdgeMMError
-from ..core.identity import digest
 from ..core.progress import progress
 from ..core.types import Array
 from ..kernels.processors import kernels_version, this_processor
@@ -51,9 +50,7 @@ class Fast:
 
     def identity(self) -> str:
         "A digest of the processor's model and of the kernels' code."
-        from llvmlite.binding import get_host_cpu_name
-
-        return digest([get_host_cpu_name(), kernels_version()])
+        return kernels_version()
 
     def refusal(self, path: Path) -> str | None:
         "Why the kernels cannot run the graph at `path`, if they cannot. No weights are read."
@@ -109,11 +106,11 @@ class FastGraph:
 
     def prepare(self) -> None:
         "Compile the kernels, unless they are on disk, and pack the weights."
-        from edge_mm.kernels.threads import Kernel
+        from edge_mm.kernels.machine_code import Kernel
 
         with progress("Compiling the kernels, once", len(Kernel.all), "kernel", delay=1) as bar:
             for kernel in Kernel.all:
-                bar.update(bool(kernel.compiled))
+                bar.update(bool(kernel.address))
         self._trial.program.finish(**self._trial.results)
 
     def run(self, feeds: Tensors) -> dict[str, Array]:

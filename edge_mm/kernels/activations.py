@@ -9,8 +9,8 @@ __all__ = ['ACTIVATIONS', 'activate', 'take_rows']
 import numpy as np
 
 from ..core.types import Ints
+from .machine_code import Kernel
 from .programs import Program, Tensor, check, constant, row_tasks
-from .threads import Kernel
 from .vectors import LANES, FloatPointer, LongPointer, Vector, exp, if_less, inlined, load, store
 
 # %% ../../nbs/kernels/07_activations.ipynb #6b565106

@@ -9,10 +9,9 @@ __all__ = ['LARGEST_HEAD', 'attend_to_cache', 'attend']
 from typing import Any
 
 import numpy as np
-from numba import types
 
+from .machine_code import Kernel
 from .programs import Program, Tensor, check, check_dense, constant, row_tasks
-from .threads import Kernel
 from edge_mm.kernels.vectors import (
     LANES,
     FloatPointer,
@@ -67,9 +66,9 @@ def _remember(
 # %% ../../nbs/kernels/09_attention.ipynb #d1e5fe22
 LARGEST_HEAD, _RUN = 256, 128  # channels; keys taken at a time
 _HIDDEN = -3e38  # the score of a key that may not be seen
-_four_heads = on_stack(types.float32, 4 * LARGEST_HEAD)
-_four_runs = on_stack(types.float32, 4 * _RUN)
-_four_numbers = on_stack(types.float32, 4)
+_four_heads = on_stack(4 * LARGEST_HEAD)
+_four_runs = on_stack(4 * _RUN)
+_four_numbers = on_stack(4)
 
 
 @inlined
@@ -159,9 +158,9 @@ def _attend_few(
 
 # %% ../../nbs/kernels/09_attention.ipynb #af3e38be
 _KEYS = 64 if LANES == 16 else 32  # taken at a time, so that a task stays in the nearest cache
-_by_channel = on_stack(types.float32, LARGEST_HEAD * LANES)
-_by_key = on_stack(types.float32, _KEYS * LANES)
-_widened = on_stack(types.float32, _KEYS * LARGEST_HEAD)
+_by_channel = on_stack(LARGEST_HEAD * LANES)
+_by_key = on_stack(_KEYS * LANES)
+_widened = on_stack(_KEYS * LARGEST_HEAD)
 
 
 @inlined

@@ -11,10 +11,9 @@ from functools import partial
 from typing import Any
 
 from llvmlite import ir
-from llvmlite.binding import initialize_native_asmparser
 
 from .processors import this_processor
-from .vectors import INTS, LANES, Emitter, call, instruction, spread
+from .vectors import INTS, LANES, call, instruction, spread
 
 # %% ../../nbs/kernels/02_dot.ipynb #0cb3333a
 WEIGHT_OFFSET = 0 if this_processor() == "arm-dot" else 128
@@ -43,7 +42,6 @@ def _arm(builder: Any, sums: Any, weights: Any, inputs: Any) -> Any:
         ir.FunctionType(sums.type, [sums.type] * 3),
         ".arch_extension dotprod\\0Asdot $0.4s, $1.16b, $2.16b",
     )
-    initialize_native_asmparser()
     return builder.asm(signature, text, "=w,w,w,0", [weights, inputs, sums], side_effect=False)
 
 
@@ -56,19 +54,16 @@ _BY_PROCESSOR: dict[str, tuple[int, Callable[..., Any]]] = {  # the lanes of one
 
 
 @instruction
-def dot(sums: Any, weights: Any, inputs: Any) -> Emitter:
+def dot(builder: Any, sums: Any, weights: Any, inputs: Any) -> Any:
     "`sums`, plus the product of each lane's four bytes of `weights` with the four bytes of the integer `inputs`."
+
+    def pick(left: Any, right: Any, start: int, count: int) -> Any:
+        chosen = ir.VectorType(ir.IntType(32), count)(list(range(start, start + count)))
+        return builder.shuffle_vector(left, right, chosen)
+
     lanes, on_register = _BY_PROCESSOR[this_processor()]
-
-    def emit(builder: Any, *operands: Any) -> Any:
-        def pick(left: Any, right: Any, start: int, count: int) -> Any:
-            chosen = ir.VectorType(ir.IntType(32), count)(list(range(start, start + count)))
-            return builder.shuffle_vector(left, right, chosen)
-
-        vectors = [spread(builder, operand, INTS) for operand in operands]
-        parts = [on_register(builder, *(pick(x, x, start, lanes) for x in vectors)) for start in range(0, LANES, lanes)]
-        while len(parts) > 1:
-            parts = [pick(a, b, 0, 2 * a.type.count) for a, b in zip(parts[::2], parts[1::2], strict=True)]
-        return parts[0]
-
-    return INTS, emit
+    vectors = [spread(builder, operand, INTS) for operand in (sums, weights, inputs)]
+    parts = [on_register(builder, *(pick(x, x, start, lanes) for x in vectors)) for start in range(0, LANES, lanes)]
+    while len(parts) > 1:
+        parts = [pick(a, b, 0, 2 * a.type.count) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+    return parts[0]

@@ -8,8 +8,8 @@ __all__ = ['norm']
 # %% ../../nbs/kernels/06_norms.ipynb #ab35e0a7
 import numpy as np
 
+from .machine_code import Kernel
 from .programs import Program, Tensor, check_dense, constant, row_tasks
-from .threads import Kernel
 from .vectors import LANES, FloatPointer, floats, if_less, lane_numbers, load, store, total
 
 # %% ../../nbs/kernels/06_norms.ipynb #d24ac62a

@@ -6,6 +6,7 @@
 __all__ = ['Rounded', 'round_rows', 'Matrix', 'pack', 'product']
 
 # %% ../../nbs/kernels/05_products.ipynb #95528928
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -14,8 +15,8 @@ import numpy as np
 
 from ..core.types import Array, Floats
 from .dot import WEIGHT_OFFSET, dot
+from .machine_code import Kernel
 from .programs import Constant, Program, Tensor, aligned, check, check_dense, row_tasks
-from .threads import Kernel
 from edge_mm.kernels.vectors import (
     LANES,
     BytePointer,
@@ -30,7 +31,6 @@ from edge_mm.kernels.vectors import (
     lane_numbers,
     largest,
     load,
-    prefetch,
     store,
     total,
 )
@@ -145,8 +145,7 @@ def pack(
     return Matrix(inputs, outputs, bits, block, Tensor(Constant(packed), shape, np.dtype(np.int32), LANES))
 
 # %% ../../nbs/kernels/05_products.ipynb #9782f451
-_ROWS = 128
-_AHEAD = 16 * LANES  # words
+_ROWS, _LONGEST = 128, 2**20  # of one task: its rows, and the bytes of its weights
 
 
 @inlined
@@ -165,25 +164,37 @@ def _steps(weights: IntPointer, at: int) -> Vector:
 
 
 @inlined
-def _one_row(x: Any, row: int, weights: IntPointer, at: int, bits: int) -> Vector:
-    levels, scales, sums, blocks, words = x
-    y, offset = floats(0.0), 8 if bits == 4 else WEIGHT_OFFSET
-    for index in range(row * blocks, (row + 1) * blocks):
-        steps, summed, other = _steps(weights, at), ints(-offset * sums[index]), ints(0)
-        prefetch(weights, at + _AHEAD)
-        at += LANES
-        for word in range(index * words, (index + 1) * words, 2):
-            prefetch(weights, at + _AHEAD)
-            prefetch(weights, at + _AHEAD + LANES)
-            low, high = _eight(weights, at, bits)
-            summed, other = dot(summed, low, levels[word]), dot(other, high, levels[word + 1])
-            at += LANES * bits // 4
-        y += floats(summed + other) * (steps * scales[index])
-    return y
+def _add_eight(sums: Vector, weights: IntPointer, at: int, bits: int, first: int, second: int) -> Vector:
+    low, high = _eight(weights, at, bits)
+    return dot(dot(sums, low, first), high, second)
 
 
 @inlined
-def _four_rows(x: Any, row: int, weights: IntPointer, at: int, bits: int) -> tuple[Vector, Vector, Vector, Vector]:
+def _four_panels(x: Any, row: int, weights: IntPointer, starts: Any, bits: int) -> tuple[Vector, ...]:
+    "One row times the four panels that begin at `starts`."
+    (levels, scales, sums, blocks, words), (sa, sb, sc, sd) = x, starts
+    ya = yb = yc = yd = floats(0.0)
+    offset, at = 8 if bits == 4 else WEIGHT_OFFSET, 0
+    for index in range(row * blocks, (row + 1) * blocks):
+        a = b = c = d = ints(-offset * sums[index])
+        start, at = at, at + LANES
+        for word in range(index * words, (index + 1) * words, 2):
+            first, second = levels[word], levels[word + 1]
+            a = _add_eight(a, weights, sa + at, bits, first, second)
+            b = _add_eight(b, weights, sb + at, bits, first, second)
+            c = _add_eight(c, weights, sc + at, bits, first, second)
+            d = _add_eight(d, weights, sd + at, bits, first, second)
+            at += LANES * bits // 4
+        ya += floats(a) * (_steps(weights, sa + start) * scales[index])
+        yb += floats(b) * (_steps(weights, sb + start) * scales[index])
+        yc += floats(c) * (_steps(weights, sc + start) * scales[index])
+        yd += floats(d) * (_steps(weights, sd + start) * scales[index])
+    return ya, yb, yc, yd
+
+
+@inlined
+def _four_rows(x: Any, row: int, weights: IntPointer, at: int, bits: int) -> tuple[Vector, ...]:
+    "Four rows times the panel that begins `at`."
     levels, scales, sums, blocks, words = x
     ya = yb = yc = yd = floats(0.0)
     offset, apart = 8 if bits == 4 else WEIGHT_OFFSET, blocks * words
@@ -206,6 +217,15 @@ def _four_rows(x: Any, row: int, weights: IntPointer, at: int, bits: int) -> tup
     return ya, yb, yc, yd
 
 
+@inlined
+def _finish(out: Any, row: int, panel: int, result: Vector) -> None:
+    bias, has_bias, added, added_stride, y, outputs = out
+    column, count = panel * LANES, outputs - panel * LANES
+    offsets = load(bias, column, count) if has_bias else floats(0.0)
+    more = load(added, row * added_stride + column, count) if added_stride else floats(0.0)
+    store(y, row * outputs + column, count, result + offsets + more)
+
+
 @Kernel
 def _multiply(
     task: int,
@@ -220,29 +240,29 @@ def _multiply(
     y: FloatPointer,
     rows: int,
     outputs: int,
-    share: int,
+    shares: int,
     blocks: int,
     block: int,
     bits: int,
 ) -> None:
-    shares, x = (outputs + share - 1) // share, (levels, scales, sums, blocks, block // 4)
-    left, top = task % shares * share, task // shares * _ROWS
-    for column in range(left, min(outputs, left + share), LANES):
-        at, count = column * blocks * (1 + block * bits // 32), outputs - column
-        row, bottom = top, min(rows, top + _ROWS)
-        offsets = load(bias, column, count) if has_bias else floats(0.0)
-        while row < bottom:
-            taken = 4 if row + 4 <= bottom else 1
-            if taken == 4:
-                found = _four_rows(x, row, weights, at, 4) if bits == 4 else _four_rows(x, row, weights, at, 8)
-            else:
-                one = _one_row(x, row, weights, at, 4) if bits == 4 else _one_row(x, row, weights, at, 8)
-                found = one, one, one, one
-            for result in found:
-                if taken > 0:
-                    more = load(added, row * added_stride + column, count) if added_stride else floats(0.0)
-                    store(y, row * outputs + column, count, result + offsets + more)
-                    row, taken = row + 1, taken - 1
+    x, out = (levels, scales, sums, blocks, block // 4), (bias, has_bias, added, added_stride, y, outputs)
+    panels, size = (outputs + LANES - 1) // LANES, blocks * (1 + block * bits // 32) * LANES
+    first, top = task % shares * panels // shares, task // shares * _ROWS
+    count, bottom = (task % shares + 1) * panels // shares - first, min(rows, top + _ROWS)
+    in_fours = bottom - (bottom - top) % 4
+    for panel in range(first, first + count):
+        for row in range(top, in_fours, 4):
+            at = panel * size
+            found = _four_rows(x, row, weights, at, 4) if bits == 4 else _four_rows(x, row, weights, at, 8)
+            for n, result in enumerate(found):
+                _finish(out, row + n, panel, result)
+    for a in range(first, first + (count + 3) // 4):
+        b, c, d = a + count // 4, a + count // 2, a + 3 * count // 4  # unless 4 divides count, some are done twice
+        starts = a * size, b * size, c * size, d * size
+        for row in range(in_fours, bottom):
+            found = _four_panels(x, row, weights, starts, 4) if bits == 4 else _four_panels(x, row, weights, starts, 8)
+            for n, result in enumerate(found):
+                _finish(out, row, (a, b, c, d)[n], result)
 
 
 def product(
@@ -256,8 +276,12 @@ def product(
         check_dense("a bias", bias, matrix.outputs)
     if added:
         check((added.rows, added.width) == (y.rows, y.width), f"{list(y.shape)} to add; got {list(added.shape)}")
-    share = 64 * (max(1, y.width // 256) if y.rows <= 8 else 1)  # of the outputs, for one task
-    tasks, blocks = -(-y.width // share) * -(-y.rows // _ROWS), matrix.words.shape[1]
+    panels, blocks = matrix.words.shape[:2]
+    if y.rows <= 8:  # long runs of weights, as many for each thread
+        shares = program.threads * -(-4 * math.prod(matrix.words.shape) // (program.threads * _LONGEST))
+    else:
+        shares = -(-y.width // 64)
+    tasks = min(shares, panels) * -(-y.rows // _ROWS)
     operands = (x.levels, x.scales, x.sums, matrix.words, bias, bool(bias), added, added.stride if added else 0, y)
-    program.add(_multiply, tasks, *operands, y.rows, y.width, share, blocks, matrix.block, matrix.bits)
+    program.add(_multiply, tasks, *operands, y.rows, y.width, min(shares, panels), blocks, matrix.block, matrix.bits)
     return y

@@ -7,7 +7,7 @@ __all__ = ['aligned', 'check', 'Constant', 'Tensor', 'constant', 'check_dense', 
 
 # %% ../../nbs/kernels/04_programs.ipynb #6f7e6866
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,8 @@ from numpy.typing import DTypeLike
 
 from ..core.errors import BackendError
 from ..core.types import Array, Ints
-from .threads import ARGUMENTS, Kernel, run_table
+from .machine_code import Kernel
+from .threads import ARGUMENTS, run_table
 
 # %% ../../nbs/kernels/04_programs.ipynb #b334cf63
 def aligned(size: int) -> Array:
@@ -99,10 +100,20 @@ def check_dense(name: str, tensor: Tensor, *shape: int) -> None:
 _POINTED_TO = {"float16": "uint16", "int8": "uint8"}
 
 
-class Program:
-    "Steps to run in order."
+def _first_gap(taken: Iterable[range], size: int) -> range:
+    start = 0
+    for room in sorted(taken, key=lambda room: room.start):
+        if room.start - start >= size:
+            break
+        start = room.stop
+    return range(start, start + size)
 
-    def __init__(self) -> None:
+
+class Program:
+    "Steps to run in order. Their work is cut up to suit `threads`, and any number of threads can run it."
+
+    def __init__(self, threads: int = 2) -> None:
+        self.threads = threads
         self.named: dict[str, Tensor] = {}
         self.steps: list[tuple[Kernel, int, tuple[Tensor | int | None, ...]]] = []
 
@@ -120,7 +131,7 @@ class Program:
         for (name, kind), argument in zip(list(kernel.arguments.items())[1:], arguments, strict=True):
             if isinstance(argument, Tensor):
                 found = argument.dtype.name
-                check(_POINTED_TO.get(found, found) == kind.dtype.name, f"another type than {found} for {name}")
+                check(_POINTED_TO.get(found, found) == kind, f"another type than {found} for {name}")
         self.steps.append((kernel, tasks, arguments))
 
     def finish(self, **results: Tensor) -> "Ready":
@@ -129,7 +140,7 @@ class Program:
         names = {name: slot for slot, name in enumerate(self.named, 2)}  # slot 0 adds nothing, and 1 is the scratch
         table, slots = np.zeros((2, len(self.steps), 2 + ARGUMENTS), np.int64)
         for row, (kernel, tasks, arguments) in enumerate(self.steps):
-            table[row, :2] = tasks, kernel.compiled.address
+            table[row, :2] = tasks, kernel.address
             for column, argument in enumerate(arguments, 2):
                 match argument:
                     case Tensor(Constant() as home):
@@ -153,16 +164,13 @@ class Program:
         last: dict[object, int] = {home: index for index, homes in enumerate(used) for home in homes}
         check(all(result.home in last for result in results.values()), "results that a step has computed")
         last |= {result.home: len(used) for result in results.values()}
-        places, free, size = dict[object, int](), dict[int, list[int]](), 0
+        places, taken, size = dict[object, int](), dict[object, range](), 0
         for index, homes in enumerate(used):
             for home in homes:
-                if home not in places and free.get(home.size):
-                    places[home] = free[home.size].pop()
-                elif home not in places:
-                    places[home], size = size, size + -(-home.size // 64) * 64
-            for home in dict.fromkeys(homes):
-                if last[home] == index:
-                    free.setdefault(home.size, []).append(places[home])
+                if home not in places:
+                    taken[home] = room = _first_gap(taken.values(), -(-home.size // 64) * 64)
+                    places[home], size = room.start, max(size, room.stop)
+            taken = {home: room for home, room in taken.items() if last[home] > index}
         return places, size
 
 # %% ../../nbs/kernels/04_programs.ipynb #fd59cd87
@@ -211,7 +219,7 @@ class Ready:
 
 def prepared(build: Callable[..., Tensor], *arrays: Array, threads: int = 1) -> Callable[[], Array]:
     "A function that computes `build(program, *tensors)` on `arrays`: the way to try a kernel alone."
-    program, named = Program(), {str(index): array for index, array in enumerate(arrays)}
+    program, named = Program(threads), {str(index): array for index, array in enumerate(arrays)}
     result = build(program, *(program.array(name, array.shape, array.dtype) for name, array in named.items()))
     ready = program.finish(result=result).bind(named)
     return lambda: ready.run({}, threads)["result"]

@@ -13,8 +13,8 @@ import PIL
 from PIL import Image
 
 from ..core.types import Array
+from .machine_code import Kernel
 from .programs import Program, Ready, Tensor, constant
-from .threads import Kernel
 from .vectors import LANES, BytePointer, IntPointer, Vector, if_less, inlined, ints, load, store
 
 # %% ../../nbs/kernels/10_resizing.ipynb #3118ef11

@@ -6,8 +6,8 @@
 __all__ = ['rotate']
 
 # %% ../../nbs/kernels/08_rotation.ipynb #974876d9
+from .machine_code import Kernel
 from .programs import Program, Tensor, check, check_dense, row_tasks
-from .threads import Kernel
 from .vectors import LANES, FloatPointer, LongPointer, load, store
 
 # %% ../../nbs/kernels/08_rotation.ipynb #6b89f134

@@ -15,8 +15,8 @@ import numpy as np
 
 from ..core.types import Array
 from ..kernels.dot import dot
+from ..kernels.machine_code import Kernel
 from ..kernels.programs import Program, Tensor, constant, prepared
-from ..kernels.threads import Kernel
 from ..kernels.vectors import LANES, FloatPointer, IntPointer, floats, ints, load, store
 from .plots import race
 

@@ -18,7 +18,7 @@ import numpy as np
 from ..backends.fast import Fast
 from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Backend
-from ..core.errors import BackendError
+from ..core.errors import BackendError, EdgeMMError
 from ..core.files import writing
 from ..core.identity import cache_folder, digest, sha256
 from ..core.progress import progress
@@ -45,11 +45,11 @@ def _best_seconds(backend: Backend, path: Path) -> float:
 
 
 def time_against(fast: Fast, usual: Backend, path: Path) -> float:
-    "The kernels' time on the graph at `path`, over `usual`'s. It is infinite if they refuse, or there is no cache."
+    "The kernels' time on the graph at `path`, over `usual`'s. It is infinite if they cannot run or be kept."
     from filelock import FileLock
 
     note = cache_folder() / ".races" / digest([fast.identity(), version("onnxruntime"), sha256(path)])
-    with suppress(OSError):
+    with suppress(OSError, EdgeMMError):  # Numba may be there, and yet not import
         if not note.exists():
             note.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(note.with_name("lock")):  # two races at once would spoil each other
