@@ -6,25 +6,37 @@
 __all__ = ['Run', 'score', 'recorded']
 
 # %% ../../nbs/api/02_answering.ipynb #1ba27f10
+import hashlib
+import json
 import os
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
-from itertools import islice
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from .prompts import Pictures, Prompt, Prompter, Request, Videos
+from ..components.schema import JsonSchema, Vocabulary
 from ..core.errors import InputError
 from ..core.progress import progress
-from ..core.types import Array, Floats
+from ..core.types import Array, Floats, Ints
 from ..engine.answers import Answer, Options
-from ..engine.decoders import Decoder
+from ..engine.beginnings import Beginnings
+from ..engine.choosing import choice_tree, choose
+from ..engine.decoders import Decoder, StaticDecoder
 from ..engine.findings import Findings
 from ..engine.generate import generate
 from ..engine.recording import Recorder, check_recording_path
-from ..engine.replies import Reply, Stream, pieces
+from ..engine.replies import Reply, Stream
 from ..engine.trace import Tap, Trace
+from ..engine.transcripts import Transcript
+from ..families.base import Family
 from ..inputs.pictures import Still
+from ..inputs.token_bytes import token_bytes
 
 # %% ../../nbs/api/02_answering.ipynb #75523f3d
 class Run:
@@ -39,39 +51,76 @@ class Run:
         *,
         scored: bool = False,
         dictated: Sequence[int] = (),
+        beginnings: Beginnings | None = None,
     ) -> None:
-        "With `scored`, each answer keeps its rows of logits. With `dictated`, it is those tokens."
+        """With `scored`, each answer keeps its rows of logits. With `dictated`, it is those tokens.
+
+        With `beginnings`, the prompts take from them and add to them.
+        """
         self.prompter, self.requests, self.trace = prompter, requests, Trace(tap)
-        self._options, self._scored, self._dictated = options, scored, dictated
+        self._options, self._scored, self._dictated, self._beginnings = options, scored, dictated, beginnings
         # A prompt part decides how long a prompt is, so its answer is made again once that is known.
         edited = bool(prompter.engine.parts.prompt)
         self.answers = [self._answer(request, 1 if edited else len(request.ids)) for request in requests]
         self.decoder: Decoder | None = None  # the one at work
+        self._cached = [0] * len(requests)
 
     def _answer(self, request: Request, slots: int) -> Answer:
-        engine = self.prompter.engine
-        answer = self.prompter.family.answer(request.ids, self._options, engine.groups.context, slots)
+        engine, family = self.prompter.engine, self.prompter.family
+        answer = family.answer(request.ids, self._options, engine.groups.context, slots)
         if len(self._dictated) > answer.room:
             raise InputError(
                 f"A prompt of {slots} and {len(self._dictated)} tokens do not fit a context of {answer.context}."
             )
         if engine.parts.guide:
             answer.warnings.append("The guide part is for drawing, so this answer was made without it.")
+        _give_form(answer, family)
         return replace(answer, parts=engine.parts, dictated=self._dictated, scored=[] if self._scored else None)
 
-    def steps(self, decoder: Decoder | None = None) -> Iterator[None]:
+    def steps(self, decoder: Decoder | None = None) -> Generator[None, None, None]:
         "Run the pictures and the prompts, then yield after each token. `decoder` may hold the start of a prompt."
-        engine = self.prompter.engine
-        prompts = [self.prompter.embed(request, self.trace) for request in self.requests]
+        engine, lasting = self.prompter.engine, [self.prompter.lasting(request) for request in self.requests]
+        prompts = [self._embedded(request) for request in self.requests]
         if engine.parts.prompt:
             self.answers = [
                 self._answer(request, len(fed)) for request, (fed, _) in zip(self.requests, prompts, strict=True)
             ]
         starts = [(decoder, prompts)] if decoder else self.prompter.family.begin(engine, prompts, self.trace)
-        waiting = iter(self.answers)
+        loop, first = choose if self.answers[0].tree else generate, 0
         for decoder, fed in starts:
-            self.decoder = decoder
-            yield from generate(engine, decoder, list(islice(waiting, len(fed))), fed, self.trace)
+            self.decoder, places = decoder, range(first, first + len(fed))
+            for row, place in enumerate(places):
+                self._cached[place] = self._restore(decoder, row, fed[row], self.requests[place])
+            tokens = loop(engine, decoder, self.answers[places.start : places.stop], fed, self.trace)
+            next(tokens)  # the prompts have been read, and no row has moved yet
+            if self._beginnings and isinstance(decoder, StaticDecoder):
+                with self.trace.timed("prefill"):
+                    for row, place in enumerate(places):
+                        self._beginnings.keep(decoder, row, fed[row], lasting[place], self.requests[place].settled)
+            yield
+            yield from tokens
+            first = places.stop
+
+    def _embedded(self, request: Request) -> tuple[Floats, Ints]:
+        "As `Prompter.embed`. A picture of an earlier message is not looked at again if its content is remembered."
+        if self._beginnings and request.earlier is not None:
+            for place, picture in enumerate(request.pictures):
+                if picture.features is None and isinstance(picture.unread, Still):
+                    picture.unread = picture.unread.apart()
+                    name = _content(picture.unread), picture.layout
+                    picture.features = self._beginnings.features(name) if place < request.earlier else None
+                    self._beginnings.remember(name, self.prompter.features(picture, self.trace))
+        return self.prompter.embed(request, self.trace)
+
+    def _restore(self, decoder: Decoder, row: int, prompt: tuple[Floats, Ints], request: Request) -> int:
+        "Copy a known beginning into a row of `decoder`, and return how many tokens it need not read."
+        if self._beginnings and isinstance(decoder, StaticDecoder):
+            with self.trace.timed("prefill"):
+                self._beginnings.restore(decoder, row, prompt, request.settled)
+        regime = self.prompter.engine.text.rotary.regime
+        return (
+            decoder.lengths[row] if decoder.lengths[row] and decoder.regimes[row] == regime(prompt[1].max() + 1) else 0
+        )
 
     def finish(self, steps: Iterator[None]) -> list[Reply]:
         "Go through `steps` with a progress bar."
@@ -80,39 +129,106 @@ class Run:
                 bar.update()
         return self.replies()
 
-    def stream(self, steps: Iterator[None]) -> Stream:
+    def stream(self, steps: Generator[None, None, None]) -> Stream:
         "Go through `steps` as the caller asks for text. By then the caller may have changed its pictures."
         for picture in self.requests[0].pictures:
             picture.unread = picture.unread.apart() if isinstance(picture.unread, Still) else picture.unread
-        return Stream(pieces((self.answers[0].tokens for _ in steps), self._decode), lambda: self.replies()[0])
+        closed = threading.Event()
+        return Stream(
+            self._pieces(steps, closed), lambda: self.replies()[0], so_far=partial(self._reply, 0), halt=closed.set
+        )
+
+    def _pieces(self, steps: Generator[None, None, None], closed: threading.Event) -> Iterator[str]:
+        with closing(steps):
+            while not self.answers[0].finish_reason and not closed.is_set():
+                next(steps)
+                answer, last = self.answers[0], bool(self.answers[0].finish_reason)
+                answer.transcript.read(answer.tokens, last=last)
+                if piece := answer.text if answer.tree else answer.transcript.take(last=last):
+                    yield piece
+            if not (answer := self.answers[0]).finish_reason:
+                answer.cut(answer.transcript.given, "closed")
+        self.decoder = None
 
     def replies(self) -> list[Reply]:
         "The finished answers."
         if not all(answer.finish_reason for answer in self.answers):
             raise InputError("This answer was interrupted, so it has no reply. Ask again.")
-        textless = (
-            [] if self.prompter.family.tokenizer.present else ["There is no tokenizer.json, so there is no text."]
+        return [self._reply(place) for place in range(len(self.answers))]
+
+    def _reply(self, place: int) -> Reply:
+        request, answer, family = self.requests[place], self.answers[place], self.prompter.family
+        transcript, warnings = answer.transcript, request.warnings + answer.warnings
+        if not family.tokenizer.present:
+            warnings.append("There is no tokenizer.json, so there is no text.")
+        if answer.finish_reason:
+            tokens = list(answer.tokens)
+            text = transcript.decode(tokens).strip() if answer.text is None else answer.text
+        else:
+            tokens, text = answer.tokens[: transcript.tokens_in(transcript.given)], transcript.text[: transcript.given]
+        parsed, remarks = _parsed(family, request, answer, text) if answer.finish_reason else (None, [])
+        chances = answer.chances[: len(tokens)]
+        return Reply(
+            text=text,
+            finish_reason=answer.finish_reason,
+            tokens=tokens,
+            prompt_tokens=list(request.ids),
+            timings=dict(self.trace.timings),
+            warnings=warnings + remarks,
+            parsed=parsed,
+            logprobs=[chance.logprob for chance in chances] if answer.form.logprobs else None,
+            top_logprobs=[chance.top for chance in chances] if answer.form.top_logprobs else None,
+            probabilities=answer.probabilities,
+            sizes=[picture.layout.size for picture in request.pictures],
+            cached_tokens=self._cached[place],
         )
-        return [
-            Reply(
-                text=self._decode(answer.tokens).strip(),
-                finish_reason=answer.finish_reason,
-                tokens=list(answer.tokens),
-                prompt_tokens=list(request.ids),
-                timings=dict(self.trace.timings),
-                warnings=request.warnings + answer.warnings + textless,
-                parsed=self._findings(request, answer),
-            )
-            for request, answer in zip(self.requests, self.answers, strict=True)
-        ]
 
-    def _decode(self, tokens: Sequence[int]) -> str:
-        return self.prompter.family.answer_text(tokens)
+# %% ../../nbs/api/02_answering.ipynb #fd8c5f53
+_VOCABULARIES = WeakKeyDictionary[Family, Vocabulary]()  # each takes half a second to make
 
-    def _findings(self, request: Request, answer: Answer) -> Findings | None:
-        if request.task and isinstance(still := request.pictures[0].unread, Still):
-            return self.prompter.family.findings(request.task, self._decode(answer.tokens), still)
-        return None
+
+def _give_form(answer: Answer, family: Family) -> None:
+    "Give an answer its transcript, and what its schema or its choices need."
+    form, tokenizer = answer.form, family.tokenizer
+    needing = [name for name in ("stop", "keep_special", "choices") if getattr(form, name)]
+    if not tokenizer.present and (needing or form.schema is not None):
+        raise InputError(f"{(*needing, 'schema')[0]} works on text, and this checkpoint has no tokenizer.")
+    named = {tokenizer.token_id(stop) for stop in form.stop if stop.isprintable() and stop in tokenizer}
+    special = {token for token in named if tokenizer.decode([token]) != tokenizer.decode([token], keep_special=True)}
+    decode = partial(tokenizer.decode, keep_special=True) if form.keep_special else family.answer_text
+    answer.transcript = Transcript(decode, form.stop, special)
+    if form.choices:
+        answer.tree = choice_tree(answer, tokenizer)
+    if form.schema is not None:
+        if family not in _VOCABULARIES:
+            _VOCABULARIES[family] = Vocabulary(token_bytes(tokenizer, range(family.text.vocab)), tokenizer.encode)
+        answer.constraint = JsonSchema(form.schema, _VOCABULARIES[family], answer.stop_ids)
+
+
+def _parsed(family: Family, request: Request, answer: Answer, text: str) -> tuple[Any, list[str]]:
+    "The value of a finished answer's JSON, or else what it locates; and any warnings."
+    if answer.form.schema is None:
+        return _findings(family, request, answer.tokens)
+    if answer.finish_reason == "stop" and not answer.transcript.stopped:
+        return json.loads(text), []
+    causes = {"length": "Allow more tokens, or bound its strings and lists.", "stop": "A stop came inside it."}
+    return None, [f"The JSON was cut short, so it is not parsed. {causes.get(answer.finish_reason, 'It was closed.')}"]
+
+
+def _findings(family: Family, request: Request, tokens: list[int]) -> tuple[Findings | None, list[str]]:
+    stills = [(picture.unread, picture.layout) for picture in request.pictures if isinstance(picture.unread, Still)]
+    if not stills or not family.vision or not family.tokenizer.present:
+        return None, []
+    if request.task:
+        return family.findings(request.task, family.answer_text(tokens), stills[0][0]), []
+    found = family.vision.findings(family.tokenizer.decode(tokens, keep_special=True), *stills[-1])
+    return found, ["There are several pictures, and the boxes are placed on the last."] * bool(found and stills[1:])
+
+
+def _content(still: Still) -> bytes:
+    "A digest of a picture that is `apart`: of its file, or else of its pixels."
+    data = still.source if isinstance(still.source, bytes) else still.read().tobytes()
+    return hashlib.sha256(repr(still.size).encode() + data).digest()
 
 # %% ../../nbs/api/02_answering.ipynb #ef109438
 def score(prompter: Prompter, request: Request, tokens: Sequence[int], tap: Tap | None = None) -> Floats:
@@ -140,6 +256,8 @@ def recorded(
     check_recording_path(out)
     if (options.get("num_beams") or 1) != 1:
         raise InputError("A recording follows one answer, so it takes num_beams=1.")
+    if options.get("choices"):
+        raise InputError("A recording follows one answer, so it takes no choices.")
     request, family, watch = prompter.request(prompt, images, videos, system, detail), prompter.family, Trace(tap).tap
     stills = [image for picture in request.pictures if (image := picture.still())]
     precision = {name: stage.precision for name, stage in prompter.engine.bundle.manifest.stages.items()}

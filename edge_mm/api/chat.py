@@ -6,25 +6,32 @@
 __all__ = ['Chat']
 
 # %% ../../nbs/api/03_chat.ipynb #205d3141
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Unpack
 
 from .answering import Run
-from .prompts import Picture, Pictures, Prompter, Videos
+from .messages import Messages, read_messages, with_system
+from .prompts import Picture, Pictures, Prompter, Videos, shared_start
 from ..core.errors import InputError
+from ..core.types import Json
 from ..engine.answers import Options
 from ..engine.replies import Reply, Stream
 from ..engine.trace import Tap
+from ..inputs.pictures import Still
 
 # %% ../../nbs/api/03_chat.ipynb #a96d9e38
 class Chat:
     "A conversation with a model. Make one with `Model.chat`."
 
-    def __init__(self, prompter: Prompter, system: str | None) -> None:
+    def __init__(self, prompter: Prompter, system: str | None, messages: Messages | None = None) -> None:
         prompter.message("user", "")  # a family that has no chat says so now
         self._prompter = prompter
-        self._messages = prompter.opening(system)
-        self._pictures: list[Picture] = []
+        if messages is None:
+            self._messages, self._pictures = prompter.opening(system), list[Picture]()
+        else:
+            self._messages, self._pictures = prompter.history(with_system(read_messages(messages), system), "low")
+        for picture in self._pictures:  # they are read at the first turn, and the caller may change them before it
+            picture.unread = picture.unread.apart() if isinstance(picture.unread, Still) else picture.unread
         self._decoder = prompter.engine.decoder()
         self._cached: list[int] = []  # the ids that the decoder can be trusted to hold
         self._latest: Run | None = None
@@ -42,11 +49,12 @@ class Chat:
         images: Pictures = None,
         videos: Videos = None,
         detail: str = "low",
+        max_pixels: int | None = None,
         tap: Tap | None = None,
         **options: Unpack[Options],
     ) -> Reply:
         "Take a turn. The arguments are those of `Model.ask`."
-        run, steps = self._turn(prompt, images, videos, detail, tap, options)
+        run, steps = self._turn(prompt, self._prompter.pictures(images, videos, detail, max_pixels), tap, options)
         return run.finish(steps)[0]
 
     def stream(
@@ -56,48 +64,54 @@ class Chat:
         images: Pictures = None,
         videos: Videos = None,
         detail: str = "low",
+        max_pixels: int | None = None,
         tap: Tap | None = None,
         **options: Unpack[Options],
     ) -> Stream:
         "Take a turn, piece by piece."
-        run, steps = self._turn(prompt, images, videos, detail, tap, options)
+        run, steps = self._turn(prompt, self._prompter.pictures(images, videos, detail, max_pixels), tap, options)
         return run.stream(steps)
 
     def _turn(
-        self, prompt: str, images: Pictures, videos: Videos, detail: str, tap: Tap | None, options: Options
-    ) -> tuple[Run, Iterator[None]]:
+        self, prompt: str, pictures: list[Picture], tap: Tap | None, options: Options
+    ) -> tuple[Run, Generator[None, None, None]]:
         prompter = self._prompter
-        message, new = prompter.turn(prompt, prompter.pictures(images, videos, detail))
-        messages = [*self._messages, message]
-        request = prompter.conversation(messages, self._pictures + new)
+        message, new = prompter.turn(prompt, pictures)
+        request = prompter.conversation([*self._messages, message], self._pictures + new)
         run = self._latest = Run(prompter, [request], options, tap)
 
         def check_latest() -> None:
             if self._latest is not run:
                 raise InputError("This stream was dropped when the chat's next turn began.")
 
-        def steps() -> Iterator[None]:
+        def steps() -> Generator[None, None, None]:
             check_latest()
-            pairs = zip(self._cached, request.ids[:-1], strict=False)  # the last token is always fed, for its logits
-            shared = next(
-                (i for i, (old, now) in enumerate(pairs) if old != now), min(len(self._cached), len(request.ids) - 1)
-            )
+            shared = shared_start(self._cached, request.ids[:-1])  # the last token is always fed, for its logits
             shared = 0 if prompter.engine.parts.prompt else shared  # a part may change any of the earlier tokens
             self._cached = request.ids[:shared]
             if len(self._decoder.lengths) > 1:
                 self._decoder.reorder([0])
             self._decoder.truncate(shared)
-            for _ in run.steps(self._decoder):
-                if run.answers[0].finish_reason:
-                    break
-                yield
-                check_latest()
-            (reply,) = run.replies()
-            sure = [] if run.answers[0].search else reply.tokens  # the first row need not hold the winning beam
-            self._cached = (request.ids + sure)[: self._decoder.lengths[0]]
-            self._messages = [*messages, prompter.message("assistant", reply.text)]
-            self._pictures = request.pictures
-            self._history.append((prompt, reply))
+            try:
+                for _ in run.steps(self._decoder):
+                    if run.answers[0].finish_reason:
+                        break
+                    yield
+                    check_latest()
+            finally:  # also reached when the stream is closed
+                if run.answers[0].finish_reason and self._latest is run:
+                    self._keep(prompt, message, run)
             yield
 
         return run, steps()
+
+    def _keep(self, prompt: str, message: Json, run: Run) -> None:
+        "Make a finished turn part of the conversation."
+        (reply,), (request,), (answer,) = run.replies(), run.requests, run.answers
+        sure = [] if answer.search else reply.tokens  # the first row need not hold the winning beam
+        self._cached = (request.ids + sure)[: self._decoder.lengths[0]]
+        tokenizer = self._prompter.family.tokenizer
+        said = tokenizer.decode(tokenizer.encode(reply.text)).strip() if answer.form.keep_special else reply.text
+        self._messages = [*self._messages, message, self._prompter.message("assistant", said)]
+        self._pictures = request.pictures
+        self._history.append((prompt, reply))

@@ -9,6 +9,7 @@ __all__ = ['Model']
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Self, Unpack
 
 import numpy as np
@@ -16,13 +17,16 @@ import numpy as np
 from .answering import Run, recorded, score
 from .chat import Chat
 from .drawings import Drawing
+from .messages import Messages
 from .painting import DrawRun, Preview, Size, recorded_drawing, sizes_for
 from .prompts import Picture, Pictures, Prompt, Prompter, Videos
 from ..backends.fast import Fast
-from ..core.errors import InputError, PartError
+from ..core.errors import InputError, PartError, check_count, check_flag
 from ..core.progress import progress
 from ..core.types import Array, Floats, Json
 from ..engine.answers import Options
+from ..engine.beginnings import Beginnings
+from ..engine.decoders import StaticDecoder
 from ..engine.engine import Engine
 from ..engine.parts import Part
 from ..engine.recording import check_recording_path
@@ -30,6 +34,7 @@ from ..engine.replies import Reply, Stream
 from ..engine.trace import Tap, Trace
 from ..families.base import Family
 from ..inputs.pictures import PictureLike
+from ..inputs.tokenizer import Tokenizer
 from ..inputs.video import VideoLike
 
 # %% ../../nbs/api/04_model.ipynb #4a857294
@@ -40,6 +45,38 @@ class Model:
         self.family, self.engine = family, engine
         self.origin = origin or {}  # the arguments of `load`, for a worker that has to load it again
         self._prompter, self._owns_graphs = Prompter(family, engine), True
+        self._beginnings = Beginnings()
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        "The checkpoint's tokenizer: `encode(text)` gives ids, and `decode(ids)` text."
+        return self.family.tokenizer
+
+    @property
+    def reuse_bytes(self) -> int:
+        "The most memory that repeated beginnings take, for this model and its variants. It can be set, also to 0."
+        return 0 if self._obstacle else self._beginnings.limit
+
+    @reuse_bytes.setter
+    def reuse_bytes(self, limit: int) -> None:
+        self._beginnings.shrink(check_count("reuse_bytes", limit, 0))
+
+    def _reusing(self, reuse: bool | None, tap: Tap | None) -> Beginnings | None:
+        "The beginnings that a request may take from and add to."
+        if not (tap is None if reuse is None else check_flag("reuse", reuse)):
+            return None
+        if self._obstacle and reuse:
+            raise InputError(f"reuse=True cannot be honoured: {self._obstacle}.")
+        return None if self._obstacle else self._beginnings
+
+    @cached_property
+    def _obstacle(self) -> str:
+        "Why no beginning can be reused, if so."
+        if self.engine.parts.describe().keys() & {"prompt", "mask", "cache"}:
+            return "a prompt, mask or cache part has to see every token"
+        if self.family.prompt_lengths():
+            return "an encoder reads each prompt as a whole"
+        return "" if isinstance(self.engine.decoder(), StaticDecoder) else "this runtime keeps its cache to itself"
 
     @property
     def context(self) -> int:
@@ -60,7 +97,7 @@ class Model:
             raise PartError(f"{self.engine.bundle.manifest.source['name']} does not draw, so it takes no guide part.")
         parts = self.engine.parts.adding(prompt=prompt, mask=mask, cache=cache, logits=logits, guide=guide)
         variant = Model(self.family, replace(self.engine, parts=parts), self.origin)
-        variant._owns_graphs = False
+        variant._owns_graphs, variant._beginnings = False, self._beginnings
         variant.engine.decoder()  # a decoder that cannot honour a part says so now
         return variant
 
@@ -72,14 +109,19 @@ class Model:
         videos: Videos = None,
         system: str | None = None,
         detail: str = "low",
+        max_pixels: int | None = None,
         tap: Tap | None = None,
         record: str | os.PathLike[str] | None = None,
+        reuse: bool | None = None,
         **options: Unpack[Options],
     ) -> Reply:
         "Answer one prompt."
         if record is not None:
+            if reuse or max_pixels is not None:
+                raise InputError("The doctor runs a recording's request again, so it takes no reuse and no max_pixels.")
             return recorded(self._prompter, prompt, images, videos, system, detail, tap, options, record)
-        run = Run(self._prompter, [self._prompter.request(prompt, images, videos, system, detail)], options, tap)
+        request = self._prompter.request(prompt, images, videos, system, detail, max_pixels)
+        run = Run(self._prompter, [request], options, tap, beginnings=self._reusing(reuse, tap))
         return run.finish(run.steps())[0]
 
     def stream(
@@ -90,16 +132,19 @@ class Model:
         videos: Videos = None,
         system: str | None = None,
         detail: str = "low",
+        max_pixels: int | None = None,
         tap: Tap | None = None,
+        reuse: bool | None = None,
         **options: Unpack[Options],
     ) -> Stream:
         "Answer one prompt, piece by piece."
-        run = Run(self._prompter, [self._prompter.request(prompt, images, videos, system, detail)], options, tap)
+        request = self._prompter.request(prompt, images, videos, system, detail, max_pixels)
+        run = Run(self._prompter, [request], options, tap, beginnings=self._reusing(reuse, tap))
         return run.stream(run.steps())
 
-    def chat(self, *, system: str | None = None) -> Chat:
-        "Start a conversation."
-        return Chat(self._prompter, system)
+    def chat(self, *, system: str | None = None, messages: Messages | None = None) -> Chat:
+        "Start a conversation, or go on from `messages`."
+        return Chat(self._prompter, system, messages)
 
     def ask_batch(
         self,
@@ -109,7 +154,9 @@ class Model:
         videos: Sequence[Videos] | None = None,
         system: str | None = None,
         detail: str = "low",
+        max_pixels: int | None = None,
         tap: Tap | None = None,
+        reuse: bool | None = None,
         **options: Unpack[Options],
     ) -> list[Reply]:
         "Answer several prompts, decoding them together. `images` and `videos` have an entry for each."
@@ -123,13 +170,16 @@ class Model:
         requests = []
         for index, (prompt, pictures, clips) in enumerate(zip(prompts, images, videos, strict=True)):
             try:
-                requests.append(self._prompter.request(prompt, pictures, clips, system, detail))
+                requests.append(self._prompter.request(prompt, pictures, clips, system, detail, max_pixels))
             except InputError as error:
                 raise InputError(f"prompts[{index}]: {error}") from error
-        size, replies = self.engine.groups.batch, []
+        size, replies, beginnings = self.engine.groups.batch, [], self._reusing(reuse, tap)
         with progress("Prompts", len(requests), "prompt", show=len(requests) > size) as bar:
             while requests:
-                run, requests = Run(self._prompter, requests[:size], options, tap), requests[size:]
+                run, requests = (
+                    Run(self._prompter, requests[:size], options, tap, beginnings=beginnings),
+                    requests[size:],
+                )
                 replies += run.finish(run.steps())
                 bar.update(len(run.requests))
         return replies
@@ -143,13 +193,14 @@ class Model:
         videos: Videos = None,
         system: str | None = None,
         detail: str = "low",
+        max_pixels: int | None = None,
         tap: Tap | None = None,
     ) -> Floats:
         """Logits `[len(tokens), vocab]` with `tokens` forced as the answer: row i predicts `tokens[i]`.
 
         It runs as generation does: the prompt by prefill, and then one token a step, through the cache.
         """
-        request = self._prompter.request(prompt, images, videos, system, detail)
+        request = self._prompter.request(prompt, images, videos, system, detail, max_pixels)
         if not (forced := self._prompter.ids("tokens", tokens)):
             return np.zeros((0, self.family.text.vocab), np.float32)
         return score(self._prompter, request, forced, tap)
@@ -181,13 +232,18 @@ class Model:
         return drawing
 
     def encode(
-        self, image: PictureLike | None = None, *, video: VideoLike | None = None, detail: str = "low"
+        self,
+        image: PictureLike | None = None,
+        *,
+        video: VideoLike | None = None,
+        detail: str = "low",
+        max_pixels: int | None = None,
     ) -> Picture:
         "Run the vision stage once. The result stands in `images` or `videos` any number of times, at its own detail."
         if (image is None) == (video is None):
             raise InputError("encode takes one image or one video.")
         (picture,) = self._prompter.pictures(
-            None if image is None else [image], None if video is None else [video], detail
+            None if image is None else [image], None if video is None else [video], detail, max_pixels
         )
         self._prompter.features(picture, Trace())
         picture.image = picture.still()
@@ -197,6 +253,7 @@ class Model:
         "Release the graphs. A model is also a context manager. Closing a variant leaves them to its model."
         if self._owns_graphs:
             self.engine.close()
+            self._beginnings.shrink(0)
 
     def __enter__(self) -> Self:
         return self
