@@ -75,5 +75,6 @@ class Kernel:
         loader = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
         loader.add_object_file(llvm.ObjectFileRef.from_data(self._code()))
         loader.finalize_object()
+        address = int(loader.get_function_address(self.function.__name__))
         loader.detach()  # the code stays for as long as the process, since a late thread may still be in it
-        return int(loader.get_function_address(self.function.__name__))
+        return address
