@@ -6,7 +6,6 @@
 __all__ = ['Prompt', 'Pictures', 'Videos', 'Picture', 'Request', 'Prompter', 'shared_start']
 
 # %% ../../nbs/api/01_prompts.ipynb #d2b072dd
-import math
 import operator
 import re
 from collections.abc import Sequence
@@ -40,6 +39,7 @@ class Picture:
     image: Image.Image | Video | None = field(default=None, repr=False)
     features: Floats | None = field(default=None, repr=False)
     unread: Still | Clip | None = field(default=None, repr=False)  # decoded at its turn, and let go again
+    max_pixels: int | None = field(default=None, repr=False)  # that it was laid out with
 
     def still(self) -> Image.Image | None:
         "The pixels of a picture that still has them, decoded now if need be."
@@ -90,12 +90,21 @@ class Prompter:
                     pictures.append(self._encoded(each, kind, max_pixels))
                 elif kind is Media.PICTURE:
                     still = Still.peek(each)
-                    pictures.append(Picture(family.lay_out(still.size, detail, max_pixels), source, unread=still))
+                    pictures.append(
+                        Picture(
+                            family.lay_out(still.size, detail, max_pixels), source, unread=still, max_pixels=max_pixels
+                        )
+                    )
                 elif family.video:
                     clip = peek_video(each, partial(family.video.sample_frames, detail=detail))
                     layout = family.video.lay_out(clip, detail, max_pixels)
                     pictures.append(
-                        Picture(replace(layout, warnings=clip.warnings + layout.warnings), source, unread=clip)
+                        Picture(
+                            replace(layout, warnings=clip.warnings + layout.warnings),
+                            source,
+                            unread=clip,
+                            max_pixels=max_pixels,
+                        )
                     )
         return pictures
 
@@ -109,9 +118,8 @@ class Prompter:
             raise InputError(f"This picture was encoded by another model, {picture.source['name']}.")
         if picture.kind is not kind:
             raise InputError(f"An encoded {picture.kind.name.lower()} belongs in {picture.kind.value}s.")
-        within = picture.layout.size and math.prod(picture.layout.size) <= (max_pixels or 0)
-        if max_pixels and picture.features is not None and not within:
-            raise InputError("This picture is encoded already, and not within max_pixels. Give max_pixels to encode.")
+        if max_pixels not in (None, picture.max_pixels):
+            raise InputError("This picture is encoded already, at another size. Give max_pixels to encode.")
         return picture
 
     def message(self, role: str, text: str) -> Json:

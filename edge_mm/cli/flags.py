@@ -5,18 +5,23 @@
 # %% auto #0
 __all__ = ['Source', 'Revision', 'Adapter', 'Precision', 'Backend', 'Context', 'Threads', 'Chunk', 'Form', 'LayersPerGraph',
            'ImageSize', 'Tokenizer', 'Images', 'Videos', 'Detail', 'System', 'MaxNewTokens', 'MinNewTokens',
-           'Temperature', 'TopK', 'TopP', 'RepetitionPenalty', 'NumBeams', 'NoRepeat', 'DraftTokens', 'Seed',
-           'Overwrite', 'Target', 'CacheSizes', 'AsJson', 'per_stage', 'picture_size', 'sizes', 'print_json', 'note']
+           'Temperature', 'TopK', 'TopP', 'RepetitionPenalty', 'NumBeams', 'NoRepeat', 'DraftTokens', 'Seed', 'Stop',
+           'Choices', 'Schema', 'Logprobs', 'TopLogprobs', 'KeepSpecial', 'MaxPixels', 'Messages', 'Shards',
+           'Overwrite', 'Target', 'CacheSizes', 'AsJson', 'per_stage', 'picture_size', 'sizes', 'stop_texts',
+           'choice_texts', 'json_in', 'print_json', 'note']
 
 # %% ../../nbs/cli/02_flags.ipynb #6d5e1eb5
 import json
+import os
 import re
 import sys
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from typer import Option
 
-from ..core.errors import InputError
+from ..core.errors import InputError, brief
+from ..inputs.configs import decode_text
 from ..porting.recipe import ByStage
 
 # %% ../../nbs/cli/02_flags.ipynb #522ec30c
@@ -50,6 +55,15 @@ NumBeams = Annotated[int | None, Option(help="Beams to search with. 1 is greedy;
 NoRepeat = Annotated[int | None, Option(help="No run of this many tokens may come twice. 0 is no limit.")]
 DraftTokens = Annotated[int | None, Option(help="Guess this many tokens a step from the text so far; try 3 or 7.")]
 Seed = Annotated[int | None, Option(help="Makes sampling repeatable.")]
+Stop = Annotated[list[str] | None, Option(help=r"End the answer before this text; \n is a new line. Repeat it.")]
+Choices = Annotated[list[str] | None, Option(help="Answer with one of these: yes,no. For commas, repeat it instead.")]
+Schema = Annotated[str | None, Option(help="Answer in JSON that fits this JSON Schema: a file, or the schema itself.")]
+Logprobs = Annotated[bool, Option("--logprobs", help="Also give the log-probability of each token.")]
+TopLogprobs = Annotated[int | None, Option(help="With --logprobs, also give this many of each step's likeliest ids.")]
+KeepSpecial = Annotated[bool, Option("--keep-special", help="Leave special tokens in the text.")]
+MaxPixels = Annotated[int | None, Option(help="The most pixels at which a picture or a frame is seen.")]
+Messages = Annotated[str | None, Option(help="A JSON file of OpenAI's messages: the conversation so far.")]
+Shards = Annotated[int | None, Option(help="Split each decoder layer into this many shards, which run at once.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that are there.")]
 Target = Annotated[str, Option(help="What it will run on: cpu, rk3588, rk3576, rk3588-rkllm, rk3576-rkllm or ax650.")]
 CacheSizes = Annotated[str | None, Option(help="Rockchip: smaller caches to compile, such as 128,256,512; or none.")]
@@ -78,6 +92,28 @@ def sizes(text: str | None) -> list[int] | None:
     if text is not None and not re.fullmatch(r"none|[\d,\s]*", text):
         raise InputError(f"cache_sizes must look like 128,256,512, or be none; got {text!r}.")
     return None if text is None else [int(size) for size in re.findall(r"\d+", text)]
+
+
+def stop_texts(flags: list[str]) -> list[str]:
+    r"The stops, in which `\n`, `\r`, `\t` and `\\` are read as in Python."
+    escapes = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\"}
+    return [re.sub(r"\\([nrt\\])", lambda found: escapes[found[1]], flag) for flag in flags]
+
+
+def choice_texts(flags: list[str]) -> list[str]:
+    "The choices of a flag that is repeated, or is given once with commas."
+    return flags if len(flags) > 1 else [choice.strip() for choice in flags[0].split(",")]
+
+
+def json_in(name: str, flag: str) -> Any:
+    "The JSON that a flag spells, or that is in the file that it names."
+    spelt = flag.lstrip().startswith(("{", "[")) and not os.path.exists(flag)
+    try:
+        return json.loads(flag if spelt else decode_text(Path(flag).expanduser().read_bytes()))
+    except OSError as error:
+        raise InputError(f"Cannot read the {name} in {brief(flag)}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"Cannot read the {name} in {brief(flag)}: it is not JSON ({error}).") from None
 
 
 def print_json(fields: object) -> None:

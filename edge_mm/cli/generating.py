@@ -16,20 +16,24 @@ from typer import Argument, Exit, Option
 
 from ..api.drawings import picture_paths, save_pictures
 from ..api.loading import load
+from ..api.messages import with_sources
 from ..api.model import Model
 from ..api.painting import sizes_for
 from . import flags
-from .flags import note, per_stage, picture_size, print_json
-from ..core.errors import EdgeMMError, InputError, check_choice
-from ..engine.answers import Answer, Options
+from .flags import choice_texts, json_in, note, per_stage, picture_size, print_json, stop_texts
+from ..components.schema import check_schema
+from ..core.errors import EdgeMMError, InputError, check_choice, check_count
+from ..core.types import Json
+from ..engine.answers import Options, check_options
+from ..engine.findings import Findings
 from ..engine.replies import Reply, Stream
-from ..families.florence2.tasks import TASKS
 from ..families.registry import DEFAULT_MODEL
 from ..inputs.pictures import Still
+from ..jobs.items import located
 
 # %% ../../nbs/cli/03_generating.ipynb #5aacf2c1
 def ask(
-    prompt: Annotated[str, Argument(help="The question. <image> places a picture in it.")],
+    prompt: Annotated[str | None, Argument(help="The question. <image> places a picture in it.")] = None,
     image: flags.Images = None,
     video: flags.Videos = None,
     model: flags.Source = DEFAULT_MODEL,
@@ -57,30 +61,44 @@ def ask(
     tokenizer: flags.Tokenizer = None,
     image_size: flags.ImageSize = None,
     out: Annotated[
-        str | None, Option("--out", "-o", help="Florence-2: save the picture with what was found on it.")
+        str | None, Option("--out", "-o", help="Save the picture with the boxes of the answer on it.")
     ] = None,
     overwrite: flags.Overwrite = False,
     record: Annotated[str | None, Option(help="Write a recording for the doctor to this .npz file.")] = None,
     as_json: flags.AsJson = False,
+    stop: flags.Stop = None,
+    choices: flags.Choices = None,
+    schema: flags.Schema = None,
+    logprobs: flags.Logprobs = False,
+    top_logprobs: flags.TopLogprobs = None,
+    keep_special: flags.KeepSpecial = False,
+    max_pixels: flags.MaxPixels = None,
+    messages: flags.Messages = None,
 ) -> None:
     "Answer a question, about pictures or not."
     options = checked_options(detail, locals())
     pictures, clips = [Still.peek(path).source for path in image or []], [_file(path) for path in video or []]
+    history = _messages(messages)
+    if history and prompt is not None:
+        history.append({"role": "user", "content": prompt})
+    if (asked := history or prompt) is None:
+        raise InputError("Give a question, or --messages.")
     if out is not None:
         picture_paths(out, 1, overwrite=overwrite)
-        if not any(tag in prompt for tag, task in TASKS.items() if task.kind):
-            raise InputError(f"--out draws what Florence-2 finds, for {', '.join(t for t in TASKS if TASKS[t].kind)}.")
+        if not (pictures or history) or schema is not None:
+            raise InputError("--out draws the boxes of an answer, so it needs a picture, and takes no --schema.")
+    request = Json(options, images=pictures, videos=clips, system=system, detail=detail, max_pixels=max_pixels)
     with load_from(locals()) as loaded:
+        if out is not None and not (loaded.family.vision and loaded.family.vision.keeps_picture):
+            raise InputError("--out draws the boxes of an answer, and this model writes none.")
         if as_json or record:
-            reply = loaded.ask(
-                prompt, images=pictures, videos=clips, system=system, detail=detail, record=record, **options
-            )
+            reply = loaded.ask(asked, record=record, **request)
             print_json(asdict(reply)) if as_json else _show(Stream(iter([reply.text]), lambda: reply))
         else:
-            reply = _show(loaded.stream(prompt, images=pictures, videos=clips, system=system, detail=detail, **options))
+            reply = _show(loaded.stream(asked, **request))
     if out is not None:
-        if reply.parsed is None:
-            raise InputError("--out draws what Florence-2 finds, and this is another model.")
+        if not isinstance(reply.parsed, Findings):
+            raise InputError("--out draws the boxes of an answer, and this one has none. Ask where something is.")
         note(f"Saved {save_pictures([reply.parsed.draw()], out, overwrite=overwrite)[0]}")
 
 # %% ../../nbs/cli/03_generating.ipynb #e1191b67
@@ -111,6 +129,14 @@ def chat(
     adapter: flags.Adapter = None,
     tokenizer: flags.Tokenizer = None,
     as_json: flags.AsJson = False,
+    stop: flags.Stop = None,
+    choices: flags.Choices = None,
+    schema: flags.Schema = None,
+    logprobs: flags.Logprobs = False,
+    top_logprobs: flags.TopLogprobs = None,
+    keep_special: flags.KeepSpecial = False,
+    max_pixels: flags.MaxPixels = None,
+    messages: flags.Messages = None,
 ) -> None:
     "Talk, a line a turn. /image PATH and /video PATH add to the next turn, /reset starts again, /quit ends."
     options = checked_options(detail, locals())
@@ -119,8 +145,9 @@ def chat(
         [_file(path) for path in video or []],
         False,
     )
+    history, settings = _messages(messages), Json(options, detail=detail, max_pixels=max_pixels)
     with load_from(locals()) as loaded:
-        conversation = loaded.chat(system=system)
+        conversation = loaded.chat(system=system, messages=history)
         for line in _lines():
             command, _, path = line.partition(" ")
             try:
@@ -129,15 +156,13 @@ def chat(
                 elif command == "/video":
                     filmed.append(_file(path.strip().strip("'\"")))
                 elif command == "/reset":
-                    conversation, waiting, filmed = loaded.chat(system=system), [], []
+                    conversation, waiting, filmed = loaded.chat(system=system, messages=history), [], []
                 else:
                     pictures, clips, waiting, filmed = waiting, filmed, [], []
                     if as_json:
-                        print_json(
-                            asdict(conversation.ask(line, images=pictures, videos=clips, detail=detail, **options))
-                        )
+                        print_json(asdict(conversation.ask(line, images=pictures, videos=clips, **settings)))
                     else:
-                        _show(conversation.stream(line, images=pictures, videos=clips, detail=detail, **options))
+                        _show(conversation.stream(line, images=pictures, videos=clips, **settings))
             except EdgeMMError as error:  # a mistake must not cost the conversation
                 note(f"Error: {error}")
                 failed = True
@@ -220,9 +245,26 @@ def load_from(given: dict[str, Any]) -> Model:
 def checked_options(detail: str, given: dict[str, Any]) -> Options:
     "The generation options among a command's arguments."
     check_choice("detail", detail, ("low", "high"))
-    options = cast(Options, {name: given.get(name) for name in Options.__annotations__})
-    Answer.start([], options, {}, 0, 1)
-    return options
+    if given.get("max_pixels") is not None:
+        check_count("max_pixels", given["max_pixels"])
+    options: Json = {name: given.get(name) for name in Options.__annotations__}
+    options["stop"] = stop_texts(options["stop"]) if options["stop"] else None
+    options["choices"] = choice_texts(options["choices"]) if options["choices"] else None
+    if options["schema"] is not None:
+        options["schema"] = json_in("schema", options["schema"])
+        check_schema(options["schema"])
+    check_options(cast(Options, options))
+    return cast(Options, options)
+
+
+def _messages(flag: str | None) -> list[Json] | None:
+    "The messages in a file, alone or under that key. Its paths start from its own folder."
+    if flag is None:
+        return None
+    found, home = json_in("messages", flag), os.path.dirname(flag) if os.path.isfile(flag) else ""
+    if isinstance(found, dict) and list(found) == ["messages"]:
+        found = found["messages"]
+    return with_sources(found, lambda source: located(source, home) if isinstance(source, str) else source)
 
 
 def _file(path: str) -> str:
@@ -235,8 +277,14 @@ def _show(stream: Stream) -> Reply:
     for piece in stream:
         print(piece, end="", flush=True)
     print(flush=True)
-    note(*(f"Warning: {warning}" for warning in stream.reply.warnings), stream.reply.summary())
-    return stream.reply
+    reply = stream.reply
+    for choice, share in (reply.probabilities or {}).items():
+        note(f"{choice}: {share:.4f}")
+    for place, logprob in enumerate(reply.logprobs or []):
+        rivals = [f"{token}: {value:.3f}" for token, value in (reply.top_logprobs[place] if reply.top_logprobs else [])]
+        note(f"Token {reply.tokens[place]}: {logprob:.3f}" + f" (likeliest {', '.join(rivals)})" * bool(rivals))
+    note(*(f"Warning: {warning}" for warning in reply.warnings), reply.summary())
+    return reply
 
 
 def _lines() -> Iterator[str]:

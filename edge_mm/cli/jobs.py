@@ -61,6 +61,13 @@ def batch(
     tokenizer: flags.Tokenizer = None,
     image_size: flags.ImageSize = None,
     as_json: flags.AsJson = False,
+    stop: flags.Stop = None,
+    choices: flags.Choices = None,
+    schema: flags.Schema = None,
+    logprobs: flags.Logprobs = False,
+    top_logprobs: flags.TopLogprobs = None,
+    keep_special: flags.KeepSpecial = False,
+    max_pixels: flags.MaxPixels = None,
 ) -> None:
     "Answer every item of a folder or a list."
     options = checked_options(detail, locals())
@@ -74,6 +81,7 @@ def batch(
             prompt=prompt,
             system=system,
             detail=detail,
+            max_pixels=max_pixels,
             compare=second,
             ray=ray,
             workers=workers,
@@ -117,6 +125,11 @@ def evaluate(
     threads: flags.Threads = None,
     tokenizer: flags.Tokenizer = None,
     as_json: flags.AsJson = False,
+    stop: flags.Stop = None,
+    choices: flags.Choices = None,
+    schema: flags.Schema = None,
+    keep_special: flags.KeepSpecial = False,
+    max_pixels: flags.MaxPixels = None,
 ) -> None:
     "Score several models on a list of questions, and compare them."
     given = dict(locals())
@@ -145,6 +158,7 @@ def evaluate(
             prompt=prompt,
             system=system,
             detail=detail,
+            max_pixels=max_pixels,
             ray=ray,
             workers=workers,
             **options,

@@ -24,7 +24,7 @@ from ..core.files import path_of
 from ..core.identity import digest
 from ..core.types import Json
 from ..engine.answers import Options
-from .batch import checked_job
+from .batch import check_suited, checked_job
 from .cluster import results_of
 from .items import Item, Items, read_items
 from .measuring import Measurer
@@ -45,6 +45,7 @@ def evaluate(
     prompt: str | None = None,
     system: str | None = None,
     detail: str = "low",
+    max_pixels: int | None = None,
     ray: str | None = None,
     workers: int | None = None,
     **options: Unpack[Options],
@@ -52,7 +53,9 @@ def evaluate(
     "Put every item to every model, and compare them."
     named, first = _named(models, reference)
     scorer = metric if callable(metric) else METRICS[check_choice("metric", metric or "exact", METRICS)]
-    asked, questions = checked_job(detail, options), keyed(read_items(items, prompt, system))
+    asked, questions = checked_job(detail, options, max_pixels), keyed(read_items(items, prompt, system))
+    for model in named.values():
+        check_suited(model, asked)
     facts = {name: describe(named[name]) for name in (first, *named)}
     made_by = {name: {"model": facts[name], "compared_with": facts[first], "options": asked} for name in facts}
 

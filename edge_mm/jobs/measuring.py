@@ -21,7 +21,7 @@ from ..engine.answers import Options
 from ..engine.decoders import Decoder
 from ..engine.replies import Reply
 from .items import Item
-from .rows import faults_into, item_row, steps_of
+from .rows import faults_into, given_by, item_row, steps_of
 
 # %% ../../nbs/jobs/12_measuring.ipynb #1ee88c0f
 class Attempt(NamedTuple):
@@ -30,13 +30,13 @@ class Attempt(NamedTuple):
     prompter: Prompter
     request: Request
     reply: Reply
-    logits: Floats | None  # at each step, unless there were beams
+    logits: Floats | None  # at each step, unless there were beams or choices
     costs: Json
 
     def logits_for(self, tokens: list[int]) -> Floats:
         "Its logits with `tokens` dictated."
-        if self.logits is not None and tokens == steps_of(self.reply):
-            return self.logits
+        if self.logits is not None and tokens == steps_of(self.reply) and len(tokens) <= len(self.logits):
+            return self.logits[: len(tokens)]  # a stop may have taken more steps
         return score(self.prompter, self.request, tokens)
 
 
@@ -45,7 +45,7 @@ class Measurer:
 
     def __init__(self, models: Sequence[Model], options: Json) -> None:
         self.models, self.options = models, dict(options)
-        self.detail = self.options.pop("detail")
+        self.seeing = {name: self.options.pop(name, None) for name in ("detail", "max_pixels")}
         self._seen: dict[int, tuple[object, list[Picture], list[Picture], float]] = {}  # the last, by set of graphs
 
     def __call__(self, task: Json) -> Json:
@@ -59,7 +59,7 @@ class Measurer:
                 rows[index] |= {
                     name: getattr(attempt.reply, name) for name in ("text", "finish_reason", "tokens", "warnings")
                 }
-                rows[index] |= attempt.costs
+                rows[index] |= attempt.costs | given_by(attempt.reply)
                 if index == 0:
                     tokens = steps_of(attempt.reply)
                     expected, text = attempt.logits_for(tokens), model.family.answer_text(tokens)
@@ -74,21 +74,21 @@ class Measurer:
         graphs, files = id(model.engine.graphs), (item.home, item.images, item.videos)
         if graphs not in self._seen or self._seen[graphs][0] != files:
             start = time.perf_counter()
-            images = [model.encode(item.locate(name), detail=self.detail) for name in item.images]
-            videos = [model.encode(video=item.locate(name), detail=self.detail) for name in item.videos]
+            images = [model.encode(item.locate(name), **self.seeing) for name in item.images]
+            videos = [model.encode(video=item.locate(name), **self.seeing) for name in item.videos]
             self._seen[graphs] = files, images, videos, time.perf_counter() - start
         return self._seen[graphs][1:]
 
     def _attempt(self, model: Model, item: Item) -> Attempt:
         images, videos, looking = self._pictures(model, item)
         prompter = Prompter(model.family, model.engine)
-        request = prompter.request(item.prompt, images, videos, item.system, self.detail)
+        request = prompter.request(item.asked, images, videos, item.system, **self.seeing)
         run, start = Run(prompter, [request], cast(Options, self.options), None, scored=True), time.perf_counter()
         ticks = [time.perf_counter() - start for _ in run.steps()]
         assert run.decoder
         costs = {"first_token": looking + ticks[0], "steps": len(ticks) - 1, "decoding": ticks[-1] - ticks[0]}
         (answer,) = run.answers
-        logits = None if answer.search else np.stack(answer.scored or [])
+        logits = np.stack(answer.scored) if answer.scored and not answer.search else None
         return Attempt(
             prompter, request, run.replies()[0], logits, costs | {"cache_bytes": _cache_bytes(model, run.decoder)}
         )

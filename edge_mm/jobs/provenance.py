@@ -8,6 +8,7 @@ __all__ = ['describe', 'flattened', 'keyed', 'format_1_settings']
 # %% ../../nbs/jobs/09_provenance.ipynb #88a23595
 import glob
 import hashlib
+import json
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -58,7 +59,9 @@ def flattened(facts: Json, prefix: str = "") -> Json:
     "The facts that tell two runs apart, by dotted names."
     flat: Json = {}
     for key, value in facts.items():
-        if isinstance(value, dict):
+        if f"{prefix}{key}" == "options.schema":  # its keys are the user's, and their order counts
+            flat["options.schema"] = json.dumps(value)
+        elif isinstance(value, dict):
             flat |= flattened(value, f"{prefix}{key}.")
         elif key not in ("name", "revision", "adapter", "adapter_revision"):
             flat[f"{prefix}{key}"] = value
@@ -71,8 +74,9 @@ def keyed(items: Sequence[Item]) -> dict[str, Item]:
     with progress("Reading the files", len(items), "item") as bar:
         for item in items:
             words = {name: getattr(item, name) for name in ("id", "prompt", "images", "videos", "system", "error")}
+            words |= {"messages": item.messages} if item.messages else {}
             seen[name := digest(words | {"home": ""})] += 1
-            files = [content(item.locate(file)) for file in (*item.images, *item.videos)]
+            files = [content(item.locate(file)) for file in item.files]
             found[f"{name}-{seen[name]}-{digest(files)}"] = item
             bar.update()
     return found
