@@ -102,10 +102,17 @@ def with_moments(
 
 
 def needs_moments(family: Family, recipe: Recipe) -> bool:
-    "Whether the decoder is in int4, is small enough for its moments to fit 2 GB, and can be asked for plain text."
+    "Whether the decoder is to be rounded to int4, is small enough for its moments to fit 2 GB, and writes plain text."
     size = 4 * family.text.layers * (3 * family.text.width**2 + family.text.mlp_width**2)
     writes = family.tokenizer.present and not family.prompt_lengths() and not family.painter
-    return recipe.precision["decoder"] == "int4" and size < 2e9 and writes and family.default_context() >= 1024
+    is_rounded = family.packing and family.packing.bits <= 4  # by its makers, whose grid is kept
+    return (
+        recipe.precision["decoder"] == "int4"
+        and not is_rounded
+        and size < 2e9
+        and writes
+        and family.default_context() >= 1024
+    )
 
 
 def calibrated(

@@ -56,6 +56,8 @@ def transformers_stages(
         raise EdgeMMError("it is not used for this model or layout")
     if family.options.adapter:
         raise EdgeMMError("an adapter is merged in")
+    if family.packing:
+        raise EdgeMMError(f"it does not read {family.packing} by itself")
     reference = Reference(source, processor=family.reference.processor(source))
     inputs, seen = _inputs(reference, family, prompt, request, system, detail), dict[str, list[Array]]()
     ids = inputs["input_ids"]
@@ -77,10 +79,17 @@ def transformers_stages(
         if "prompt_embeddings" not in like:  # the decoder itself reads the prompt
             first = reference.model.get_submodule(modules["layer.0"])
             first.register_forward_pre_hook(lambda _, given: keep("embeddings", given[0]))
+            for layer in range(1, family.text.deep_layers + 1):
+                reference.model.get_submodule(modules[f"layer.{layer}"]).register_forward_pre_hook(
+                    lambda _, given, layer=layer: keep(f"into.{layer}", given[0])
+                )
         with torch.no_grad():
             seen["logits"] = [reference.model(**inputs, use_cache=False).logits[0, -len(tokens) :].numpy()]
         if "embeddings" in seen and request.pictures:
-            seen["features"] = [seen["embeddings"][0][0, : len(request.ids)][np.equal(request.ids, family.placeholder)]]
+            layers = range(family.text.deep_layers)
+            deep = [seen[f"into.{n + 1}"][0] - seen[f"layer.{n}"][0] for n in layers]  # added between two layers
+            rows = np.concatenate([seen["embeddings"][0], *deep], axis=-1)[0, : len(request.ids)]
+            seen["features"] = [rows[np.equal(request.ids, family.placeholder)]]
 
     for stage, arrays in seen.items():
         if sum(array.size for array in arrays) == sum(array.size for array in like.get(stage, [])):

@@ -24,9 +24,10 @@ from ..engine.engine import Engine, own_decoder
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
 from ..families.registry import DEFAULT_MODEL, choose_family
+from ..graphs.names import layer_of
 from ..inputs.checkpoints import find_checkpoint
 from ..inputs.pictures import PictureLike, Still, listed_pictures
-from ..inputs.weights import Stored, Weights
+from ..inputs.weights import Grid, Stored, Weights
 from ..porting.export import build_graphs
 from ..porting.recipe import ByStage, Recipe, cpu_groups, stage_names
 from ..vendors.base import Traffic
@@ -81,15 +82,23 @@ class Plan:
 
 
 class _Shapes(Weights):
-    "Weights that have whatever is claimed, and no values."
+    "Weights that have whatever is claimed, and no values. The decoder's matrices are packed as the config says."
+
+    def __init__(self, family: Family) -> None:
+        super().__init__({})
+        self.packing, self.layers = family.packing, f"{family.decoder_path}."
 
     def claim(self, name: str, *shape: int) -> Callable[[], Array]:
-        return self.tensors.setdefault(name, Stored(shape, partial(np.broadcast_to, np.float32(0), shape))).read
+        zeros, packing, grid = partial(np.broadcast_to, np.float32(0), shape), self.packing, None
+        is_matrix = len(shape) == 2 and name.startswith(self.layers) and layer_of(name)
+        if packing and is_matrix and not any(part in name for part in packing.in_float):
+            grid = Grid(packing.bits, packing.groups(shape[1]), packing.symmetric, lambda: (zeros(), zeros()))
+        return self.tensors.setdefault(name, Stored(shape, zeros, grid)).read
 
 
 def _weight_bytes(family: Family, recipe: Recipe, widest: int) -> tuple[dict[str, int], int]:
     "The bytes of each stage, with no number wider than `widest` bytes; and how many numbers the tables hold."
-    weights, sizes = _Shapes({}), {}
+    weights, sizes = _Shapes(family), {}
     for stage, files in build_graphs(family, weights, recipe).items():
         tensors = [value.const_value for model in files.values() for value in model.graph.initializers.values()]
         sizes[stage] = sum(

@@ -27,6 +27,7 @@ def build_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[str, 
     "For each stage, its graphs by file name, in running order."
     from edge_mm.graphs.builder import Net
     from edge_mm.graphs.emulate import emulate
+    from edge_mm.graphs.grids import keep_grids
     from edge_mm.graphs.quantize import quantize
     from edge_mm.graphs.repair import scale_norms
     from edge_mm.graphs.row_integers import integer_rows
@@ -53,6 +54,10 @@ def build_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[str, 
                     PRECISIONS[name],
                     {node for node in chosen if chosen[node] == name}.__contains__,
                 )
+                integer = stage not in plans or plans[stage].integer
+                if family.packing and family.packing.bits <= bits <= 8 and recipe.form[stage] == "fused":
+                    keep_grids(model, weights, bits, integer=integer, only=only)
+                    bits = 8 if stage == "decoder" else bits  # a matrix that is off its grid is not rounded so hard
                 if name == "int8" and recipe.form[stage] == "fused" and stage in plans and plans[stage].integer_rows:
                     integer_rows(
                         model, {node for node in chosen if chosen[node] == name and layer_of(node or "")}.__contains__
@@ -61,7 +66,7 @@ def build_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[str, 
                     quantize(
                         model,
                         bits,
-                        integer=stage not in plans or plans[stage].integer,
+                        integer=integer,
                         only=only,
                         moments=recipe.moments if bits == 4 else {},
                     )

@@ -110,6 +110,8 @@ class Recipe:
                     'A fused decoder cannot be cut, and needs a head_dim that 8 divides. Use form="portable".'
                 )
             forms["decoder"] = forms["decoder"] or "portable"
+        if family.packing and family.packing.bits <= 4 and forms["decoder"] != "portable":
+            precisions["decoder"] = precisions["decoder"] or "int4"
         recipe = cls(
             {stage: value or "int8" for stage, value in precisions.items()},
             {stage: check_choice("form", value or "fused", ("fused", "portable")) for stage, value in forms.items()},

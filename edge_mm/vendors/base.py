@@ -15,7 +15,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ..core.errors import CheckpointError, check_count
+from ..core.errors import CheckpointError, InputError, check_count
 from ..core.types import Array, Json
 from ..engine.bundle import EXPECTED, Bundle
 from ..engine.engine import Engine
@@ -62,6 +62,15 @@ class Order:
     stand_in: bool
     out: Path
     expected: Mapping[str, Array] = field(default_factory=dict)  # what `edge-mm check` is to find on the board
+
+    def check_packing(self, tool: str, bits: int) -> None:
+        "Refuse a quantised checkpoint for a `tool` that reads it itself, unless it is plain GPTQ at `bits`."
+        packing = self.family.packing
+        if packing and not self.stand_in and (packing.layout, packing.bits) != ("gptq", bits):
+            raise InputError(
+                f"{tool} reads the checkpoint itself, and is known to read GPTQ at {bits} bits, not {packing}. "
+                "Export the model's float release."
+            )
 
     def save_expected(self, folder: Path) -> None:
         "Put the expected outputs into the bundle that is being written in `folder`."

@@ -56,6 +56,7 @@ class Axera(Vendor):
             raise InputError(
                 "Pulsar2 reads the checkpoint itself, a layer to a file: no layers_per_graph, and no adapter."
             )
+        order.check_packing("Pulsar2", 4)
         if order.stand_in and "int4" in order.precision.values():
             raise InputError(
                 f"The {order.target}'s stand-in does not imitate that precision. The doctor emulates w4a16."
