@@ -17,6 +17,7 @@ from .flags import note
 from .generating import ask, chat, draw
 from .jobs import batch, bench, evaluate
 from .preparing import convert, export, info
+from .serving import serve
 from .tooling import cache, setup, stand_in
 from ..core.errors import EdgeMMError
 
@@ -30,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for command in (ask, chat, draw, batch, evaluate, export, convert, check, doctor, audit, plan):
+    for command in (ask, chat, draw, serve, batch, evaluate, export, convert, check, doctor, audit, plan):
         app.command()(command)
     for tool in (bench, info, cache, setup):
         app.command()(tool)
