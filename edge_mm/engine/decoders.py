@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..backends.protocol import Graph, InPlaceGraph, Tensors
+from ..components.cross_cache import CrossCache
 from ..components.kv_cache import KVCache
 from ..components.masks import causal_mask
 from ..core.errors import BackendError, InputError
@@ -64,7 +65,7 @@ class StaticDecoder(ABC):
         self.text, self.groups, self.cache, self.parts = text, groups, cache, parts or Parts()
         self.row_bytes = cache.nbytes // (cache.rows * batch)
         self.lengths, self.regimes = [0] * batch, [0] * batch
-        self.cross = cross or {}  # an encoder's cross cache and its mask, the same at every step
+        self.cross = CrossCache(cross or {}, batch)  # what an encoder made of the prompts, the same at every step
         self.learned_positions = learned_positions  # rows that are added to the embeddings, in place of a rotation
         self._spans = np.zeros((batch, 1), np.int64)  # each request's length, by position, at the end of this step
         self._deep: dict[int, Floats] = {}  # by layer, what is added to its input in the chunk under way
@@ -78,8 +79,11 @@ class StaticDecoder(ABC):
             if not self.lengths[request]:
                 self.regimes[request] = self.text.rotary.regime(self._spans[request, 0])
         output = np.empty_like(embeddings[..., : self.text.width])
+        batches = self.groups.split(
+            batch, tokens, stored + tokens, fits=lambda start, stop: self.cross.cuts_evenly(first + start, first + stop)
+        )
         with progress("Reading the prompt", batch * tokens, "token", show=tokens > self.groups.chunk) as bar:
-            for part in self.groups.split(batch, tokens, stored + tokens):
+            for part in batches:
                 requests, done = slice(first + part.start, first + part.stop), 0
                 while done < tokens:
                     group = self.groups.pick(part.stop - part.start, tokens - done, max(self.lengths[requests]))
@@ -131,6 +135,7 @@ class StaticDecoder(ABC):
 
     def reorder(self, requests: Sequence[int]) -> None:
         self.cache.reorder(requests, rows=max(self.lengths))
+        self.cross.reorder(requests)
         self.lengths = [self.lengths[request] for request in requests]
         self.regimes, self._spans = [self.regimes[request] for request in requests], self._spans[list(requests)]
 
@@ -162,7 +167,7 @@ class PortableDecoder(StaticDecoder):
             layers=text.layers, batch=batch, rows=1, kv_heads=text.kv_heads, head_dim=text.head_dim, dtype=cache_dtype
         )
         super().__init__(text, groups, batch, cache, **options)
-        self.cross = {name: rows.astype(cache_dtype, copy=False) for name, rows in self.cross.items()}
+        self.cross.arrays = {name: rows.astype(cache_dtype, copy=False) for name, rows in self.cross.arrays.items()}
         self.mask_value = mask_value
         self.chain = [(graph, [n for n in range(text.layers) if f"k_cache.{n}" in graph.inputs]) for graph in graphs]
 
@@ -174,7 +179,7 @@ class PortableDecoder(StaticDecoder):
         mask = causal_mask(group.tokens, cache_rows=group.rows, cached=lengths, real=real, value=self.mask_value)
         if self.parts.mask:
             self.parts.narrow(mask, lengths, real, self.mask_value)
-        shared = {"mask": mask, **self.cross, **self._deep_feeds()}
+        shared = {"mask": mask, **self.cross.read(requests), **self._deep_feeds()}
         if self.learned_positions is None:
             shared["cos"], shared["sin"] = self._rotary_rows(requests, positions)
         trace.tap("mask", mask)
@@ -220,7 +225,7 @@ class FusedDecoder(StaticDecoder):
             feeds |= {"cos": cos, "sin": sin, "order": np.arange(len(cos), dtype=np.int64).reshape(hidden.shape[:2])}
         if self.parts.mask:
             feeds["bias"] = self._bias(self.lengths[requests], group.tokens, real)
-        output = self._binding(requests)(feeds)["output"]
+        output = self._binding(requests)(feeds | self.cross.read(requests))["output"]
         if self.parts.cache:
             self._store_again(requests, real)
         return trace.through(f"layer.{self.text.layers - 1}", output[:, :real])
@@ -243,7 +248,7 @@ class FusedDecoder(StaticDecoder):
         if self._bound_to is not self.cache.keys:  # the cache has grown or been reordered
             self._bound_to, self._bindings = self.cache.keys, {}
         if (key := (requests.start, requests.stop)) not in self._bindings:
-            inputs, outputs = dict(self.cross), {}
+            inputs, outputs = {}, {}
             for layer in range(self.text.layers):
                 for name, buffer in zip("kv", self.cache.read(layer), strict=True):
                     inputs[f"{name}_cache.{layer}"] = outputs[f"{name}.{layer}"] = buffer[requests]

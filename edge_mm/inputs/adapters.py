@@ -23,6 +23,7 @@ from .weights import Stored, Weights, open_weights
 
 # %% ../../nbs/inputs/08_adapters.ipynb #5f58df6a
 _WRAPPERS = {"base_model", "model", "language_model", "text_model", "base_layer"}
+_EMBEDDINGS = ("embed_tokens.weight", "shared.weight")
 _UNMERGED = (
     "lora_bias",
     "layer_replication",
@@ -73,9 +74,10 @@ class Adapter:
 
         names = {_bare(name): name for name in weights.tensors}
         changed = {*whole, *(f"{_bare(module)}.weight" for module in factors)}
-        if changed & {"lm_head.weight", "embed_tokens.weight"} and "lm_head.weight" not in names:  # untie the head
+        tables = [names[name] for name in _EMBEDDINGS if name in names]
+        if tables and changed & {"lm_head.weight", *_EMBEDDINGS} and "lm_head.weight" not in names:  # untie the head
             names["lm_head.weight"] = "lm_head.weight"
-            weights.tensors["lm_head.weight"] = weights.tensors[names["embed_tokens.weight"]]
+            weights.tensors["lm_head.weight"] = weights.tensors[tables[0]]
         if strangers := sorted(changed - names.keys()):
             raise self._misfit(f"the checkpoint has no {strangers[0]}")
         for key, tensor in whole.items():

@@ -71,7 +71,7 @@ def tiny_florence(*, side: int = 64, text: Json | None = None, **options: Any) -
     vision = {"embed_dim": [8, 16, 32, 64], "depths": [1, 1, 2, 1], "window_size": 4}
     vision |= {"num_heads": [1, 2, 4, 8], "num_groups": [2, 2, 2, 4], "projection_dim": text["d_model"]}
     config = hf.Florence2Config(
-        text_config=text | {"model_type": "bart", "vocab_size": len(processor.tokenizer)},
+        text_config={"model_type": "bart", "vocab_size": len(processor.tokenizer)} | text,
         vision_config=vision,
         image_token_id=processor.image_token_id,
         **{"tie_word_embeddings": False} | options,

@@ -6,6 +6,7 @@
 __all__ = ['Bart']
 
 # %% ../../../nbs/families/bart/01_family.ipynb #7354541b
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, ClassVar, NoReturn
 
 import numpy as np
 
-from ...components.cross_cache import pad_prompt, prompt_lengths
+from ...components.cross_cache import pad_prompt, prompt_lengths, stack_prompts
 from ...components.positions import position_ids
 from ...core.errors import CheckpointError, InputError, PartError
 from ...core.types import Array, Floats, Ints
@@ -25,7 +26,8 @@ from ..base import Family, StagePlan, Start
 from ..counterpart import Counterpart
 from ..vision import without_escapes
 from ...inputs.configs import Configs
-from ...inputs.weights import Weights, open_weights
+from ...inputs.unpacking import open_unpacked
+from ...inputs.weights import Stored, Weights
 
 if TYPE_CHECKING:
     import onnx_ir as ir
@@ -54,24 +56,24 @@ class Bart(Family):
         weights.rename({r"^(shared|encoder|decoder)\.": r"model.\1."})
 
     def weights(self, folder: Path) -> Weights:
-        weights, path = open_weights(folder), self.decoder_path
-        if self.options.adapter:
-            self.options.adapter.merge_into(weights)
-        self.rename(weights)
+        "A file holds the shared embeddings under some of four names. An adapter must meet them under all."
+        weights, path = open_unpacked(folder, self.packing), self.decoder_path
         names = [f"{path}.{name}.weight" for name in ("shared", "encoder.embed_tokens", "decoder.embed_tokens")]
-        copies = [weights.tensors.pop(name) for name in names if name in weights]
-        if any(not np.array_equal(copies[0].read(), copy.read()) for copy in copies[1:]):
-            raise CheckpointError(
-                "The encoder and the decoder have different embeddings, and only shared ones are built."
-            )
-        if copies or "lm_head.weight" in weights:
-            weights.tensors[names[0]] = copies[0] if copies else weights.tensors["lm_head.weight"]
+        stored = [name for name in weights.tensors if re.search(r"\b(shared|embed_tokens)\.weight$", name)]
+        heads = [tensor for name, tensor in weights.tensors.items() if name.endswith("lm_head.weight")]
+        if copies := [weights.tensors.pop(name) for name in stored] or heads:
+            weights.tensors |= dict.fromkeys(names, _one_of(copies, "The checkpoint"))
+        if adapter := self.options.adapter:
+            adapter.merge_into(weights)
+        if copies:
+            weights.tensors[names[0]] = _one_of([weights.tensors.pop(name) for name in names], "The adapter")
+        self.rename(weights)
         return weights
 
     def decoder_graph(self, net: "Net", layers: range) -> "ir.Model":
         from edge_mm.families.bart.graphs import bart_decoder
 
-        return bart_decoder(net / self.decoder_path, self.text, layers)
+        return bart_decoder(net / self.decoder_path, self.text, layers, several=not self.options.one_shape)
 
     def stages(self) -> dict[str, StagePlan]:
         return {"encoder": StagePlan(self._encoder), "head": StagePlan(self._head)}
@@ -123,20 +125,38 @@ class Bart(Family):
         return 1
 
     def begin(self, engine: Engine, prompts: Sequence[tuple[Floats, Ints]], trace: Trace) -> Iterator[Start]:
-        "The encoder reads each prompt into a cross cache of its own, and the decoder is fed only the start id."
+        "The encoder reads each prompt into a cross cache, and the decoder is fed only the start id."
+        start, taken = (engine.look_up([self.text.start_id]), position_ids(1)), engine.graphs["decoder"][0].inputs
+        if len(prompts) > 1 and "cross_mask" in taken and not isinstance(taken["cross_mask"].shape[0], int):
+            caches = [self._read(engine, *prompt, trace) for prompt in prompts]
+            cross = stack_prompts(caches, value=engine.bundle.manifest.mask_value)
+            yield engine.decoder(len(prompts), cross=cross), [start] * len(prompts)
+        else:
+            for prompt in prompts:
+                yield engine.decoder(cross=self._read(engine, *prompt, trace)), [start]
+
+    def _read(self, engine: Engine, embeddings: Floats, positions: Ints, trace: Trace) -> dict[str, Array]:
+        "The cross cache of one prompt, and its mask."
         manifest = engine.bundle.manifest
-        for embeddings, positions in prompts:
-            if (last := positions.max()) >= self.text.max_positions:
-                raise PartError(
-                    f"A prompt part returned position {last}, and there are {self.text.max_positions} learned ones."
-                )
-            with trace.timed("encoder"):
-                read = trace.through("prompt_embeddings", embeddings)
-                placed = read + engine.look_up(positions[0], "prompt_positions")
-                length = min(length for length in manifest.prompt_lengths if length >= len(placed))
-                hidden, mask = pad_prompt(placed, length, value=manifest.mask_value)
-                cross = engine.run_named("encoder", {"hidden": hidden, "mask": mask})
-                states = cross.pop("output")[0, : len(placed)]
-            states[...] = trace.through("encoder", states)
-            start = engine.look_up([self.text.start_id]), position_ids(1)
-            yield engine.decoder(cross=cross | {"cross_mask": mask}), [start]
+        if (last := positions.max()) >= self.text.max_positions:
+            raise PartError(
+                f"A prompt part returned position {last}, and there are {self.text.max_positions} learned ones."
+            )
+        with trace.timed("encoder"):
+            read = trace.through("prompt_embeddings", embeddings)
+            placed = read + engine.look_up(positions[0], "prompt_positions")
+            length = min(length for length in manifest.prompt_lengths if length >= len(placed))
+            hidden, mask = pad_prompt(placed, length, value=manifest.mask_value)
+            cross = engine.run_named("encoder", {"hidden": hidden, "mask": mask})
+            states = cross.pop("output")[0, : len(placed)]
+        states[...] = trace.through("encoder", states)
+        return cross | {"cross_mask": mask}
+
+
+def _one_of(copies: Sequence[Stored], source: str) -> Stored:
+    "The embeddings that all `copies` hold."
+    if any(copy is not copies[0] and not np.array_equal(copies[0].read(), copy.read()) for copy in copies):
+        raise CheckpointError(
+            f"{source} gives the encoder and the decoder different embeddings, and only shared ones are built."
+        )
+    return copies[0]

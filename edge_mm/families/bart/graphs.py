@@ -53,20 +53,39 @@ def bart_encoder(net: Net, text: BartConfig) -> ir.Model:
     return net.model()
 
 # %% ../../../nbs/families/bart/03_graphs.ipynb #90af2b63
-def _cross_attention(net: Net, x: Value, mask: Value, text: BartConfig, index: int) -> Value:
-    attn, heads, head_dim = net / "encoder_attn", text.heads, text.head_dim
-    keys = net.input(f"cross_k.{index}", heads, head_dim, "length")
-    values = net.input(f"cross_v.{index}", heads, "length", head_dim)
-    op, q = attn.op, linear(attn / "q_proj", x, text.width, text.width)
-    stacked = op.Transpose(op.Reshape(op.Mul(q, head_dim**-0.5), [-1, heads, head_dim]), perm=[1, 0, 2])
+def _on_one_prompt(net: Net, q: Value, keys: Value, values: Value, mask: Value, text: BartConfig) -> Value:
+    op = net.op
+    stacked = op.Transpose(op.Reshape(q, [-1, text.heads, text.head_dim]), perm=[1, 0, 2])  # [heads, queries, head_dim]
     y = op.MatMul(op.Softmax(op.Add(op.MatMul(stacked, keys), mask), axis=-1), values)
-    y = op.Reshape(op.Transpose(y, perm=[1, 0, 2]), op.Shape(x))
+    return op.Transpose(y, perm=[1, 0, 2])
+
+
+def _on_each_prompt(net: Net, q: Value, keys: Value, values: Value, mask: Value, text: BartConfig) -> Value:
+    op, heads, head_dim = net.op, text.heads, text.head_dim
+
+    def by_prompt(x: Value, *shape: int) -> Value:
+        return op.Reshape(x, op.Concat(op.Shape(mask, end=1), list(shape), axis=0))
+
+    q = op.Transpose(by_prompt(q, -1, heads, head_dim), perm=[0, 2, 1, 3])  # [prompts, heads, queries, head_dim]
+    scores = op.MatMul(q, by_prompt(keys, heads, head_dim, -1))
+    y = op.MatMul(op.Softmax(op.Add(scores, op.Unsqueeze(mask, [1])), axis=-1), by_prompt(values, heads, -1, head_dim))
+    return op.Transpose(y, perm=[0, 2, 1, 3])
+
+
+def _cross_attention(net: Net, x: Value, mask: Value, text: BartConfig, index: int, several: bool) -> Value:
+    attn = net / "encoder_attn"
+    stack, attend = ("stacked_heads", _on_each_prompt) if several else (text.heads, _on_one_prompt)
+    keys = net.input(f"cross_k.{index}", stack, text.head_dim, "length")
+    values = net.input(f"cross_v.{index}", stack, "length", text.head_dim)
+    q = attn.op.Mul(linear(attn / "q_proj", x, text.width, text.width), text.head_dim**-0.5)
+    y = attn.op.Reshape(attend(attn, q, keys, values, mask, text), attn.op.Shape(x))
     return _add_and_norm(net / "encoder_attn_layer_norm", x, linear(attn / "out_proj", y, text.width, text.width), text)
 
 
-def bart_decoder(net: Net, text: BartConfig, layers: range) -> ir.Model:
-    "The given layers of the decoder of the BART at `net`."
-    x, cross_mask = net.input("hidden", "batch", "tokens", text.width), net.input("cross_mask", 1, 1, "length")
+def bart_decoder(net: Net, text: BartConfig, layers: range, *, several: bool = False) -> ir.Model:
+    "The given layers of the decoder of the BART at `net`. With `several`, its rows may be those of several prompts."
+    x = net.input("hidden", "batch", "tokens", text.width)
+    cross_mask = net.input("cross_mask", "prompts" if several else 1, 1, "length")
     attend: Callable[..., Value] = (
         partial(attend_in_place, lengths=in_place_lengths(net))
         if net.fused
@@ -77,7 +96,7 @@ def bart_decoder(net: Net, text: BartConfig, layers: range) -> ir.Model:
     for index in layers:
         layer = net / "decoder.layers" / index
         x = _self_attention(layer, x, text, partial(attend, text=text, layer=index))
-        x = _mlp(layer, _cross_attention(layer, x, cross_mask, text, index), text, text.mlp_width)
+        x = _mlp(layer, _cross_attention(layer, x, cross_mask, text, index, several), text, text.mlp_width)
     net.output("output", x, "batch", "tokens", text.width)
     return net.model()
 

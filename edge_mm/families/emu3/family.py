@@ -17,7 +17,7 @@ from PIL import Image
 
 from ...components.grammar import ImageGrammar
 from ...components.patches import fit_pixel_budget
-from ...components.tiling import normalize_pixels
+from ...components.tiling import check_least_pixels, normalize_pixels
 from ...core.errors import CheckpointError, InputError, NumericsError
 from ...core.frozen import Frozen
 from ...core.types import Array, Floats, Ints, Json
@@ -115,12 +115,23 @@ class Emu3Vision(Vision):
         return least, least if detail == "low" else setting(self.configs.pictures, "max_pixels", 1024**2)
 
     def layout(self, size: tuple[int, int], detail: str) -> Layout:
-        least, most = self.budget(detail)
-        width, height = fit_pixel_budget(size, unit=self.codes.step, min_pixels=least, max_pixels=most)
+        return self._layout(*self._fitted(size, *self.budget(detail)))
+
+    def layout_within(self, size: tuple[int, int], detail: str, max_pixels: int) -> Layout:
+        seen = self._fitted(size, min(self.budget(detail)[0], max_pixels), max_pixels)
+        if math.prod(seen) > max_pixels:  # a small picture was enlarged, and rounded up
+            seen = self._fitted(seen, 1, max_pixels)
+        check_least_pixels(seen, max_pixels)
+        return self._layout(*seen)
+
+    def _fitted(self, size: tuple[int, int], least: int, most: int) -> tuple[int, int]:
+        return fit_pixel_budget(size, unit=self.codes.step, min_pixels=least, max_pixels=most)
+
+    def _layout(self, width: int, height: int) -> Layout:
         columns, rows = width // self.codes.step, height // self.codes.step
         tokens = rows * (columns + 1)
         block = _header(columns, rows) + self.marker * tokens + MARKERS["eof_token"] + MARKERS["eoi_token"]
-        return Layout(block, tokens, (columns, rows))
+        return Layout(block, tokens, (columns, rows), size=(width, height))
 
     def pixels(self, picture: Image.Image, layout: Layout) -> Floats:
         "The encoder's input, `[1, 3, height, width]`."

@@ -42,14 +42,14 @@ TOKEN_FILES = ("emu3.tiktoken", "emu3_vision_tokens.txt")
 _FIXED = ("<|endoftext|>", "<|im_start|>", "<|im_end|>", "<image>", *(f"<|extra_{n}|>" for n in range(1, 205)))
 _ENDS = {"bos_token": "<|extra_203|>", "eos_token": "<|extra_204|>", "pad_token": "<|endoftext|>"}
 _TEMPLATE = """\
+{% if messages[0].role != "system" %}You are a helpful assistant. {% endif %}
 {% for turn in messages %}
   {% set parts = [{"type": "text", "text": turn.content}] if turn.content is string else turn.content %}
   {% if turn.role != "system" %}{{ turn.role | upper }}: {% endif %}
   {% for part in parts if part.type == "image" %}<image>{% endfor %}
-  {% for part in parts if part.type == "text" %}
-    {% if turn.role == "assistant" %}{% generation %}{{ part.text }} {% endgeneration %}
-    {% else %}{{ part.text }} {% endif %}
-  {% endfor %}
+  {% set text = parts | selectattr("type", "eq", "text") | map(attribute="text") | join(" ") %}
+  {% if turn.role == "assistant" %}{% generation %}{{ text }} {% endgeneration %}
+  {% elif turn.role == "user" %}{{ text }}. {% else %}{{ text }} {% endif %}
 {% endfor %}
 {% if add_generation_prompt %}ASSISTANT:{% endif %}
 """

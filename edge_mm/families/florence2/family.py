@@ -15,7 +15,7 @@ from PIL import Image
 
 from ...components.cross_cache import prompt_lengths
 from ...components.locations import parse_locations
-from ...components.tiling import normalize_pixels
+from ...components.tiling import check_least_pixels, normalize_pixels
 from ...core.errors import CheckpointError, InputError, check_count
 from ...core.types import Floats, Json
 from ...engine.findings import Findings
@@ -23,7 +23,7 @@ from ..bart.family import Bart
 from ..base import StagePlan
 from ..counterpart import Counterpart
 from .original import ADDED_TOKENS, native_vision, rename_original
-from .tasks import TASKS, read_task
+from .tasks import TASKS, near_miss, read_task
 from ..vision import Layout, Vision, without_escapes
 from ...inputs.configs import Configs, setting, stated
 from ...inputs.pictures import Still
@@ -55,6 +55,8 @@ _VISION: Json = {
 }
 _PRONOUNS = ("I", "me", "you", "he", "him", "she", "her", "it", "we", "us", "they", "them", "this", "that")
 _UNGROUNDED = (*_PRONOUNS, "these", "those", "a", "an", "the")
+# What a user types stays text, but for locations and for the tokens that a fine-tune has added.
+_RESERVED = {"<s>", "</s>", "<pad>", "<unk>", "<mask>", *(token for token in ADDED_TOKENS if "loc_" not in token)}
 
 
 class FlorenceVision(Vision):
@@ -78,7 +80,11 @@ class FlorenceVision(Vision):
         return int(self.configs.model.get("image_token_id") or super().placeholder)
 
     def layout(self, size: tuple[int, int], detail: str) -> Layout:
-        return Layout(self.marker * self.tokens, self.tokens, (1, 1))
+        return Layout(self.marker * self.tokens, self.tokens, (1, 1), size=(self.side, self.side))
+
+    def layout_within(self, size: tuple[int, int], detail: str, max_pixels: int) -> Layout:
+        check_least_pixels((self.side, self.side), max_pixels, "Load it with a smaller image_size.")
+        return self.layout(size, detail)
 
     def pixels(self, picture: Image.Image, layout: Layout) -> Floats:
         resample = setting(self.configs.pictures, "resample", Image.Resampling.BICUBIC)
@@ -148,9 +154,13 @@ class Florence2(Bart):
         unmarked = re.sub(r"(?<!\\)<image>", "", prompt, count=1)
         if re.search(r"(?<!\\)<image>", unmarked):
             raise InputError(r"The prompt has two <image> markers for one picture. Write \<image> for the word itself.")
-        tag, text = read_task(unmarked, vocabulary=self.tokenizer)
-        text = self.tokenizer.as_text(without_escapes(text), keep=re.compile(r"<loc_\d+>").fullmatch)
+        tag, text = read_task(unmarked)
+        text = self.tokenizer.as_text(without_escapes(text), keep=lambda token: token not in _RESERVED)
         return [self.placeholder] * self.vision.tokens + self.tokenizer.encode(f"<s>{text}</s>"), tag
+
+    def prompt_warnings(self, prompt: str) -> list[str]:
+        warning = near_miss(prompt.replace("<image>", ""))
+        return [warning] if warning else []
 
     def answer_text(self, tokens: Sequence[int]) -> str:
         "Locations are special tokens, and stay in the text."

@@ -60,7 +60,7 @@ TEMPLATES = {
 }
 
 # %% ../../../nbs/families/internvl/04_original.ipynb #358aed8f
-_DECODERS = {f"{name}ForCausalLM": name.lower() for name in ("Qwen2", "Llama", "InternLM2", "Phi3")}
+_DECODERS = {f"{name}ForCausalLM": name.lower() for name in ("Qwen2", "Qwen3", "Llama", "InternLM2", "Phi3")}
 _TOWER = {
     "hidden_size": 3200,
     "intermediate_size": 12800,
@@ -78,6 +78,11 @@ class OriginalConfigs(Configs):
         super().__init__(folder)
         original = self._original = self.model
         tower, text = _TOWER | setting(original, "vision_config"), setting(original, "llm_config")
+        if original.get("flash_mode") is not None:
+            raise CheckpointError(
+                "InternVL3.5-Flash chooses each tile's tokens with a router, which is not built. "
+                "Use the same size without Flash, such as OpenGVLab/InternVL3_5-1B."
+            )
         if not isinstance(name := original.get("template"), str) or name not in TEMPLATES:
             raise CheckpointError(f"The template {name!r} is not supported; {', '.join(TEMPLATES)} are.")
         if original.get("use_llm_lora") or original.get("use_backbone_lora"):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from ...components.grammar import ImageGrammar
-from ...components.tiling import normalize_pixels
+from ...components.tiling import check_least_pixels, normalize_pixels
 from ...core.errors import InputError
 from ...core.types import Array, Floats, Json
 from ...engine.draw import DrawPlan
@@ -70,13 +70,26 @@ class JanusVision(Vision):
         return int(setting(self.configs.model, "image_token_id", 100581))
 
     def layout(self, size: tuple[int, int], detail: str) -> Layout:
-        return Layout(self.begin + self.marker * self.grid**2 + self.end, self.grid**2, (1, 1))
+        return Layout(self.begin + self.marker * self.grid**2 + self.end, self.grid**2, (1, 1), size=self._scaled(size))
+
+    def layout_within(self, size: tuple[int, int], detail: str, max_pixels: int) -> Layout:
+        check_least_pixels(self._scaled(size), max_pixels)
+        return self.layout(size, detail)
+
+    def _scaled(self, size: tuple[int, int]) -> tuple[int, int]:
+        "The makers' processor floors the short side, and transformers' rounds it."
+        side, least = self.tower["image_size"], setting(self.configs.pictures, "min_size", 14)
+        if isinstance(self.configs, OriginalConfigs):
+            lengths = [int(length / max(size) * side) for length in size]
+        else:
+            lengths = [round(length * (side / max(size))) for length in size]
+        width, height = (min(max(length, least), side) for length in lengths)
+        return width, height
 
     def square(self, picture: Image.Image) -> Image.Image:
         "`picture` with its long side scaled to the tower's, centred on the mean colour."
         settings, side = self.configs.pictures, self.tower["image_size"]
-        scale, least = side / max(picture.size), setting(settings, "min_size", 14)
-        width, height = (min(max(round(length * scale), least), side) for length in picture.size)
+        width, height = self._scaled(picture.size)
         square = Image.new("RGB", (side, side), tuple(int(255 * mean) for mean in setting(settings, "image_mean")))
         resized = picture.resize((width, height), setting(settings, "resample", Image.Resampling.BICUBIC))
         square.paste(resized, ((side - width) // 2, (side - height) // 2))
