@@ -24,7 +24,7 @@ from .survey import Survey
 from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Backend
 from ..components.masks import MASK_VALUE
-from ..core.errors import BackendError, InputError, check_choice, check_flag
+from ..core.errors import BackendError, InputError, check_choice, check_count, check_flag
 from ..core.files import path_of
 from ..core.types import Array
 from ..engine.bundle import Bundle, check_replaceable
@@ -58,6 +58,7 @@ def export(
     calibration: PictureLike | Sequence[PictureLike] | None = None,
     stand_in: bool = False,
     cache_sizes: Sequence[int] | None = None,
+    shards: int | None = None,
 ) -> Path:
     "Write a checkpoint's bundle to the folder `out`, and return that folder. An older bundle there is replaced."
     check_choice("target", target, ("cpu", *CHIPS))
@@ -71,7 +72,10 @@ def export(
     check_replaceable(folder)
     pictures = [Still.peek(each).source for each in listed_pictures(calibration)]
     if target == "cpu":
-        recipe, groups = Recipe.choose(family, precision, form, layers_per_graph), cpu_groups(family, context, chunk)
+        recipe, groups = (
+            Recipe.choose(family, precision, form, layers_per_graph, shards),
+            cpu_groups(family, context, chunk),
+        )
         recipe = calibrated(checkpoint, family, pictures, repair, recipe)
         return write_bundle(checkpoint, family, recipe, groups, folder).folder
 
@@ -80,8 +84,14 @@ def export(
     if ready and any(stage.form != "portable" for stage in ready.manifest.stages.values()):
         raise InputError(f'{source} must be exported with form="portable".')
     family = family_of(ready) if ready else family
+    count = 1 if shards is None else check_count("shards", shards)
+    if ready:
+        held = len(ready.manifest.shards) or 1
+        if shards not in (None, held):
+            raise InputError(f"{source} is exported already, in {held} shard(s). Export from its checkpoint.")
+        count = held
     chosen = chip_precisions(target, precision, stage_names(family))
-    order = Order(checkpoint, family, target, chosen, layers_per_graph, pictures, stand_in, folder)
+    order = Order(checkpoint, family, target, chosen, layers_per_graph, pictures, stand_in, folder, shards=count)
     vendor_of(target).check(order)
     _export_for_chip(order, ready, chip_groups(target, family, context, chunk, cache_sizes), repair)
     return folder
@@ -90,7 +100,9 @@ def export(
 def _export_for_chip(order: Order, ready: Bundle | None, groups: ShapeGroups, repair: bool) -> None:
     "Write a portable bundle at the chip's shapes, unless one is `ready`, and hand it to the vendor."
     vendor, family = vendor_of(order.target), order.family
-    recipe = Recipe.choose(family, vendor.source_precision(order), "portable", order.layers_per_graph or 1)
+    recipe = Recipe.choose(
+        family, vendor.source_precision(order), "portable", order.layers_per_graph or 1, order.shards
+    )
     if repair and vendor.in_float16 and not ready:
         recipe = with_scaled_norms(order.checkpoint, family, order.pictures, recipe)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .calibration import calibrated
 from .model import Model
-from ..core.errors import BundleError, InputError, check_flag
+from ..core.errors import BundleError, InputError, check_count, check_flag
 from ..engine.bundle import Bundle, is_bundle
 from ..engine.engine import Engine, open_engine
 from ..engine.shapes import ShapeGroups
@@ -25,7 +25,7 @@ from ..inputs.checkpoints import Checkpoint, find_checkpoint
 from ..inputs.configs import Configs
 from ..porting.accelerating import with_kernels
 from ..porting.cache import cached_bundle
-from ..porting.placement import Placement, split_ranges
+from ..porting.placement import Placement, split_ranges, split_shards
 from ..porting.recipe import ByStage, Recipe, by_stage, cpu_groups, precisions_by_stage, stage_names
 from ..vendors.base import Opening, vendor_configs
 from ..vendors.registry import RUNTIMES, VENDORS
@@ -46,6 +46,7 @@ def load(
     image_size: int | None = None,
     tokenizer: str | os.PathLike[str] | None = None,
     repair: bool = True,
+    shards: int | None = None,
 ) -> Model:
     "Open a model. A checkpoint is exported into the cache the first time."
     origin = dict(locals())
@@ -56,7 +57,7 @@ def load(
 
     for vendor in VENDORS:
         if (root := _folder(source)) and (folder := vendor.own_folder(root, bundle)):
-            _check_settled(folder, {name: origin[name] for name in (*settled, *vendor.settled)})
+            _check_settled(folder, {name: origin[name] for name in (*settled, "shards", *vendor.settled)})
             family = choose_family(configs := vendor_configs(folder, tokenizer))
             family, engine = vendor.open(folder, Opening(family, placement, precision, context, chunk, image_size))
             _announce(engine, configs=str(tokenizer or os.path.relpath(configs.folder, engine.bundle.folder.parent)))
@@ -66,19 +67,21 @@ def load(
 
     if bundle:
         settled += ["image_size"] * (image_size != bundle.manifest.image_size)
+        settled += ["shards"] * (shards != (len(bundle.manifest.shards) or 1))
         _check_settled(bundle.folder, {name: origin[name] for name in settled})
         groups = _bundle_groups(bundle, precision, form, context, chunk)
     else:
         checkpoint, family = checkpoint_and_family(source, revision, adapter, image_size)
         groups, recipe = (
             cpu_groups(family, context, chunk),
-            _recipe(family, placement, precision, form, layers_per_graph),
+            _recipe(family, placement, precision, form, layers_per_graph, shards),
         )
         measure = partial(calibrated, checkpoint, family, None, repair)
         bundle = cached_bundle(checkpoint, family, recipe, cpu_groups(family), measure, repair and recipe.in_float16)
 
     family = family_of(bundle)  # from here on, the checkpoint may move or change
-    backends = with_kernels(bundle, placement.place(bundle.manifest.stages, family.text.layers), placement)
+    placed = placement.place(bundle.manifest.stages, family.text.layers, len(bundle.manifest.shards))
+    backends = with_kernels(bundle, placed, placement)
     engine = open_engine(bundle, family.text, backends, groups)
     if bundle.manifest.target != "cpu":
         _announce(engine)
@@ -119,18 +122,24 @@ def checkpoint_and_family(
     )
 
 
-def _recipe(family: Family, placement: Placement, precision: ByStage, form: str | None, cut: int | None) -> Recipe:
+def _recipe(
+    family: Family, placement: Placement, precision: ByStage, form: str | None, cut: int | None, shards: int | None
+) -> Recipe:
     "The recipe whose forms and cuts suit the backends that were asked for."
-    named, ranges = split_ranges(placement.backend, family.text.layers)
+    is_split = shards is not None and check_count("shards", shards) > 1
+    named, by_shard = split_shards(placement.backend, shards if shards and is_split else 0)
+    named, ranges = split_ranges(named, family.text.layers)
     chosen = [
         *by_stage("backend", named, stage_names(family)).items(),
-        *(("decoder", name) for name in ranges.values()),
+        *(("decoder", name) for name in (*ranges.values(), *by_shard.values())),
     ]
     if strangers := [name for _, name in chosen if name and not placement.opens(name, "graph.onnx")]:
         raise InputError(
             f"{strangers[0]} runs compiled files. Export the checkpoint with target= first, and load that."
         )
     forms = form or {stage: "portable" for stage, name in chosen if not placement.start(name).runs_fused}
+    if is_split:  # every layer is then an edge
+        return Recipe.choose(family, precision, forms, cut, shards)
     edges = [edge % family.text.layers for span in ranges for edge in (span.start, span.stop)]
     return Recipe.choose(family, precision, forms, cut or math.gcd(*edges) or cut)
 

@@ -134,21 +134,18 @@ class Survey:
         embeddings = np.stack([engine.look_up(self.ids)] * group.batch)
         positions = np.stack([self.family.positions(self.ids, [])] * group.batch, axis=1)
         at_once = 1 if group.tokens == 1 else PROBE // 2 if group.rows else PROBE
-        shapes, files, failure = (
-            f"{group.batch} x {group.tokens}, cache {group.rows}",
-            self.stages["decoder"].files,
-            None,
-        )
+        shapes, failure = f"{group.batch} x {group.tokens}, cache {group.rows}", None
+        files = engine.bundle.manifest.decoder_chain()
         try:
             decoder = self._begin(engine, Trace())
             decoder.reorder([0] * group.batch)
             for start in range(0, len(self.ids), at_once):
                 decoder.step(embeddings[:, start : start + at_once], positions[..., start : start + at_once], relay)
         except BackendError as error:
-            failure = Outcome("decoder", [files[relay.graph]], shapes, f"decoder.{relay.graph}", error, 0)
+            failure = Outcome("decoder", files[relay.graph], shapes, f"decoder.{relay.graph}", error, 0)
         for index, states in relay.states.items() if failure is None else ():
             found = np.concatenate(states, axis=1)
-            yield Outcome("decoder", [files[index]], shapes, f"decoder.{index}", found, relay.seconds[index])
+            yield Outcome("decoder", files[index], shapes, f"decoder.{index}", found, relay.seconds[index])
         if failure:
             yield failure
 

@@ -49,6 +49,7 @@ def export(
     stand_in: Annotated[bool, Option("--stand-in", help="Write the chip's layout for the stand-ins.")] = False,
     as_json: flags.AsJson = False,
     cache_sizes: flags.CacheSizes = None,
+    shards: flags.Shards = None,
 ) -> None:
     "Write a checkpoint's bundle, and print its folder."
     folder = exporting.export(
@@ -67,6 +68,7 @@ def export(
         calibration=calibration,
         stand_in=stand_in,
         cache_sizes=flags.sizes(cache_sizes),
+        shards=shards,
     )
     bundle = loading.bundle_at(folder)
     for file, check in bundle.manifest.compiled.items() if bundle and not stand_in else ():
@@ -143,6 +145,7 @@ def _describe_bundle(bundle: Bundle) -> Json:
         "target": manifest.target,
         "precision": {name: stage.precision for name, stage in manifest.stages.items()},
         "form": {name: stage.form for name, stage in manifest.stages.items()},
+        "shards": len(manifest.shards) or 1,
         "context": ShapeGroups(manifest.shape_groups).context,
         "bytes": sum(file["size"] for file in manifest.files.values()),
     }

@@ -139,7 +139,7 @@ def _error(result: Outcome, expected: Array) -> float:
 def _twin(survey: Survey, index: int, limit: float) -> int | None:
     "The other decoder graph whose work the one at `index` does, if there is one."
     expected, errors = survey.expected, {}
-    for other in range(len(survey.stages["decoder"].files)):
+    for other in range(len(survey.engine.graphs["decoder"])):
         given = {f"decoder.{index - 1}": expected.get(f"decoder.{other - 1}", survey.engine.look_up(survey.ids))}
         for result in survey.decoder(survey.engine.groups.groups[0], given):
             if result.key == f"decoder.{index}" and not isinstance(result.found, BackendError):
@@ -171,8 +171,8 @@ def _graphs(model: Model, report: Checkup) -> None:
     precision |= json.loads(str(stored.pop("precision", "{}")))
     if not stored:
         report.notes.append("There are no expected outputs, so shape groups are compared only with each other.")
-    survey, files = Survey(model.family, model.engine, dict(stored)), bundle.manifest.stages["decoder"].files
-    seen = set[str]()
+    survey, seen = Survey(model.family, model.engine, dict(stored)), set[str]()
+    files = [" and ".join(link) for link in bundle.manifest.decoder_chain()]
     for result in survey.results():
         expected = survey.expected.get(result.key)
         is_reference = not stored and result.key not in seen

@@ -24,7 +24,7 @@ from ..core.types import FLOAT_DTYPES, Array, Json
 from ..inputs.configs import decode_text, read_json
 
 # %% ../../nbs/engine/03_bundle.ipynb #9aa2a98d
-FORMAT, VERSION, MANIFEST, SOURCE = "edge_mm.bundle", 1, "manifest.json", "source"
+FORMAT, VERSION, MANIFEST, SOURCE = "edge_mm.bundle", 2, "manifest.json", "source"
 EXPECTED = "expected.npz"  # in a chip's bundle, what `edge-mm check` compares with
 
 
@@ -53,14 +53,21 @@ class Manifest:
     compiled: Json = field(default_factory=dict)
     repairs: Json = field(default_factory=dict)
     prompt_lengths: list[int] = field(default_factory=list)
+    shards: list[list[int]] = field(default_factory=list)  # in a split decoder, each one's columns of the cache
+
+    def decoder_chain(self) -> list[list[str]]:
+        "The files of each link in the decoder's chain: one graph, or both halves of all a layer's shards."
+        files, count = self.stages["decoder"].files, 2 * len(self.shards) or 1
+        return [files[start : start + count] for start in range(0, len(files), count)]
 
     def write(self, folder: Path) -> None:
         "Record the size and hash of each file in `folder`, and save the manifest there."
         paths = sorted(path for path in folder.iterdir() if path.name not in (MANIFEST, SOURCE))
         self.files = {path.name: {"size": path.stat().st_size, "sha256": file_digest(path)} for path in paths}
-        (folder / MANIFEST).write_text(
-            json.dumps({"format": FORMAT, "version": VERSION} | asdict(self), indent=1) + "\n"
-        )
+        content = {"format": FORMAT, "version": 2 if self.shards else 1} | asdict(self)
+        if not self.shards:  # so that a release which reads only version 1 opens it
+            del content["shards"]
+        (folder / MANIFEST).write_text(json.dumps(content, indent=1) + "\n")
 
 
 def save_table(folder: Path, name: str, table: Array) -> str:
@@ -95,6 +102,7 @@ class Bundle:
             stages = {name: Stage(**stage) for name, stage in content.pop("stages").items()}
             self.manifest = Manifest(stages=stages, **content)
             self._check_files()
+            self._check_shards()
         except (CheckpointError, KeyError, TypeError, AttributeError) as error:
             raise BundleError(f"{folder / MANIFEST} is damaged: {error}") from error
 
@@ -111,6 +119,13 @@ class Bundle:
                     f"{path} has {size} bytes, not the {listed} in its manifest. Copy or export it again."
                 )
         self._compare(self.manifest.files, file_digest)
+
+    def _check_shards(self) -> None:
+        if not (spans := self.manifest.shards):
+            return
+        are_spans = len(spans) > 1 and all(len(span) == 2 and 0 <= span[0] < span[1] for span in spans)
+        if not are_spans or len(self.manifest.stages["decoder"].files) % (2 * len(spans)):
+            raise BundleError(f"{self.folder / MANIFEST} is damaged: its shards do not fit its decoder's files.")
 
     def verify(self, names: Iterable[str] | None = None) -> None:
         "Read these files, by default all, and refuse one whose hash is not the manifest's."

@@ -24,6 +24,7 @@ from .bundle import Bundle, is_bundle
 from .decoders import Decoder, FusedDecoder, PortableDecoder, check_rows
 from .parts import Parts
 from .shapes import ShapeGroups
+from .split import split_layers
 from ..inputs.text_config import TextConfig
 
 # %% ../../nbs/engine/05_engine.ipynb #cf0ea93e
@@ -97,6 +98,10 @@ class Engine:
         manifest, places = self.bundle.manifest, {}
         for name, stage in manifest.stages.items():
             evidences = {file: self.backends.get(file, self.backends[name]).evidence for file in stage.files}
+            if name == "decoder" and manifest.shards:
+                where, more = " and ".join(dict.fromkeys(evidences.values())), len(stage.files) - 1
+                places[name] = f"{stage.files[0]} and {more} more, in {len(manifest.shards)} shards, {where}"
+                continue
             runs = []
             for evidence, (first, *rest) in groupby(stage.files, evidences.get):
                 runs.append(f"{first} and {len(rest)} more, {evidence}" if rest else f"{first}, {evidence}")
@@ -131,6 +136,8 @@ def opened_graphs(bundle: Bundle, backends: Mapping[str, Backend]) -> Iterator[d
                 opened.enter_context(closing(backends.get(file, backends[name]).open(bundle.folder / file)))
                 for file in stage.files
             ]
+        if bundle.manifest.shards:
+            graphs["decoder"] = split_layers(graphs["decoder"], bundle.manifest.shards)
         yield graphs
         opened.pop_all()
 

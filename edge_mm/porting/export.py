@@ -31,6 +31,7 @@ def build_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[str, 
     from edge_mm.graphs.quantize import quantize
     from edge_mm.graphs.repair import scale_norms
     from edge_mm.graphs.row_integers import integer_rows
+    from edge_mm.graphs.shards import split_decoder
 
     def net(stage: str) -> Net:
         return Net(weights, fused=recipe.form[stage] == "fused")
@@ -38,7 +39,10 @@ def build_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[str, 
     text, step, plans = family.text, recipe.layers_per_graph, family.stages()
     cuts = [range(text.layers)[start : start + step] for start in range(0, text.layers, step)]
     name = "decoder.onnx" if recipe.form["decoder"] == "fused" else "decoder.{}.onnx"
-    decoder = {name.format(cut[0]): family.decoder_graph(net("decoder"), cut) for cut in cuts}
+    if recipe.shards:
+        decoder = split_decoder(weights, family.decoder_path, text, recipe.shards)
+    else:
+        decoder = {name.format(cut[0]): family.decoder_graph(net("decoder"), cut) for cut in cuts}
     graphs = {"decoder": decoder} | {stage: {f"{stage}.onnx": plan.build(net(stage))} for stage, plan in plans.items()}
     for stage, files in graphs.items():
         for model in files.values():
@@ -86,6 +90,7 @@ def write_bundle(checkpoint: Checkpoint, family: Family, recipe: Recipe, groups:
     "Export `checkpoint` into the folder `out`."
     from edge_mm.graphs.builder import save_graph
 
+    head_dim = family.text.head_dim
     with writing_bundle(out) as folder:
         weights = family.weights(checkpoint.fetch_weights())
         graphs, tables = build_graphs(family, weights, recipe), family.tables(weights)
@@ -114,5 +119,6 @@ def write_bundle(checkpoint: Checkpoint, family: Family, recipe: Recipe, groups:
             repairs={"norm_scales": recipe.norm_scales, "raised": recipe.raised},
             image_size=recipe.image_size,
             prompt_lengths=family.prompt_lengths(),
+            shards=[[keys.start * head_dim, keys.stop * head_dim] for _, keys, _ in recipe.shards],
         ).write(folder)
     return Bundle(out)

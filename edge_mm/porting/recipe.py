@@ -10,6 +10,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+from ..components.shards import Shard, split_layer
 from ..core.errors import InputError, check_choice, check_count
 from ..core.types import Array
 from ..engine.shapes import ShapeGroups
@@ -79,6 +80,7 @@ class Recipe:
     norm_scales: dict[str, int] = field(default_factory=dict)  # by module
     moments: dict[str, Array] = field(default_factory=dict, repr=False)  # by node, for 4-bit rounding
     raised: dict[str, str] = field(default_factory=dict)  # by a layer's module, or by a stage for its other nodes
+    shards: tuple[Shard, ...] = ()  # none, unless the decoder's layers are split
 
     @property
     def in_float16(self) -> bool:
@@ -93,6 +95,7 @@ class Recipe:
         precision: ByStage,
         form: ByStage,
         layers_per_graph: int | None,
+        shards: int | None = None,
     ) -> "Recipe":
         "Check the options and fill in their defaults."
         stages, layers = stage_names(family), family.text.layers
@@ -102,6 +105,8 @@ class Recipe:
                 if forms[stage] == "fused":
                     raise InputError(f"{name} is emulated operator by operator, so the {stage} stage cannot be fused.")
                 forms[stage] = "portable"
+        if split := _split(family, shards, precisions["decoder"], forms["decoder"], layers_per_graph):
+            layers_per_graph = 1
         if layers_per_graph is not None:
             layers = min(check_count("layers_per_graph", layers_per_graph), layers)
         if layers_per_graph is not None or family.text.head_dim % 8:
@@ -117,8 +122,27 @@ class Recipe:
             {stage: check_choice("form", value or "fused", ("fused", "portable")) for stage, value in forms.items()},
             layers,
             family.options.image_size and int(family.options.image_size),
+            shards=split,
         )
         for stage in stages:
             if (recipe.precision[stage], recipe.form[stage]) == ("int4", "portable"):
                 raise InputError(f"The {stage} stage cannot be both int4 and portable: opset 19 has no 4-bit type.")
         return recipe
+
+
+def _split(
+    family: Family, shards: int | None, precision: str | None, form: str | None, layers_per_graph: int | None
+) -> tuple[Shard, ...]:
+    "The shards of each layer, after refusing the options of the decoder that cannot go with them."
+    if shards is None or check_count("shards", shards) == 1:
+        return ()
+    if type(family).decoder_graph is not Family.decoder_graph:
+        raise InputError(f"shards splits Llama's kind of layer, and {family.name} has its own. Place whole layers.")
+    clashes = {
+        'form="fused"': form == "fused",
+        'precision="int4"': precision == "int4",
+        f"layers_per_graph={layers_per_graph!r}": layers_per_graph not in (None, 1),
+    }
+    if clash := next(filter(clashes.get, clashes), None):
+        raise InputError(f"Shards are portable graphs of half a layer, so shards cannot go with {clash}. Drop one.")
+    return tuple(split_layer(family.text.heads, family.text.kv_heads, family.text.mlp_width, shards))

@@ -62,6 +62,7 @@ class Order:
     stand_in: bool
     out: Path
     expected: Mapping[str, Array] = field(default_factory=dict)  # what `edge-mm check` is to find on the board
+    shards: int = 1  # of each decoder layer
 
     def check_packing(self, tool: str, bits: int) -> None:
         "Refuse a quantised checkpoint for a `tool` that reads it itself, unless it is plain GPTQ at `bits`."

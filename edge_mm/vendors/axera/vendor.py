@@ -56,6 +56,11 @@ class Axera(Vendor):
             raise InputError(
                 "Pulsar2 reads the checkpoint itself, a layer to a file: no layers_per_graph, and no adapter."
             )
+        if order.shards > 1:
+            raise InputError(
+                "Pulsar2 builds whole layers, so it takes no shards. Export without them, and give each card a range "
+                'of layers: backend={"decoder.0-14": "axengine:0", "decoder.15-29": "axengine:1"}.'
+            )
         order.check_packing("Pulsar2", 4)
         if order.stand_in and "int4" in order.precision.values():
             raise InputError(

@@ -65,6 +65,11 @@ class Rkllm(Vendor):
             raise InputError(f"RKLLM is for {PLAIN_DECODER}, not {family.name}.")
         if order.layers_per_graph is not None or (family.options.adapter and not order.stand_in):
             raise InputError("RKLLM's toolkit reads the checkpoint itself, whole: no layers_per_graph, and no adapter.")
+        if order.shards > 1:
+            raise InputError(
+                "RKLLM spreads a layer over the cores itself, so it takes no shards. "
+                f"Drop them, or export for the {order.target.partition('-')[0]} itself."
+            )
         order.check_packing("RKLLM's toolkit", 8)
         if order.precision["head"] != order.precision["decoder"]:
             raise InputError("RKLLM has the decoder and the head in one file, so give them one precision.")
