@@ -74,10 +74,19 @@ def _interleave(sections: Sequence[int]) -> list[int]:
     return order + last
 
 
+def _stride(sections: Sequence[int]) -> Ints:
+    "Row and column take every third pair until their shares are used up, and time has all the others."
+    axes = np.zeros(sum(sections), np.int64)
+    for axis in range(1, len(sections)):
+        axes[axis : 3 * sections[axis] : 3] = axis
+    return axes
+
+
 class MultiRotary(Rotary):
     """A `Rotary` whose pairs of channels are shared out among the axes of the positions.
 
     `sections` is a config's `mrope_section`: how many pairs each axis turns. `axes[i]` is the axis of pair `i`.
+    The axes have a band each, unless they are `interleaved` or `strided`.
     """
 
     def __init__(
@@ -86,6 +95,7 @@ class MultiRotary(Rotary):
         *,
         sections: Sequence[int],
         interleaved: bool = False,
+        strided: bool = False,
         theta: float = 10000.0,
         scaling: Mapping[str, Any] | None = None,
         **options: Any,
@@ -97,8 +107,13 @@ class MultiRotary(Rotary):
         self.sections = tuple(check_count("Each part of mrope_section", pairs) for pairs in sections)
         if sum(self.sections) != head_dim // 2:
             raise InputError(f"mrope_section {list(sections)} must add up to {head_dim // 2}, half of head_dim.")
-        banded = np.repeat(np.arange(len(sections)), self.sections)
-        self.axes: Ints = np.array(_interleave(self.sections)) if interleaved else banded
+        if interleaved and strided:
+            raise InputError("The axes can be interleaved or strided, not both.")
+        self.axes: Ints = np.repeat(np.arange(len(sections)), self.sections)
+        if interleaved:
+            self.axes = np.array(_interleave(self.sections))
+        elif strided:
+            self.axes = _stride(self.sections)
 
     def angles(self, positions: Array, *args: Any, **options: Any) -> Floats:
         "Radians `[..., head_dim / 2]` for positions `[axes, ...]`. A single axis, as text has, stands for all."

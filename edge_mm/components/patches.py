@@ -15,18 +15,21 @@ from ..core.errors import InputError, check_count
 from ..core.types import Array
 
 # %% ../../nbs/components/11_patches.ipynb #b9249443
-def fit_pixel_budget(size: tuple[int, int], *, min_pixels: int, max_pixels: int, unit: int = 28) -> tuple[int, int]:
-    "The `(width, height)`, in multiples of `unit`, that Qwen2.5-VL scales a picture to."
+def fit_pixel_budget(
+    size: tuple[int, int], *, min_pixels: int, max_pixels: int, unit: int = 28, frames: int = 1
+) -> tuple[int, int]:
+    "The `(width, height)`, in multiples of `unit`, that Qwen2.5-VL scales a picture to. `frames` share the budget."
     width, height = (check_count("a picture's side", side) for side in size)
     check_count("max_pixels", max_pixels, check_count("min_pixels", min_pixels))
     if (ratio := max(size) / min(size)) > 200:
         raise InputError(f"A picture of {width}x{height} has an aspect ratio of {ratio:g}; the limit is 200. Crop it.")
     columns, rows = (round(side / check_count("unit", unit)) for side in size)
-    if columns * rows * unit**2 > max_pixels:
-        shrink = math.sqrt(width * height / max_pixels)
+    area = check_count("frames", frames) * columns * rows * unit**2
+    if area > max_pixels:
+        shrink = math.sqrt(frames * width * height / max_pixels)
         columns, rows = (max(1, math.floor(side / shrink / unit)) for side in size)
-    elif columns * rows * unit**2 < min_pixels:
-        grow = math.sqrt(min_pixels / (width * height))
+    elif area < min_pixels:
+        grow = math.sqrt(min_pixels / (frames * width * height))
         columns, rows = (math.ceil(side * grow / unit) for side in size)
     return columns * unit, rows * unit
 

@@ -46,6 +46,7 @@ def check_recording(recording: Recorder, family: Family, codes: int | None = Non
             raise InputError(f"The recording is from another model: it has {stage}, and this one {text.layers} layers.")
         states = stage.startswith("layer.") or stage.endswith(("features", "embeddings", "encoder", "head_input"))
         width = (codes or text.vocab) if stage == "logits" else text.width if states else None
+        width = text.input_width if stage == "features" else width
         for array in arrays:
             if width and array.shape[-1:] != (width,):
                 raise InputError(

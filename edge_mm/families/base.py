@@ -208,6 +208,10 @@ class Family(Frozen):
             return self.tokenizer.encode(self.tokenizer.as_text(without_escapes(prompt)), add_special=True), None
         return None
 
+    def prompt_warnings(self, prompt: str) -> list[str]:
+        "What to tell the user about a prompt that `bare_prompt` took."
+        return []
+
     def message(self, role: str, parts: Sequence[str | Media]) -> Json:
         "One turn, as the chat template wants it."
         if not self.vision:

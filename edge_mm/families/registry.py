@@ -14,6 +14,8 @@ from .florence2.family import Florence2
 from .internvl.family import InternVL
 from .janus.family import Janus
 from .pangu_vl.family import PanguVL
+from .qwen2_vl.family import Qwen2VL
+from .qwen3_vl.family import Qwen3VL
 from .qwen_vl.family import QwenVL
 from .smolvlm.family import SmolVLM
 from .text.family import Text
@@ -21,7 +23,19 @@ from ..inputs.configs import Configs
 from ..inputs.text_config import check_dense
 
 # %% ../../nbs/families/20_registry.ipynb #4713effe
-FAMILIES: list[type[Family]] = [SmolVLM, Janus, Emu3, QwenVL, PanguVL, InternVL, Florence2, Bart, Text]
+FAMILIES: list[type[Family]] = [
+    SmolVLM,
+    Janus,
+    Emu3,
+    QwenVL,
+    Qwen2VL,
+    Qwen3VL,
+    PanguVL,
+    InternVL,
+    Florence2,
+    Bart,
+    Text,
+]
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 
 

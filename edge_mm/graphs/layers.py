@@ -54,6 +54,8 @@ def activation(net: Net, x: Value, name: str) -> Value:
     match name:
         case "silu" | "swish":
             return op.Mul(x, op.Sigmoid(x))
+        case "quick_gelu":
+            return op.Mul(x, op.Sigmoid(op.Mul(x, 1.702)))
         case "relu":
             return op.Relu(x)
         case "gelu":
@@ -65,7 +67,7 @@ def activation(net: Net, x: Value, name: str) -> Value:
             return op.Mul(op.Mul(x, 0.5), op.Add(op.Tanh(inner), 1.0))
         case _:
             raise CheckpointError(
-                f"The activation {name!r} is not supported; silu, relu, gelu and gelu_pytorch_tanh are."
+                f"The activation {name!r} is not supported; silu, relu, gelu, quick_gelu and gelu_pytorch_tanh are."
             )
 
 # %% ../../nbs/graphs/02_layers.ipynb #a4f2ff65

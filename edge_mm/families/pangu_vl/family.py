@@ -13,15 +13,17 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from PIL import Image
 
-from ...components.mrope import MultiRotary, TokenGrid, multimodal_position_ids
+from ...components.mrope import MultiRotary, TokenGrid
 from ...core.errors import CheckpointError, InputError
-from ...core.types import Floats, Ints, Json
+from ...core.types import Floats, Json
 from ..base import FamilyOptions
-from ..qwen_vl.family import QwenVL
+from ..qwen_vl.family import QwenFamily, QwenVL
 from ..qwen_vl.vision import QwenVideo, QwenVision
-from ..vision import Layout, Media
+from ..vision import Layout
 from ...inputs.configs import Configs, setting
+from ...inputs.pictures import Still
 from ...inputs.tokenizer import Tokenizer
+from ...inputs.video import Clip
 from ...inputs.weights import Stored, Weights
 
 if TYPE_CHECKING:
@@ -41,6 +43,7 @@ def _enlarged(size: tuple[int, int]) -> tuple[int, int]:
 
 class PanguVision(QwenVision):
     marker, default_id = "[unused19]", 46005
+    keeps_picture = False
     defaults: ClassVar[Json] = QwenVision.defaults | {
         "depth": 26,
         "hidden_size": 1536,
@@ -60,8 +63,11 @@ class PanguVision(QwenVision):
                 f"mm_unit_vision_select_layer must list different blocks from -1 to -{depth}; got {self.taps!r}."
             )
 
-    def layout(self, size: tuple[int, int], detail: str) -> Layout:
-        return super().layout(_enlarged(size), detail)
+    def layout_within(self, size: tuple[int, int], detail: str, max_pixels: int | None) -> Layout:
+        return super().layout_within(_enlarged(size), detail, max_pixels)
+
+    def findings(self, text: str, picture: Still, layout: Layout) -> None:
+        "The frame of its boxes is not published."
 
     def pixels(self, picture: Image.Image, layout: Layout) -> Floats:
         enlarged = picture.resize(_enlarged(picture.size), Image.Resampling.BICUBIC)
@@ -69,12 +75,11 @@ class PanguVision(QwenVision):
 
 
 class PanguVideo(QwenVideo):
-    marker, default_id = "[unused32]", 144208
+    marker = pad = "[unused32]"
+    default_id = 144208
 
-    def layout(self, size: tuple[int, int], frames: int, fps: float, detail: str) -> Layout:
-        layout = super().layout(size, frames, fps, detail)
-        run = self.marker * (layout.grid[0] * layout.grid[1])
-        return replace(layout, block=(_END + _START).join([run] * -(-frames // self.vision.pair)))
+    def block(self, clip: Clip, pairs: int, tokens: int) -> str:
+        return (_END + _START).join([self.pad * tokens] * pairs)
 
     def pixels(self, frames: Sequence[Image.Image], layout: Layout) -> Floats:
         return self.vision.patches(frames, layout, _PIXEL_DEFAULTS | self.configs.pictures | self.settings)
@@ -120,6 +125,7 @@ class PanguVL(QwenVL):
     evidence = "specification"
     model_types: ClassVar[tuple[str, ...]] = ("openpangu_vl",)
     vision_class, video_class = PanguVision, PanguVideo
+    around = (_START, _END)
     vision: PanguVision
 
     def __init__(self, configs: Configs) -> None:
@@ -171,23 +177,11 @@ class PanguVL(QwenVL):
 
         return tapped_features(visual, blocks, self.vision.taps, self.vision.tower, self.text.width)
 
-    def message(self, role: str, parts: Sequence[str | Media]) -> Json:
-        if self.vision.marker in (self.tokenizer.template or ""):  # this template writes the placeholders itself
-            return super().message(role, parts)
-        runs = {Media.PICTURE: self.vision.marker, Media.VIDEO: self.video.marker}
-        texts = [f"{_START}{runs[part]}{_END}" if isinstance(part, Media) else part for part in parts]
-        return {"role": role, "content": "".join(texts)}
-
     def tokenize(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special=not text.startswith("<s>"))
 
-    def positions(self, ids: Sequence[int], layouts: Sequence[Layout]) -> Ints:
-        grids: dict[int, list[TokenGrid]] = {}
-        for layout in layouts:
-            columns, rows = layout.grid
-            runs = grids.setdefault(self.video.placeholder if layout.frames else self.placeholder, [])
-            runs += [TokenGrid(rows=rows, columns=columns)] * (layout.tokens // (columns * rows))
-        return multimodal_position_ids(ids, grids)
+    def grids(self, layout: Layout) -> list[TokenGrid]:
+        return QwenFamily.grids(self, layout)  # it has no clock
 
 
 def _join_qkv(weights: Weights, name: str, shape: tuple[int, ...]) -> None:

@@ -84,7 +84,7 @@ class AxeraDecoder(StaticDecoder):
         for layer, (graph, keys, values) in enumerate(layers):
             if rows:
                 feeds["K_cache"], feeds["V_cache"] = keys[:, :rows], values[:, :rows]
-            feeds["input"] = state
+            feeds["input"] = self._entering(layer, state)
             outputs = graph.run(feeds)
             check_rows(graph, outputs["output"], state.shape[:2])
             new = outputs["K_cache_out"][0, :real], outputs["V_cache_out"][0, :real]

@@ -12,10 +12,11 @@ from functools import partial
 import numpy as np
 from einops import rearrange
 
-from ...backends.protocol import Graph, TensorSpec
+from ...backends.protocol import Graph, Tensors, TensorSpec
 from ...core.errors import BundleError
 from ...core.types import Array, Json
 from ...families.base import Family
+from ...inputs.text_config import TextConfig
 from ..adapting import Adapted
 
 # %% ../../../nbs/vendors/axera/11_towers.ipynb #dcd0b63b
@@ -42,6 +43,25 @@ def _embedded(tiles: Array, weights: Mapping[str, Array]) -> Array:
     return np.asarray(projected + weights["position_embedding.weight"])
 
 
+class _SideBySide:
+    "A tower whose features and deep features are outputs of their own, as one with a single output."
+
+    def __init__(self, graph: Graph, text: TextConfig) -> None:
+        self.path, self.inputs, self.close, self._graph = graph.path, graph.inputs, graph.close, graph
+        deep = [f"deepstack_feature_{index}" for index in range(text.deep_layers)]
+        self._names = [name for name in graph.outputs if name not in deep][:1] + deep
+        if set(self._names) != set(graph.outputs) or len(self._names) == len(deep):
+            raise BundleError(
+                f"{graph.path.name} must give the features and {', '.join(deep)}, or all of them side by side; "
+                f"it gives {', '.join(graph.outputs)}."
+            )
+        self.outputs = {"output": graph.outputs[self._names[0]]}
+
+    def run(self, feeds: Tensors) -> dict[str, Array]:
+        outputs = self._graph.run(feeds)
+        return {"output": np.concatenate([outputs[name] for name in self._names], axis=-1)}
+
+
 def adapt_towers(graphs: dict[str, list[Graph]], family: Family, host_weights: Mapping[str, Array] | None) -> Family:
     "Wrap the vision and video graphs in `graphs`, and return the family at their sizes."
     for stage, part in {"vision": family.vision, "video": family.video}.items():
@@ -61,5 +81,8 @@ def adapt_towers(graphs: dict[str, list[Graph]], family: Family, host_weights: M
                 advice = " If those are patch embeddings, it needs its *VisionEmbeddings.pkl." * (len(shape) == 3)
                 raise BundleError(f"{error}{advice}") from error
             before = partial(_as_declared, spec=spec, normalization=family.configs.normalization)
-        graphs[stage] = [Adapted(tower, before, (-1, family.text.width))]
+        text = family.text
+        if text.deep_layers and [each.shape[-1] for each in tower.outputs.values()] != [text.input_width]:
+            tower = _SideBySide(tower, text)
+        graphs[stage] = [Adapted(tower, before, (-1, text.input_width))]
     return family
