@@ -139,8 +139,8 @@ def _is_peak(node: Any, x: Node) -> bool:
 class Translation:
     "The program that computes a tree's nodes from inputs of the given shapes and types."
 
-    def __init__(self, tree: Tree, inputs: Mapping[str, tuple[tuple[int, ...], Any]]) -> None:
-        self.tree, self.program = tree, Program()
+    def __init__(self, tree: Tree, inputs: Mapping[str, tuple[tuple[int, ...], Any]], threads: int = 2) -> None:
+        self.tree, self.program = tree, Program(threads)
         self.in_place: dict[str, str] = {}  # for each output that is a cache, the input that it is
         self._tensors = {tree.nodes[name]: self.program.array(name, *spec) for name, spec in inputs.items()}
         self._rounded: dict[tuple[Node, int], Rounded] = {}

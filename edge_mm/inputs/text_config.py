@@ -132,8 +132,9 @@ def check_dense(config: Json) -> None:
     for part in (config, *(each for each in config.values() if isinstance(each, dict))):
         for key in ("num_experts", "num_local_experts", "n_routed_experts"):
             if part.get(key):
+                kind = part.get("model_type", config.get("model_type"))
                 raise CheckpointError(
-                    f"The checkpoint is not supported: {config.get('model_type')} with {key}={part[key]} is a mixture "
+                    f"The checkpoint is not supported: {kind} with {key}={part[key]} is a mixture "
                     "of experts, and only dense decoders are built. Use one of the model's sizes that has no experts."
                 )
 

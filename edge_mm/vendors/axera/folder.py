@@ -54,7 +54,7 @@ def _check_widths(manifest: Manifest, graphs: dict[str, list[Graph]], embeddings
             graph.path.name: next(iter(getattr(graph, side).values())).shape[-1] for graph in graphs.get(stage, [])
         }
     for name, width in widths.items():
-        if isinstance(width, int) and width != text.width:
+        if isinstance(width, int) and width not in (text.width, text.input_width):
             raise BundleError(f"{name} is {width} wide, and {first} is {text.width}. They are from two models.")
     if len(embeddings) < text.vocab:
         raise BundleError(f"{manifest.tables['embeddings']} has fewer rows than the {text.vocab} tokens.")
