@@ -19,6 +19,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from .messages import Shown, is_messages, read_messages
 from .prompts import Pictures, Prompt, Prompter, Request, Videos
 from ..components.schema import JsonSchema, Vocabulary
 from ..core.errors import InputError
@@ -251,6 +252,7 @@ def recorded(
     tap: Tap | None,
     options: Options,
     out: str | os.PathLike[str],
+    max_pixels: int | None = None,
 ) -> Reply:
     "Answer one request, and write its recording to `out`."
     check_recording_path(out)
@@ -258,7 +260,15 @@ def recorded(
         raise InputError("A recording follows one answer, so it takes num_beams=1.")
     if options.get("choices"):
         raise InputError("A recording follows one answer, so it takes no choices.")
-    request, family, watch = prompter.request(prompt, images, videos, system, detail), prompter.family, Trace(tap).tap
+    request, family = prompter.request(prompt, images, videos, system, detail, max_pixels), prompter.family
+    parts = [part for message in read_messages(prompt if is_messages(prompt) else []) for part in message.parts]
+    details = {part.detail for part in parts if isinstance(part, Shown)} - {None, detail}
+    if details or any(picture.max_pixels for picture in request.pictures):
+        raise InputError(
+            "The doctor prepares a recording's pictures again at the request's detail, so they can have no max_pixels "
+            "and no detail of their own."
+        )
+    watch, system = Trace(tap).tap, None if is_messages(prompt) else system  # the ids of messages hold it
     stills = [image for picture in request.pictures if (image := picture.still())]
     precision = {name: stage.precision for name, stage in prompter.engine.bundle.manifest.stages.items()}
     given = prompt if isinstance(prompt, str) else request.ids
@@ -275,5 +285,5 @@ def recorded(
     try:
         return run.finish(run.steps())[0]
     finally:
-        recorder("tokens", np.array(run.answers[0].tokens, np.int64))
+        recorder("tokens", np.array(run.answers[0].tokens + run.answers[0].dropped, np.int64))
         recorder.save(out)

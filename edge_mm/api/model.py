@@ -117,9 +117,9 @@ class Model:
     ) -> Reply:
         "Answer one prompt."
         if record is not None:
-            if reuse or max_pixels is not None:
-                raise InputError("The doctor runs a recording's request again, so it takes no reuse and no max_pixels.")
-            return recorded(self._prompter, prompt, images, videos, system, detail, tap, options, record)
+            if reuse:
+                raise InputError("A recording has every token of its prompt, so it takes no reuse.")
+            return recorded(self._prompter, prompt, images, videos, system, detail, tap, options, record, max_pixels)
         request = self._prompter.request(prompt, images, videos, system, detail, max_pixels)
         run = Run(self._prompter, [request], options, tap, beginnings=self._reusing(reuse, tap))
         return run.finish(run.steps())[0]

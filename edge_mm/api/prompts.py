@@ -222,7 +222,7 @@ class Prompter:
 
     def _bare(self, text: str, ids: list[int], task: str | None, pictures: list[Picture]) -> Request:
         request = self.checked(ids, pictures)
-        return replace(request, task=task)
+        return replace(request, task=task, warnings=request.warnings + self.family.prompt_warnings(text))
 
     def _from_messages(
         self, messages: list[Message], more: list[Picture], detail: str, max_pixels: int | None

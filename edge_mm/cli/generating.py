@@ -74,6 +74,7 @@ def ask(
     keep_special: flags.KeepSpecial = False,
     max_pixels: flags.MaxPixels = None,
     messages: flags.Messages = None,
+    shards: flags.Shards = None,
 ) -> None:
     "Answer a question, about pictures or not."
     options = checked_options(detail, locals())
@@ -137,6 +138,7 @@ def chat(
     keep_special: flags.KeepSpecial = False,
     max_pixels: flags.MaxPixels = None,
     messages: flags.Messages = None,
+    shards: flags.Shards = None,
 ) -> None:
     "Talk, a line a turn. /image PATH and /video PATH add to the next turn, /reset starts again, /quit ends."
     options = checked_options(detail, locals())
@@ -199,6 +201,7 @@ def draw(
     tokenizer: flags.Tokenizer = None,
     as_json: flags.AsJson = False,
     record: Annotated[str | None, Option(help="Save every stage's tensors here, for the doctor.")] = None,
+    shards: flags.Shards = None,
 ) -> None:
     "Draw pictures from text, and print their paths."
     checked_options("low", locals())
@@ -237,6 +240,7 @@ def load_from(given: dict[str, Any]) -> Model:
         "adapter",
         "tokenizer",
         "image_size",
+        "shards",
     )
     plain: dict[str, Any] = {name: given.get(name) for name in names}
     return load(given["model"], precision=per_stage(given["precision"]), backend=per_stage(given["backend"]), **plain)

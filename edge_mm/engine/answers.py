@@ -142,6 +142,7 @@ class Answer:
     probabilities: dict[str, float] | None = None  # of the choices
     chances: list[Chance] = field(default_factory=list)  # for each token, if the form asks for them
     text: str | None = None  # where it is not simply that of the tokens
+    dropped: list[int] = field(default_factory=list)  # tokens that were generated, and then cut
     _beam_chances: dict[tuple[int, ...], list[Chance]] = field(default_factory=dict)
 
     @classmethod
@@ -251,7 +252,8 @@ class Answer:
     def cut(self, length: int, finish_reason: str) -> None:
         "End with the first `length` characters of the transcript, and the tokens that begin in them."
         self.text, self.finish_reason = self.transcript.text[:length].rstrip(), finish_reason
-        self.tokens = self.tokens[: self.transcript.tokens_in(length)]
+        count = self.transcript.tokens_in(length)
+        self.tokens, self.dropped = self.tokens[:count], self.tokens[count:]
 
     def forgo_drafts(self) -> None:
         "Go without drafts, and say so if they were asked for."

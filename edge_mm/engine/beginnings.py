@@ -66,7 +66,9 @@ class Beginnings:
             return
         best = max(matches, key=matches.__getitem__)
         count = min(settled, length - 1) if matches[best] == length else matches[best]
-        if count < _SHORTEST or _steps(decoder.groups, count, length) > _steps(decoder.groups, 0, length):
+        if _steps(groups := decoder.groups, count, length) > _steps(groups, 0, length):
+            count -= count % groups.chunk
+        if count < _SHORTEST:
             return
         self._use(best)
         decoder.cache.grow(count)
