@@ -95,7 +95,7 @@ class SmolCounterpart(Counterpart):
     "transformers' processor for SmolVLM2 needs torchvision. For pictures, that for SmolVLM does the same without."
 
     def processor(self, source: str) -> Any:
-        return require("transformers", "lab").Idefics3Processor.from_pretrained(source)
+        return require("transformers", "lab").Idefics3Processor.from_pretrained(source, backend="pil")
 
 
 class SmolVLM(Family):

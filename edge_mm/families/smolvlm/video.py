@@ -54,7 +54,7 @@ class SmolVideo(VideoVision):
         first, last = 0, count - 1
         if seconds - 2 > most * sampling["fps"]:
             first, last = int(fps), min(int(count - fps), last)
-        return np.unique(np.linspace(first, last, taken, dtype=int)).tolist()
+        return sorted({int(index) for index in np.linspace(first, last, taken)})
 
     def layout(self, size: tuple[int, int], frames: int, fps: float, detail: str) -> Layout:
         return self.lay_out(Clip(size, frames, fps, lambda: iter(())), detail)
