@@ -48,6 +48,10 @@ def check_recording(recording: Recorder, family: Family, codes: int | None = Non
         width = (codes or text.vocab) if stage == "logits" else text.width if states else None
         width = text.input_width if stage == "features" else width
         for array in arrays:
+            if stage == "features" and text.deep_layers and array.shape[-1:] == (text.width,):
+                raise InputError(
+                    f"The recording's features lack the deep ones. Join all along the last axis, to {width}."
+                )
             if width and array.shape[-1:] != (width,):
                 raise InputError(
                     f"The recording is from another model: its {stage} is {list(array.shape)}, not {width} wide."

@@ -42,11 +42,11 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 def choose_family(configs: Configs) -> Family:
     "The family of a checkpoint or bundle. Only its config files are read."
     kind = configs.model.get("model_type")
-    check_dense(configs.model)
+    supported = [name for family in FAMILIES for name in family.model_types]
+    check_dense(configs.model, supported)
     for family in FAMILIES:
         if family.release and kind in family.release.model_types:
             raise CheckpointError(family.release.advice)
         if kind in family.model_types:
             return family(configs)
-    supported = ", ".join(name for family in FAMILIES for name in family.model_types)
-    raise CheckpointError(f"The architecture {kind!r} is not supported. The supported ones are {supported}.")
+    raise CheckpointError(f"The architecture {kind!r} is not supported. The supported ones are {', '.join(supported)}.")

@@ -6,7 +6,9 @@
 __all__ = ['TextConfig', 'check_dense']
 
 # %% ../../nbs/inputs/06_text_config.ipynb #d81a47fa
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -85,7 +87,7 @@ class TextConfig:
     def read(cls, config: Json) -> "TextConfig":
         "Read a text model's config.json, or the text part of a larger one."
         try:
-            check_dense(config)
+            check_dense(config, _DEFAULTS)
             kind = check_choice("the decoder's model_type", config.get("model_type", "llama"), _DEFAULTS)
             config = _DEFAULTS[kind] | stated(config)
 
@@ -127,16 +129,18 @@ class TextConfig:
             raise CheckpointError(f"The checkpoint is not supported: {error}") from error
 
 
-def check_dense(config: Json) -> None:
-    "Refuse a config that has experts, in itself or in any of its parts."
-    for part in (config, *(each for each in config.values() if isinstance(each, dict))):
-        for key in ("num_experts", "num_local_experts", "n_routed_experts"):
-            if part.get(key):
-                kind = part.get("model_type", config.get("model_type"))
-                raise CheckpointError(
-                    f"The checkpoint is not supported: {kind} with {key}={part[key]} is a mixture "
-                    "of experts, and only dense decoders are built. Use one of the model's sizes that has no experts."
-                )
+def check_dense(config: Json, supported: Collection[str]) -> None:
+    "Refuse a config that has experts, in itself or in any of its parts. `supported` are the types to point to."
+    kind = str(config.get("model_type"))
+    dense = kind.removesuffix("_moe")
+    advice = f" Its sizes without experts, of type {dense}, are supported." if dense in supported else ""
+    parts = [config, *(each for each in config.values() if isinstance(each, dict))]
+    for part, key in product(parts, ("num_experts", "num_local_experts", "n_routed_experts")):
+        if part.get(key):
+            raise CheckpointError(
+                f"The checkpoint is not supported: {part.get('model_type', kind)} with {key}={part[key]} is a "
+                f"mixture of experts, and only dense decoders are built.{advice}"
+            )
 
 
 def _rope(kind: str, config: Json) -> Json:
