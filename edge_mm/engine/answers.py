@@ -208,8 +208,6 @@ class Answer:
             self.tokens.append(self.dictated[len(self.tokens)])
             self.finish_reason = "length" * (len(self.tokens) == len(self.dictated))
             return [] if self.finish_reason else [0]
-        if self.parts.logits:
-            logits = finite(logits)
         parents = self._search(self.search, logits, own) if self.search else self._sample(logits[0], own[0])
         if not parents:
             self._finish()
@@ -221,10 +219,14 @@ class Answer:
         return parents
 
     def _sample(self, logits: Floats, own: Floats) -> list[int]:
-        if self.constraint:
-            logits = finite(self._constrained(logits, self.tokens))
-        row, rules = self._ruled(logits, self.tokens)
-        self.tokens.append(token := self.sampler(row, **rules))
+        row, rules = self._ruled(finite(logits) if self.parts.logits else logits, self.tokens)
+        if self.constraint:  # it leaves few tokens as a rule, and the sampler's work grows with their number
+            scores = self._constrained(self.sampler.scores(row, **rules), self.tokens)
+            allowed = np.flatnonzero(scores > -np.inf)
+            token = int(allowed[self.sampler(scores[allowed])])
+        else:
+            token = self.sampler(row, **rules)
+        self.tokens.append(token)
         if self.form.logprobs:
             self.chances.append(Chance.of(token, log_softmax(own), self.form.top_logprobs))
         return [] if token in self.stop_ids or len(self.tokens) == min(self.max_new_tokens, self.room) else [0]
@@ -232,8 +234,10 @@ class Answer:
     def _search(self, search: BeamSearch, logits: Floats, own: Floats) -> list[int]:
         before, scores = self.rows, []
         for logprobs, tokens in zip(log_softmax(logits), before, strict=True):
-            row, rules = self._ruled(logprobs, tokens)
+            row, rules = self._ruled(finite(logprobs), tokens)
             scores.append(self._constrained(self.sampler.scores(row, **rules), tokens))
+            if self.parts.logits and len(tokens) not in self.forced:  # or a beam with no chance would run on
+                scores[-1][np.isneginf(logprobs)] = -np.inf
         parents = search.step(np.stack(scores))
         self.tokens = search.settled
         if self.form.logprobs:
