@@ -174,6 +174,8 @@ class Examination:
                     else "a corrupt or mismatched weight, a miscompiled operator, "
                     "or values that this precision cannot hold."
                 )
+                if stage in [f"layer.{layer + 1}" for layer in range(family.text.deep_layers)]:
+                    cause += " See first that the picture's deep features are added to this layer's input."
                 checks.append(Check(stage, own, total, limit, overflows.get(stage, cause if own > limit else "")))
                 skipped = False
             elif stage not in ("pixels", "prompt_ids", "positions", "mask", "codes", "embeddings", "prompt_embeddings"):
