@@ -7,6 +7,7 @@ __all__ = ['TASKS', 'Task', 'near_miss', 'read_task']
 
 # %% ../../../nbs/families/florence2/04_tasks.ipynb #21c2599d
 import re
+from collections.abc import Container
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -49,8 +50,8 @@ def near_miss(prompt: str) -> str | None:
     return f"{opening[0].strip()} is not a task, so it went in as text. Did you mean <{close[0]}>?" if close else None
 
 
-def read_task(prompt: str) -> tuple[str | None, str]:
-    "The tag in `prompt`, if any, and the text for the model."
+def read_task(prompt: str, *, vocabulary: Container[str] = ()) -> tuple[str | None, str]:
+    "The task in `prompt`, if any, and the text for the model. Any other tag is plain text, in `vocabulary` or not."
     tags = [tag for tag in TASKS if tag in prompt]
     if len(tags) > 1:
         raise InputError(f"A prompt takes one task; got {' and '.join(tags)}.")
