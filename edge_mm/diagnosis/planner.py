@@ -59,6 +59,7 @@ class Plan:
     problems: list[str]
     sent_bytes_per_token: int = 0  # from the host to a chip's runtime
     calls_per_token: int = 0
+    text_estimated: bool = False  # there is no tokenizer, so the text's tokens were guessed from its length
 
     def __str__(self) -> str:
         stages = ", ".join(f"{stage} {size / 1e6:,.0f}" for stage, size in self.weight_bytes.items())
@@ -73,6 +74,8 @@ class Plan:
             "Host": f"{self.sent_bytes_per_token / 1e6:,.1f} MB a token in {self.calls_per_token} call(s)",
             "Fits": f"yes, in {self.memory:.3g} GB" if self.fits else f"no: {' '.join(self.problems)}",
         }
+        if self.text_estimated:
+            rows["Prompt"] += " (the text is estimated: there is no tokenizer)"
         if not self.calls_per_token:
             del rows["Host"]
         return "\n".join([f"{self.model} on {self.target}", *(f"{name:9}{text}" for name, text in rows.items())])
@@ -171,7 +174,11 @@ def plan(
             raise InputError(f"size must be (width, height), or a list of such pairs; got {size!r}.")
         sizes += [(check_count("A width", w), check_count("A height", h)) for w, h in np.reshape(given, (-1, 2))]
     pictures = [Picture(family.layout(each, check_choice("detail", detail, ("low", "high"))), name) for each in sizes]
-    tokens = len(Prompter(family, engine).request(prompt, pictures, None, system, detail).ids)
+    if estimated := isinstance(prompt, str) and not family.tokenizer.present:  # four characters make a token
+        family.check_request(len(pictures), system)
+        tokens = sum(picture.layout.tokens for picture in pictures) + len(prompt + (system or "")) // 4 + 1
+    else:
+        tokens = len(Prompter(family, engine).request(prompt, pictures, None, system, detail).ids)
 
     problems, held = [], family.prefilled(tokens) + answer - 1
     if lengths:
@@ -223,4 +230,5 @@ def plan(
         problems=problems,
         sent_bytes_per_token=traffic.bytes,
         calls_per_token=traffic.calls,
+        text_estimated=estimated,
     )

@@ -10,15 +10,14 @@ import hashlib
 import importlib.util
 import os
 import re
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
 
 from ..core.errors import CheckpointError, InputError, brief
 from ..core.identity import file_digest
+from ..core.progress import download_progress
 from .configs import CONFIG_FILES, Configs, read_json
 from .packing import OTHER_RELEASES
 from .weights import GPTQ_FILES, weight_files
@@ -122,22 +121,11 @@ def _content(folder: Path, files: Sequence[str], adapter: bool) -> str:
 
 def _download(name: str, revision: str | None, patterns: Sequence[str], *, bars: bool) -> Path:
     from huggingface_hub import errors, snapshot_download
-    from tqdm.auto import tqdm
-
-    class Hidden(tqdm):  # type: ignore[type-arg]
-        _lock, monitor_interval = threading.RLock(), 0  # not the lock that all other bars share
-        _instances: ClassVar[set[object]] = set()
-
-        def __init__(self, *args: Any, **options: Any) -> None:
-            options["disable"] = True
-            super().__init__(*args, **options)
+    from huggingface_hub.utils.tqdm import are_progress_bars_disabled
 
     try:
-        return Path(
-            snapshot_download(
-                name, revision=revision, allow_patterns=list(patterns), tqdm_class=None if bars else Hidden
-            )
-        )
+        with download_progress(f"Downloading {name}", show=bars and not are_progress_bars_disabled()) as counter:
+            return Path(snapshot_download(name, revision=revision, allow_patterns=list(patterns), tqdm_class=counter))
     except errors.GatedRepoError as error:
         raise CheckpointError(f"{name} is gated: accept its terms on the hub, then set HF_TOKEN.") from error
     except errors.RevisionNotFoundError as error:

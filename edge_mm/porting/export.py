@@ -96,9 +96,9 @@ def write_bundle(checkpoint: Checkpoint, family: Family, recipe: Recipe, groups:
         graphs, tables = build_graphs(family, weights, recipe), family.tables(weights)
         weights.check_all_claimed()
         models = {file: model for files in graphs.values() for file, model in files.items()}
-        with progress(
-            f"Exporting {checkpoint.name}", sum(len(model.graph.initializers) for model in models.values()), "tensor"
-        ) as bar:
+        tensors = [value.const_value for model in models.values() for value in model.graph.initializers.values()]
+        large = sum(tensor is not None and tensor.nbytes > 256 for tensor in tensors)  # the rest stay in the graph
+        with progress(f"Exporting {checkpoint.name}", large, "tensor") as bar:
             for file, model in models.items():
                 save_graph(model, folder / file, on_tensor=bar.update)
         for name, content in checkpoint.configs.files.content.items():
