@@ -8,7 +8,7 @@ __all__ = ['Prompt', 'Pictures', 'Videos', 'Picture', 'Request', 'Prompter', 'sh
 # %% ../../nbs/api/01_prompts.ipynb #d2b072dd
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral
@@ -210,6 +210,8 @@ class Prompter:
         if is_messages(prompt):
             return self._from_messages(with_system(read_messages(prompt), system), pictures, detail, max_pixels)
         self.family.check_request(len(pictures), system)
+        if isinstance(prompt, Mapping):
+            raise InputError("prompt is one message. Put it in a list.")
         if not isinstance(prompt, str):
             if system is not None:
                 raise InputError("A prompt of ids is used as it is, so it takes no system text.")
@@ -254,7 +256,7 @@ class Prompter:
         ids = ids.tolist() if hasattr(ids, "tolist") else ids
         if not isinstance(ids, list | tuple | range) or not all(isinstance(token, Integral) for token in ids):
             raise InputError(
-                f"{name} must be {'messages, text or ' * (name == 'prompt')}a flat list of token ids; got {ids!r:.60}."
+                f"{name} must be {'text or ' * (name == 'prompt')}a flat list of token ids; got {ids!r:.60}."
             )
         vocab = self.family.text.vocab  # a placeholder that we add to a vocabulary is the first id past it
         last = vocab if name != "tokens" and vocab in ids and self.family.placeholder == vocab else vocab - 1
