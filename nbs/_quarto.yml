@@ -5,6 +5,7 @@ format:
   html:
     theme: cosmo
     css: styles.css
+    include-after-body: search.html
     toc: true
     code-overflow: wrap
     grid:

@@ -1,10 +1,15 @@
--- nbdev links each definition to its source in a hosted repository, and each backticked name to a page of the site.
--- The pages show the source themselves, and the README is read away from the site.
+-- The README is read from the repository's root, so its links lead into nbs/.
+local function from_root(path)
+  local is_ours = not path:match("^%a+:") and not path:match("^#")
+  return (quarto.doc.is_format("gfm") and is_ours) and "nbs/" .. path or path
+end
+
 function Link(link)
-  if link.target:match("^/blob/") then return {} end
-  if quarto.doc.is_format("gfm") then
-    if link.target:match("^/") then return link.content end
-    if link.target:match("%.ipynb") then link.target = "nbs/" .. link.target end
-  end
+  link.target = from_root(link.target)
   return link
+end
+
+function Image(image)
+  image.src = from_root(image.src)
+  return image
 end

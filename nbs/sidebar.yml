@@ -1,28 +1,26 @@
 website:
   sidebar:
     contents:
-      - index.ipynb
-      - section: Tutorials
-        contents: tutorials/*
+      - text: Start
+        href: index.ipynb
       - section: Components
-        contents: components/*
-      - section: Kernels
-        contents: kernels/*
+        contents:
+          - auto: components/*.ipynb
+          - section: Explorers and the playground
+            contents: [lab/10_explorers.ipynb, lab/15_model_explorers.ipynb, lab/16_playground.ipynb]
+          - section: CPU kernels
+            contents: kernels/*
       - section: Experiments
         contents: experiments/*
-      - architecture.ipynb
+      - section: Tutorials
+        contents: tutorials/*
+      - reference/01_python.ipynb
+      - reference/02_command_line.ipynb
+      - models.ipynb
       - performance.ipynb
-      - section: Python interface
-        contents: api/*
-      - section: Command line
-        contents: cli/*
-      - section: Diagnosis
-        contents: diagnosis/*
-      - section: Jobs
-        contents: jobs/*
-      - section: Lab
-        contents: lab/*
-      - section: Internals
+      - architecture.ipynb
+      - contributing.ipynb
+      - section: Internals # search.html ranks the pages under this name last
         contents:
           - section: Core
             contents: core/*
@@ -45,8 +43,12 @@ website:
                 contents: families/janus/*
               - section: Emu3
                 contents: families/emu3/*
+              - section: Qwen2-VL
+                contents: families/qwen2_vl/*
               - section: Qwen2.5-VL
                 contents: families/qwen_vl/*
+              - section: Qwen3-VL
+                contents: families/qwen3_vl/*
               - section: openPangu-VL
                 contents: families/pangu_vl/*
               - section: InternVL
@@ -68,6 +70,21 @@ website:
                 contents: vendors/axera/*
               - section: Florence-2's public files
                 contents: vendors/florence_onnx/*
-          - section: Test checkpoints
+          - section: Python interface
+            contents: api/*
+          - section: Lab
+            contents:
+              - auto: lab/0*.ipynb
+              - lab/11_full_size.ipynb
+              - lab/13_tiny_florence.ipynb
+              - auto: lab/2*.ipynb
+          - section: Diagnosis
+            contents: diagnosis/*
+          - section: Jobs
+            contents: jobs/*
+          - section: Server
+            contents: server/*
+          - section: Command line
+            contents: cli/*
+          - section: For the tests and this site
             contents: fixtures/*
-      - contributing.ipynb
