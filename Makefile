@@ -11,7 +11,7 @@ QUARTO := .tools/quarto/bin/quarto
 WITH_QUARTO := micromamba run --prefix $(CURDIR)/.tools/quarto
 endif
 
-.PHONY: demo test test-slow test-install test-x86 test-arm test-rknn lab docs readme export refresh lint in-step
+.PHONY: demo test test-slow test-install test-x86 test-arm test-rknn lab docs picture readme export refresh lint in-step
 
 demo: .venv/base
 	@edge-mm ask "Describe this image in one sentence." --image data/photos/astronaut.png
@@ -42,6 +42,11 @@ lab: .venv/dev
 # With more workers, Quarto compiles the theme again for every page.
 docs: .venv/dev $(QUARTO)
 	$(WITH_QUARTO) .venv/bin/nbdev-docs --n-workers 1 --skip-folder-re '^([_.]|checks$$)'
+	python .ci/pages.py
+
+# The picture that opens the README.
+picture: .venv/dev
+	@$(QUIET) python .ci/picture.py
 
 readme: .venv/dev $(QUARTO)
 	$(WITH_QUARTO) .venv/bin/nbdev-readme

@@ -12,7 +12,8 @@ from edge_mm.lab.plots import COLORS, figure
 
 NAME, PHOTO, OUT = "HuggingFaceTB/SmolVLM-256M-Instruct", "data/photos/chelsea.png", "nbs/images/workbench.png"
 QUESTION, WINDOW = "Describe this image in one sentence.", sliding_window(32, first=4)
-run, replace, examine = figure(3, size=(9, 3.1), width_ratios=[1.1, 0.9, 1.4])
+run, replace, examine = figure(3, size=(9, 2.65), width_ratios=[1.5, 1, 1.5])
+examine.set_box_aspect(2 / 3)
 
 with edge_mm.load(NAME) as model:
     reply = model.ask(QUESTION, images=PHOTO, max_new_tokens=32)
@@ -32,9 +33,8 @@ errors = np.nan_to_num([check.own for check in layers], nan=1, posinf=1)
 faulty = [bool(check.cause) for check in layers]
 examine.scatter(range(len(layers)), errors, c=np.where(faulty, COLORS["fault"], COLORS["text"]), s=16)
 first = faulty.index(True)
-examine.annotate(
-    f"{report.first_fault}:\na norm overflows", (first, errors[first]), (-78, -22), textcoords="offset points"
-)
+arrow = {"arrowprops": {"arrowstyle": "->"}, "textcoords": "offset points"}
+examine.annotate(f"{report.first_fault}: a norm overflows", (first, errors[first]), (-4, -55), **arrow)
 examine.set(title="Find where a float16 port goes wrong", xlabel="decoder layer", ylabel="its own error", yscale="log")
 assert "norm overflows" in report.cause
 

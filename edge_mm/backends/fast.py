@@ -88,7 +88,8 @@ class FastGraph:
             return found | {name: replace(found[name], dtype=np.dtype(np.float16)) for name in caches & found.keys()}
 
         def translate(shapes: tuple[tuple[int, ...], ...]) -> Translation:
-            return Translation(tree, {name: (shape, types[name]) for name, shape in zip(types, shapes, strict=True)})
+            inputs = {name: (shape, types[name]) for name, shape in zip(types, shapes, strict=True)}
+            return Translation(tree, inputs, threads)
 
         self.path, self.threads = path, threads
         self.inputs, self.outputs = specs(file.graph.input), specs(file.graph.output)

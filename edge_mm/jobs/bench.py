@@ -65,7 +65,7 @@ def bench(
         path = str(Path(stack.enter_context(TemporaryDirectory()), "picture.bmp")) if family.takes_pictures else None
         if path:
             (pattern() if image is None else open_picture(image)).save(path)
-        reply = model.ask(PROMPT, images=path, min_new_tokens=tokens, max_new_tokens=tokens, num_beams=1)
+        reply = model.ask(PROMPT, images=path, min_new_tokens=tokens, max_new_tokens=tokens, num_beams=1, reuse=False)
         standard = {"prompt": PROMPT, "ids": reply.prompt_tokens, "image": path, "tokens": tokens}
         long = {"ids": np.resize(reply.tokens, 900).tolist(), "image": None, "tokens": 32}
         fits = model.context >= 932 and not family.prompt_lengths() and family.placeholder not in reply.tokens
@@ -100,7 +100,7 @@ def bench(
 
 def _ours(model: Model, path: str | None, tokens: int, rounds: int) -> Json:
     "Time by stage, a second question, a batch, and the agreement with float32."
-    exactly: Json = {"min_new_tokens": tokens, "max_new_tokens": tokens, "num_beams": 1}
+    exactly: Json = {"min_new_tokens": tokens, "max_new_tokens": tokens, "num_beams": 1, "reuse": False}
     seen, runs = model.encode(path) if path else None, []
     for _ in range(rounds):
         reply = model.ask(PROMPT, images=path, **exactly)
