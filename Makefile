@@ -11,7 +11,7 @@ QUARTO := .tools/quarto/bin/quarto
 WITH_QUARTO := micromamba run --prefix $(CURDIR)/.tools/quarto
 endif
 
-.PHONY: demo test test-slow test-install test-x86 test-arm test-rknn lab docs picture readme export refresh lint in-step
+.PHONY: demo test test-slow test-install test-x86 test-arm test-rknn test-browser test-twice lab docs picture readme export refresh lint in-step
 
 demo: .venv/base
 	@edge-mm ask "Describe this image in one sentence." --image data/photos/astronaut.png
@@ -35,6 +35,14 @@ test-arm: .venv/dev
 test-rknn: .venv/dev
 	@edge-mm setup rknn > /dev/null
 	@$(MAKE) --no-print-directory test NB=nbs/checks/50_rockchip.ipynb FLAGS=rknn
+
+# Run `make docs` first.
+test-browser: .venv/dev
+	@python .ci/search.py
+	@python .ci/browser.py
+
+test-twice: .venv/dev
+	@$(QUIET) python .ci/twice.py
 
 lab: .venv/dev
 	jupyter lab --notebook-dir . nbs/index.ipynb

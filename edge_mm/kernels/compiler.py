@@ -12,13 +12,13 @@ from functools import cache
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core.ccallback import CFunc
+from llvmlite.binding import parse_assembly
+from numba import njit, types
 from numba.core.datamodel.registry import default_manager
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
-from .vectors import FLOAT, FLOATS, INLINED, INSTRUCTIONS, INT, INTS, LONG, spread
+from .vectors import FLOAT, FLOATS, INLINED, INSTRUCTIONS, INT, INTS, LONG, call, spread
 
 # %% ../../nbs/kernels/11_compiler.ipynb #d54e6217
 class _VectorType(types.Type):
@@ -73,14 +73,17 @@ _RESULTS = {
 }
 
 
+def _llvm_types(kinds: Iterable[Any]) -> list[ir.Type]:
+    return [default_manager[kind].get_value_type() for kind in kinds]
+
+
 @cache
 def _learn_instruction(write: Callable[..., Any]) -> None:
     class Typing(AbstractTemplate):
         key = write
 
         def generic(self, kinds: Any, keywords: Any) -> Any:
-            given = [default_manager[kind].get_value_type() for kind in kinds]
-            trial = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), given), "trial")
+            trial = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), _llvm_types(kinds)), "trial")
             result = write(ir.IRBuilder(trial.append_basic_block()), *trial.args)
             return (types.none if result is None else _RESULTS[result.type])(*kinds)
 
@@ -88,21 +91,35 @@ def _learn_instruction(write: Callable[..., Any]) -> None:
     lower_builtin(write, types.VarArg(types.Any))(lambda context, builder, _, values: write(builder, *values))
 
 # %% ../../nbs/kernels/11_compiler.ipynb #f7abcbf6
-_OPTIONS = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS = {"forceinline": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 @cache
 def _learn_inlined(function: Callable[..., Any]) -> None:
-    register_jitable(**_OPTIONS, no_cfunc_wrapper=True)(function)
+    register_jitable(**_OPTIONS)(function)
 
 
-def llvm_code(function: Callable[..., None], arguments: Iterable[str | None]) -> tuple[str, str]:
-    "The text of a module, and the name of `function` in it. `arguments` has the type that each points to, if any."
+def _entry(name: str, inner: str, given: list[ir.Type]) -> Any:
+    "A module with the C function `name`. Numba's `inner` takes two more arguments, and returns 0 unless it raises."
+    module, pointer = ir.Module(), LONG.as_pointer()
+    entry = ir.Function(module, ir.FunctionType(ir.VoidType(), given), name)
+    builder = ir.IRBuilder(entry.append_basic_block())
+    status = call(builder, inner, INT, builder.alloca(pointer), builder.alloca(pointer), *entry.args)
+    with builder.if_then(builder.icmp_signed("!=", status, INT(0))):
+        call(builder, "llvm.trap", ir.VoidType())
+    builder.ret_void()
+    return parse_assembly(str(module))
+
+
+def llvm_code(function: Callable[..., None], arguments: Iterable[str | None]) -> Any:
+    "A module with `function` in it, under its own name. `arguments` has the type that each points to, if any."
     for write in INSTRUCTIONS:
         _learn_instruction(write)
     for shared in INLINED:
         _learn_inlined(shared)
     kinds = tuple(types.CPointer(getattr(types, name)) if name else types.int64 for name in arguments)
-    code = CFunc(function, (kinds, types.void), {}, _OPTIONS)
-    code.compile()
-    return code.inspect_llvm(), code.native_name
+    compiled = njit(types.void(*kinds), no_cpython_wrapper=True, **_OPTIONS)(function)
+    inner = compiled.overloads[kinds].fndesc.llvm_func_name
+    module = parse_assembly(compiled.inspect_llvm(kinds))
+    module.link_in(_entry(function.__name__, inner, _llvm_types(kinds)))
+    return module

@@ -47,9 +47,7 @@ class Kernel:
         require("numba", "fast")
         from edge_mm.kernels.compiler import llvm_code
 
-        text, name = llvm_code(self.function, self.arguments.values())
-        module = llvm.parse_assembly(text)
-        module.get_function(name).name = self.function.__name__
+        module = llvm_code(self.function, self.arguments.values())
         called = {each.name for each in module.functions if each.is_declaration and not each.name.startswith("llvm.")}
         if called := called - {"sqrt", "sqrtf", "usleep"}:
             raise BackendError(f"The kernel {self.function.__name__} calls {min(called)}, which may not be there.")
