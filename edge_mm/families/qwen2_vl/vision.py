@@ -37,7 +37,7 @@ class WholeVision(PatchVision):
         with trace.timed("pixels"):
             rows = self.grid_rows(grid) | {"patches": patches}
             if "padding_mask" in engine.graphs["vision"][0].inputs:
-                size = min(size for size in self.sizes if size >= len(patches))
+                size = self.sizes[0] if len(self.sizes) == 1 else len(patches)  # a chip has one size
                 feeds = _padded(rows, size, engine.bundle.manifest.mask_value)
             else:
                 feeds = {name: array[None] for name, array in rows.items()}
