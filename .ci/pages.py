@@ -41,7 +41,7 @@ def unexplained_flags(page: BeautifulSoup) -> Iterator[str]:
         rows = [row.get_text(" ") for row in page.select(f"section#edge-mm-{name} tr")]
         for each in command.params:
             flag = each.opts[0] if each.opts[0].startswith("-") else each.name.upper()
-            if not any(flag in row.split() and each.help and each.help.split()[0] in row for row in rows):
+            if not any(flag in row.split() and each.help and each.help.split()[0].strip("`") in row for row in rows):
                 yield f"{flag} of edge-mm {name} is not explained: give it help, and refresh the reference"
 
 
