@@ -6,6 +6,7 @@
 __all__ = ['Check', 'Report', 'check_report_path']
 
 # %% ../../nbs/diagnosis/07_reports.ipynb #6d9fda25
+import base64
 import json
 import math
 import os
@@ -112,14 +113,17 @@ class Report:
             _RED if self.cause else _GREEN,
         )
         facts = "".join(
-            f"<tr><th {cell}>{name}</th><td {cell}>{escape(text)}</td></tr>" for name, text in self._facts()
+            f'<tr><th {cell}>{name}</th><td {cell}><div style="overflow-wrap: anywhere">{escape(text)}</div></td></tr>'
+            for name, text in self._facts()
         )
         details = escape(self._table() + (f"\n\n{self.audit}" if self.audit else ""))
         return (
             f'<div class="tex2jax_ignore mathjax_ignore" style="border-left: 3px solid {color}; padding-left: 0.8em">'
             f"<b>{escape(self._verdict())}</b>"
             f'<table data-quarto-disable-processing="true" style="table-layout: auto; margin: 4px 0">{facts}</table>'
-            f"{_plot(self.checks)}<details><summary>Every stage</summary><pre>{details}</pre></details></div>"
+            f"{_plot(self.checks)}<details><summary>Every stage</summary>"
+            f'<pre style="overflow-x: auto; white-space: pre; font-size: min(13px, 2.4vw)">{details}</pre>'
+            "</details></div>"
         )
 
     def to_dict(self) -> Json:
@@ -133,8 +137,9 @@ class Report:
     def save(self, out: str | os.PathLike[str]) -> Path:
         "Write the report as .html or .json."
         path = check_report_path(out)
-        page = '<!doctype html><meta charset="utf-8"><title>edge_mm doctor</title>'
-        page += '<body style="font: 15px sans-serif; max-width: 60em; margin: 2em auto">'
+        page = '<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        page += "<title>edge_mm doctor</title>"
+        page += '<body style="font: 15px sans-serif; max-width: 60em; margin: 2em auto; padding: 0 8px">'
         text = json.dumps(self.to_dict()) if path.suffix.lower() == ".json" else page + self._repr_html_()
         return save_whole(path, text.encode(errors="backslashreplace"))
 
@@ -152,7 +157,7 @@ _GREEN, _RED, _BLUE, _GREY = "#009E73", "#D55E00", "#0072B2", "#999999"
 
 def _plot(checks: list[Check]) -> str:
     "Each stage's errors and limit, on a scale from 1e-7 to 10."
-    left, width, height = 44, 640, 160
+    left, width, height = 44, 480, 160
     xs = [left + width * (index + 0.5) / len(checks) for index in range(len(checks))]
     half = width / len(checks) / 2
 
@@ -171,20 +176,17 @@ def _plot(checks: list[Check]) -> str:
     line = " ".join(f"{x:.1f},{y(check.accumulated)}" for x, check in zip(xs, checks, strict=True))
     parts.append(f'<polyline points="{line}" fill="none" stroke="{_GREY}" stroke-width="1.5"/>')
     for x, check in zip(xs, checks, strict=True):
-        name, number = escape(check.stage), check.stage.rpartition(".")[2]
+        name, number = escape("".join(filter(str.isprintable, check.stage))), check.stage.rpartition(".")[2]
         if check.limit:
             parts.append(
                 f'<path d="M{x - half:.1f} {y(check.limit)}h{2 * half:.1f}" stroke="{_RED}" stroke-dasharray="2 2"/>'
             )
-        parts.append(
-            f'<circle cx="{x:.1f}" cy="{y(check.own)}" r="3" fill="{_RED if check.cause else _BLUE}">'
-            f"<title>{name}: {check.own:.2g}</title></circle>"
-        )
+        parts.append(f'<circle cx="{x:.1f}" cy="{y(check.own)}" r="3" fill="{_RED if check.cause else _BLUE}"/>')
         if len(checks) < 25 or not number.isdigit() or int(number) % 4 == 2:
             parts.append(
                 f'<text transform="translate({x + 3:.1f} {height + 34}) rotate(-60)" text-anchor="end">{name}</text>'
             )
-    style = "width: 100%; max-width: 700px; font: 11px sans-serif"
-    return (
-        f'<svg viewBox="0 0 700 {height + 120}" style="{style}" fill="currentColor" role="img">{"".join(parts)}</svg>'
-    )
+    frame = f'width="{left + width + 6}" height="{height + 120}" style="font: 12px sans-serif; background: #fff"'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>{"".join(parts)}</svg>'
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+    return f'<img style="max-width: 100%" alt="The error of each stage" src="{source}">'
