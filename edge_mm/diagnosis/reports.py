@@ -183,9 +183,8 @@ def _plot(checks: list[Check]) -> str:
             )
         parts.append(f'<circle cx="{x:.1f}" cy="{y(check.own)}" r="3" fill="{_RED if check.cause else _BLUE}"/>')
         if len(checks) < 25 or not number.isdigit() or int(number) % 4 == 2:
-            parts.append(
-                f'<text transform="translate({x + 3:.1f} {height + 34}) rotate(-60)" text-anchor="end">{name}</text>'
-            )
+            place = f"translate({x + 3:.1f} {height + 32}) rotate(-90)"
+            parts.append(f'<text transform="{place}" text-anchor="end" font-size="10">{name}</text>')
     frame = f'width="{left + width + 6}" height="{height + 120}" style="font: 12px sans-serif; background: #fff"'
     svg = f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>{"".join(parts)}</svg>'
     source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
