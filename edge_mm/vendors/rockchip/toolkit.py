@@ -130,6 +130,7 @@ class Simulator:
         tool_python("rknn")
         self.toolkit: Toolkit | None = None
         self.open_graphs = 0
+        self.starting = threading.Lock()  # shards run at once, and must share one worker
 
     @staticmethod
     def devices() -> list[str]:
@@ -163,11 +164,12 @@ class SimulatedGraph:
         "All outputs, by name."
         if (backend := self._backend) is None:
             raise BackendError(f"{self.path.name} is closed. Load the model again.")
-        backend.toolkit = backend.toolkit or Toolkit()
-        if not self._built:
-            backend.toolkit.build(self._source, self._options)
-            self._built = True
-        return backend.toolkit.run(self._source, self._options, feeds)
+        with backend.starting:
+            toolkit = backend.toolkit = backend.toolkit or Toolkit()
+            if not self._built:
+                toolkit.build(self._source, self._options)
+                self._built = True
+        return toolkit.run(self._source, self._options, feeds)
 
     def close(self) -> None:
         "With the last graph, the worker stops."
