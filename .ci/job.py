@@ -58,13 +58,13 @@ def write_inputs(folder: Path) -> None:
     "A tokenizer of each kind that edge_mm reads, a video and a HEIC photo."
     import av
     import pillow_heif
-    from huggingface_hub import snapshot_download
 
+    from edge_mm.inputs.checkpoints import find_checkpoint
     from edge_mm.lab.tiny_pangu import tiny_pangu_vl
 
     homes, files = folder / "tokenizers", ["tokenizer*.json", "vocab.json", "merges.txt"]
     for name in ("HuggingFaceTB/SmolVLM-256M-Instruct", "facebook/bart-large-cnn"):
-        published = Path(snapshot_download(name, allow_patterns=files))
+        published = find_checkpoint(name).fetch(files)
         (home := homes / name.partition("/")[2]).mkdir(parents=True)
         for path in [path for pattern in files for path in published.glob(pattern)]:
             shutil.copyfile(path, home / path.name)

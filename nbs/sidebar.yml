@@ -77,6 +77,7 @@ website:
               - auto: lab/0*.ipynb
               - lab/11_full_size.ipynb
               - lab/13_tiny_florence.ipynb
+              - lab/17_photo_form.ipynb
               - auto: lab/2*.ipynb
           - section: Diagnosis
             contents: diagnosis/*

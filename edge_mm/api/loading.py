@@ -117,6 +117,10 @@ def checkpoint_and_family(
     "A checkpoint whose weights have not been fetched, and its family."
     checkpoint = find_checkpoint(source, revision=revision)
     family = choose_family(checkpoint.configs)
+    if adapter is None and (checkpoint.configs.folder / "adapter_config.json").exists():
+        print(
+            f"{checkpoint.name} also holds an adapter. It is left out unless you give it as adapter=.", file=sys.stderr
+        )
     return checkpoint, family.with_options(
         adapter=None if adapter is None else Adapter.find(adapter), image_size=image_size
     )

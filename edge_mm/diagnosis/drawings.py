@@ -156,7 +156,8 @@ def examine_drawing(sound: Model, recording: Recorder, prompt: Prompt, precision
     if "codes" not in recording.arrays:
         raise InputError("The recording of a drawing needs its codes.")
     size = (about["size"][0], about["size"][1]) if "size" in about else None
-    plan = painter.draw_plan(prompt if isinstance(prompt, str) else list(map(int, prompt)), about.get("negative"), size)
+    given = prompt if isinstance(prompt, str) else np.asarray(prompt, np.int64).tolist()
+    plan = painter.draw_plan(given, about.get("negative"), size)
     usual: float = family.configs.generation.get("guidance_scale", painter.guidance)
     weight = float(about.get("guidance", usual))
     codes, count = np.concatenate([each.ravel() for each in recording.arrays["codes"]]), len(plan.grammar.visual)

@@ -70,7 +70,7 @@ def locate(
         raise CheckpointError(f"{source} is a file. Give the folder that holds {files[0]}.")
     if not isinstance(source, str) or not re.fullmatch(r"\w[\w.-]{0,99}(/\w[\w.-]{0,99})?", source):
         raise CheckpointError(f"There is no folder {brief(source)}.")
-    folder = _download(source, revision, files, bars=False)
+    folder = _download(source, _served_commit(source, revision, files[0]), files, bars=False)
     return source, folder.name, folder
 
 
@@ -117,6 +117,17 @@ def _content(folder: Path, files: Sequence[str], adapter: bool) -> str:
     except OSError as error:
         raise CheckpointError(f"Cannot read {error.filename}: {error.strerror}.") from error
     return hashlib.sha256(repr(hashes).encode()).hexdigest()[:40]
+
+
+def _served_commit(name: str, revision: str | None, file: str) -> str | None:
+    "The commit that `file` comes from, or else `revision`. A mirror's record of a branch can name one that it lacks."
+    from huggingface_hub import file_exists, hf_hub_download
+
+    # `_download` meets the same faults, and can use the cache or explain them.
+    with suppress(Exception), download_progress(name, show=False) as counter:
+        if file_exists(name, file, revision=revision):  # with no network this fails at once, and a download retries
+            return Path(hf_hub_download(name, file, revision=revision, tqdm_class=counter)).parent.name
+    return revision
 
 
 def _download(name: str, revision: str | None, patterns: Sequence[str], *, bars: bool) -> Path:

@@ -65,7 +65,7 @@ def _settings(configs: Configs) -> Json:
         if "bits" in (beside := _renamed(configs.files.json(file))):
             settings = {"quant_method": "awq" if "zero_point" in beside else method} | beside
     parts = [model, model.get("text_config") or {}, model.get("llm_config") or {}]
-    inner = next(filter(None, (part.get("quantization_config") for part in parts)), {})
+    inner: object = next(filter(None, (part.get("quantization_config") for part in parts)), {})
     if not isinstance(inner, dict):
         raise CheckpointError(f"The checkpoint's quantization_config must be a JSON object; got {inner!r}.")
     if inner.get("load_in_4bit") or inner.get("load_in_8bit"):

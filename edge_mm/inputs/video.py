@@ -182,12 +182,14 @@ def _decoded(
     "The frames at these rising places of `times`. One that the decoder drops is stood in for by the next."
     waiting = deque(chosen)
     with _stream(source) as stream:
+        # PyAV's own converter outlives the file, and its threads would hang a later fork.
+        converter = require("av.video.reformatter", "video").VideoReformatter()
         frames = (frame for packet in _from_first_key(stream) for frame in packet.decode())
         stamped = stream.container.format.name != "avi"  # whose stamps are in the order of decoding
         for count, frame in enumerate(frames):
             place = bisect_right(times, frame.time + 1e-6) - 1 if stamped and frame.pts is not None else count
             if waiting[0] <= place:
-                picture = frame.to_image()
+                picture = converter.reformat(frame, format="rgb24").to_image()
                 picture = (
                     picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
                 )  # phones film sideways

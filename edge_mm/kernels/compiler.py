@@ -118,7 +118,7 @@ def llvm_code(function: Callable[..., None], arguments: Iterable[str | None]) ->
     for shared in INLINED:
         _learn_inlined(shared)
     kinds = tuple(types.CPointer(getattr(types, name)) if name else types.int64 for name in arguments)
-    compiled = njit(types.void(*kinds), no_cpython_wrapper=True, **_OPTIONS)(function)
+    compiled = njit(types.void(*kinds), no_cpython_wrapper=True, **_OPTIONS)(function)  # type: ignore[call-overload]
     inner = compiled.overloads[kinds].fndesc.llvm_func_name
     module = parse_assembly(compiled.inspect_llvm(kinds))
     module.link_in(_entry(function.__name__, inner, _llvm_types(kinds)))
