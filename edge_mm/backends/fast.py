@@ -128,7 +128,7 @@ class FastGraph:
         def run(feeds: Tensors) -> dict[str, Array]:
             if (ready := self._ready) is None:
                 raise BackendError(f"{self.path.name} is closed. Load the model again.")
-            feeds = {name: np.require(array, requirements=["C", "A", "W"]) for name, array in feeds.items()}
+            feeds = {name: array if array.flags.carray else array.copy() for name, array in feeds.items()}
             if (key := tuple((name, array.shape, array.dtype) for name, array in feeds.items())) not in programs:
                 check_feeds(self, arrays := {**inputs, **feeds})
                 programs.clear()

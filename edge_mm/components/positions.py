@@ -113,8 +113,9 @@ class Rotary:
     ) -> tuple[Array, Array]:
         "cos and sin, each `[..., head_dim]`, for positions `[axes, ...]`. They are rounded to `dtype` last."
         angles = self.angles(positions, lengths=lengths)
-        cos, sin = (np.tile(turn(angles) * self.attention_factor, 2) for turn in (np.cos, np.sin))
-        return cos.astype(float_dtype(dtype)), sin.astype(float_dtype(dtype))
+        angles, rounded = np.concatenate([angles, angles], -1), float_dtype(dtype)
+        cos, sin = (turn(angles) * self.attention_factor for turn in (np.cos, np.sin))
+        return cos.astype(rounded), sin.astype(rounded)
 
 
 def _frequencies(head_dim: int, theta: float) -> Floats:

@@ -112,9 +112,9 @@ def check_finite(logits: Array) -> None:
 
 
 def _inside(name: str, ids: Sequence[int], vocab: int) -> Array:
-    unique = np.unique(ids)
-    if unique.dtype.kind not in "iu":
-        raise InputError(f"{name} must hold token ids; got {unique.dtype} values.")
-    if unique[0] < 0 or unique[-1] >= vocab:
-        raise InputError(f"{name} holds ids from {unique[0]} to {unique[-1]}, but there are {vocab} logits.")
-    return unique
+    array = np.asarray(ids).ravel()
+    if array.dtype.kind not in "iu":
+        raise InputError(f"{name} must hold token ids; got {array.dtype} values.")
+    if array.min() < 0 or array.max() >= vocab:
+        raise InputError(f"{name} holds ids from {array.min()} to {array.max()}, but there are {vocab} logits.")
+    return array

@@ -96,7 +96,8 @@ class StaticDecoder(ABC):
         return output
 
     def _chunk(self, group: ShapeGroup, requests: slice, embeddings: Floats, positions: Ints, trace: Trace) -> Floats:
-        embeddings, deep = np.split(self.text.widened(embeddings), [self.text.width], axis=-1)
+        wide = self.text.widened(embeddings)
+        embeddings, deep = wide[..., : self.text.width], wide[..., self.text.width :]
         embeddings = trace.through("embeddings", embeddings)
         trace.tap("positions", positions)
         real = embeddings.shape[1]

@@ -38,8 +38,8 @@ def generate(
             ahead = ahead if len(ahead) else engine.run_rows("head", hidden)
             logits, ahead, parents = ahead[: len(owners)], ahead[len(owners) :], list[int]()
             trace.tap("logits", logits)
-            for owner in np.unique(owners):
-                rows = np.flatnonzero(owners == owner)
+            for owner in sorted(set(owners.tolist())):
+                (rows,) = (owners == owner).nonzero()
                 parents += rows[answers[owner].extend(logits[rows])].tolist()
         if guesses and (not parents or guesses[0] != answers[0].tokens[-1]):
             decoder.truncate(decoder.lengths[0] - len(guesses))
@@ -63,7 +63,7 @@ def generate(
                     decoder.truncate(decoder.lengths[row] - 1, request=row)  # that token goes with the batch
             guesses = _guesses(engine, answers[0], upcoming[0]) if drafting else []
             embeddings = engine.look_up([[tokens[-1], *guesses] for tokens in so_far])
-            positions = np.tile(upcoming[owners, None] + np.arange(1 + len(guesses)), (axes, 1, 1))
+            positions = (upcoming[None, owners, None] + np.arange(1 + len(guesses))).repeat(axes, axis=0)
             hidden = np.concatenate(decoder.step(embeddings, positions, trace))
             upcoming += 1
 

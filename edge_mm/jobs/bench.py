@@ -137,9 +137,10 @@ def bench_table(result: Json) -> str:
         lines.append(
             f"{name:17}" + "".join(f"{'-' if row[key] is None else format(row[key], forms[key]):>9}" for key in columns)
         )
-    lines += ["", "By stage, s: " + ", ".join(f"{stage} {seconds:.2f}" for stage, seconds in result["stages"].items())]
+    whole, read, memory = sum(result["stages"].values()), result["decode_bandwidth"], result["bandwidth"]
+    lines += ["", "By stage: " + ", ".join(f"{stage} {time / whole:.0%}" for stage, time in result["stages"].items())]
     lines.append(
-        f"Decode reads weights at {result['decode_bandwidth']:.1f} GB/s, where NumPy reads {result['bandwidth']:.1f}."
+        f"Decode reads weights at {read:.1f} GB/s, {read / memory:.0%} of the speed at which NumPy reads memory."
     )
     lines.append(f"A batch of 8 decodes {result['batch_of_8']:.2f} times the tokens a second.")
     if result["second_question"]:

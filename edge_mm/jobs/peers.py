@@ -25,6 +25,13 @@ from . import rivals
 # %% ../../nbs/jobs/07_peers.ipynb #275e9ee8
 _LLAMA = "llama_cpp_python-0.3.38"
 
+# GCC 12 takes the stores to the AMX tiles' settings for dead code, and llama.cpp then dies on a processor with AMX.
+_KEEP_TILES = f"""
+import pathlib
+path, load = pathlib.Path("{_LLAMA}/vendor/llama.cpp/ggml/src/ggml-cpu/amx/mmq.cpp"), b"_tile_loadconfig(&tc);"
+path.write_bytes(path.read_bytes().replace(load, b'asm volatile("" : : "r"(&tc) : "memory"); ' + load))
+"""
+
 
 def set_up_peers() -> Path:
     "Make the peers' environment."
@@ -44,6 +51,7 @@ def set_up_peers() -> Path:
             name,
         ],
         ["-m", "tarfile", "--extract", f"{_LLAMA}.tar.gz"],
+        ["-c", _KEEP_TILES],
         [*pip, "--no-build-isolation", "-C", native, f"./{_LLAMA}"],
         [*pip, "torch==2.13.0", "transformers==4.57.6", "optimum-intel[openvino]", "sentencepiece"],
         ["-m", "pip", "uninstall", "--yes", "torchvision"],
@@ -71,7 +79,9 @@ class RivalProcess:
         print(json.dumps(job), file=self._process.stdin, flush=True)
         if not (line := cast(IO[str], self._process.stdout).readline()):
             self._log.seek(0)
-            raise BackendError(f"The rival {self.name} failed: {self._log.read()[-1200:]}")
+            raise BackendError(
+                f"The rival {self.name} failed with status {self._process.wait()}: {self._log.read()[-1200:]}"
+            )
         return dict(json.loads(line))
 
     def close(self) -> None:

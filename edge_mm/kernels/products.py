@@ -31,6 +31,7 @@ from edge_mm.kernels.vectors import (
     lane_numbers,
     largest,
     load,
+    prefetch,
     store,
     total,
 )
@@ -165,6 +166,9 @@ def _steps(weights: IntPointer, at: int) -> Vector:
 
 @inlined
 def _add_eight(sums: Vector, weights: IntPointer, at: int, bits: int, first: int, second: int) -> Vector:
+    if LANES == 64:  # with AVX-512, the processor's own reading ahead falls behind
+        for ahead in range(8, 8 + bits // 4):
+            prefetch(weights, at + ahead * LANES)
     low, high = _eight(weights, at, bits)
     return dot(dot(sums, low, first), high, second)
 
