@@ -321,6 +321,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                              'edge_mm/backends/translation.py'),
                                               'edge_mm.backends.translation.Tree.allocate': ( 'backends/translation.html#tree.allocate',
                                                                                               'edge_mm/backends/translation.py'),
+                                              'edge_mm.backends.translation.Tree.forget': ( 'backends/translation.html#tree.forget',
+                                                                                            'edge_mm/backends/translation.py'),
                                               'edge_mm.backends.translation.Tree.in_blocks': ( 'backends/translation.html#tree.in_blocks',
                                                                                                'edge_mm/backends/translation.py'),
                                               'edge_mm.backends.translation.Tree.in_columns': ( 'backends/translation.html#tree.in_columns',

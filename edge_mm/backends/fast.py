@@ -91,7 +91,7 @@ class FastGraph:
             inputs = {name: (shape, types[name]) for name, shape in zip(types, shapes, strict=True)}
             return Translation(tree, inputs, threads)
 
-        self.path, self.threads = path, threads
+        self.path, self.threads, self._tree = path, threads, tree
         self.inputs, self.outputs = specs(file.graph.input), specs(file.graph.output)
         types = {name: each.dtype for name, each in self.inputs.items()}
         smallest = [tuple(1 if isinstance(size, str) else size for size in each.shape) for each in self.inputs.values()]
@@ -143,3 +143,4 @@ class FastGraph:
     def close(self) -> None:
         "Let go of the weights."
         self._ready = self._trial = None
+        self._tree.forget()

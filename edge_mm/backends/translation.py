@@ -73,6 +73,10 @@ class Tree:
         taken, self._room = self._room[:size], self._room[size:]
         return taken
 
+    def forget(self) -> None:
+        "Let go of the weights. They refer back to this tree, so they would otherwise wait for the garbage collector."
+        self._weights, self._matrices, self._room = {}, {}, aligned(0)
+
     def weight(self, name: str) -> Tensor:
         "A constant, as an operand."
         if name not in self._weights:
