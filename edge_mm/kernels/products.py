@@ -17,6 +17,7 @@ from ..core.types import Array, Floats
 from .dot import WEIGHT_OFFSET, dot
 from .machine_code import Kernel
 from .programs import Constant, Program, Tensor, aligned, check, check_dense, row_tasks
+from .tiles import TILE_ROWS, has_tiles, tile_sums
 from edge_mm.kernels.vectors import (
     LANES,
     BytePointer,
@@ -24,6 +25,7 @@ from edge_mm.kernels.vectors import (
     IntPointer,
     Vector,
     bits_as_floats,
+    bits_as_ints,
     floats,
     if_less,
     inlined,
@@ -31,6 +33,7 @@ from edge_mm.kernels.vectors import (
     lane_numbers,
     largest,
     load,
+    on_stack,
     prefetch,
     store,
     total,
@@ -230,6 +233,19 @@ def _finish(out: Any, row: int, panel: int, result: Vector) -> None:
     store(y, row * outputs + column, count, result + offsets + more)
 
 
+_tile_room = on_stack(TILE_ROWS * LANES)
+
+
+@inlined
+def _on_tiles(x: Any, row: int, weights: IntPointer, at: int, out: Any, panel: int) -> None:
+    "Finish `TILE_ROWS` rows times a panel of one block."
+    (levels, scales, sums, _, words), room, steps = x, _tile_room(), _steps(weights, at)
+    tile_sums(room, levels, row * words, words, weights, at + LANES)
+    for n in range(TILE_ROWS):
+        summed = bits_as_ints(load(room, n * LANES, LANES)) + ints(-WEIGHT_OFFSET * sums[row + n])
+        _finish(out, row + n, panel, floats(summed) * (steps * scales[row + n]))
+
+
 @Kernel
 def _multiply(
     task: int,
@@ -248,14 +264,17 @@ def _multiply(
     blocks: int,
     block: int,
     bits: int,
+    tiled: int,
 ) -> None:
     x, out = (levels, scales, sums, blocks, block // 4), (bias, has_bias, added, added_stride, y, outputs)
     panels, size = (outputs + LANES - 1) // LANES, blocks * (1 + block * bits // 32) * LANES
     first, top = task % shares * panels // shares, task // shares * _ROWS
     count, bottom = (task % shares + 1) * panels // shares - first, min(rows, top + _ROWS)
-    in_fours = bottom - (bottom - top) % 4
+    in_tiles, in_fours = bottom - (bottom - top) % TILE_ROWS if tiled else top, bottom - (bottom - top) % 4
     for panel in range(first, first + count):
-        for row in range(top, in_fours, 4):
+        for row in range(top, in_tiles, TILE_ROWS):
+            _on_tiles(x, row, weights, panel * size, out, panel)
+        for row in range(in_tiles, in_fours, 4):
             at = panel * size
             found = _four_rows(x, row, weights, at, 4) if bits == 4 else _four_rows(x, row, weights, at, 8)
             for n, result in enumerate(found):
@@ -287,5 +306,7 @@ def product(
         shares = -(-y.width // 64)
     tasks = min(shares, panels) * -(-y.rows // _ROWS)
     operands = (x.levels, x.scales, x.sums, matrix.words, bias, bool(bias), added, added.stride if added else 0, y)
-    program.add(_multiply, tasks, *operands, y.rows, y.width, min(shares, panels), blocks, matrix.block, matrix.bits)
+    tiled = (blocks, matrix.bits, matrix.block % 64) == (1, 8, 0) and has_tiles()
+    sizes = (y.rows, y.width, min(shares, panels), blocks, matrix.block, matrix.bits)
+    program.add(_multiply, tasks, *operands, *sizes, tiled)
     return y
