@@ -4,6 +4,10 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export EDGE_MM_TOOLS ?= $(CURDIR)/.tools
 export ORT_DISABLE_TELEMETRY ?= 1
 INSTALL := .venv/bin/pip install --quiet --no-compile --constraint constraints.txt
+# Nothing is compiled at install, so each process would compile torch and transformers again.
+unexport PYTHONDONTWRITEBYTECODE
+# Slow cells build on long ones.
+TEST_FLAGS := $(strip $(FLAGS) $(if $(filter slow,$(FLAGS)),long))
 PACKAGING := settings.ini setup.py pyproject.toml constraints.txt
 QUIET := TQDM_DISABLE=1 HF_HUB_DISABLE_PROGRESS_BARS=1 TRANSFORMERS_VERBOSITY=error
 ifeq ($(shell command -v quarto),)
@@ -18,10 +22,10 @@ demo: .venv/base
 
 # Two workers with a thread each. NB limits the run to one notebook or folder.
 test: .venv/dev
-	@$(QUIET) OMP_NUM_THREADS=1 python .ci/test.py $(NB) --n-workers 2 --flags "$(FLAGS)"
+	@$(QUIET) OMP_NUM_THREADS=1 python .ci/test.py $(NB) --n-workers 2 --flags "$(TEST_FLAGS)"
 
 test-slow: .venv/dev
-	@$(QUIET) python .ci/test.py $(NB) --n-workers 0 --flags slow
+	@$(QUIET) python .ci/test.py $(NB) --n-workers 0 --flags "long slow"
 
 test-install: .venv/dev
 	@$(QUIET) bash .ci/install
@@ -69,7 +73,7 @@ export: .venv/dev
 # Run the notebook NB, and store its outputs.
 refresh: export
 	$(if $(NB),,$(error Name a notebook: make refresh NB=nbs/components/02_masks.ipynb))
-	@$(QUIET) python .ci/test.py $(NB) --n-workers 0 --flags "$(FLAGS)" --save
+	@$(QUIET) python .ci/test.py $(NB) --n-workers 0 --flags "$(TEST_FLAGS)" --save
 	python .ci/shrink.py
 	nbdev-clean
 
