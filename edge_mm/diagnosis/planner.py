@@ -196,7 +196,8 @@ def plan(
     weights, table = _weight_bytes(family, recipe, number)
     row = 2 * text.layers * text.kv_heads * text.head_dim * number
     cross, last = row * chunks[0] * bool(lengths), min(held, groups.context)
-    rows = groups.rows_for(last - 1) + groups.chunk if recipe.form["decoder"] == "fused" else groups.rows_for(last)
+    fused = on_cpu and recipe.form["decoder"] == "fused"
+    rows = groups.rows_for(last - 1) + groups.chunk if fused else groups.rows_for(last)
     attended, traffic = groups.pick(1, 1, last - 1).rows, Traffic(0, 0)
     if not on_cpu:
         traffic = vendor_of(target).traffic(text, attended, chunks[0] * bool(lengths))
