@@ -26,7 +26,7 @@ from ..core.errors import InputError
 from ..core.progress import progress
 from ..core.types import Array, Floats, Ints
 from ..engine.answers import Answer, Options
-from ..engine.beginnings import Beginnings
+from ..engine.beginnings import Beginnings, Resumable
 from ..engine.choosing import choice_tree, choose
 from ..engine.decoders import Decoder, StaticDecoder
 from ..engine.findings import Findings
@@ -115,9 +115,12 @@ class Run:
 
     def _restore(self, decoder: Decoder, row: int, prompt: tuple[Floats, Ints], request: Request) -> int:
         "Copy a known beginning into a row of `decoder`, and return how many tokens it need not read."
-        if self._beginnings and isinstance(decoder, StaticDecoder):
+        if self._beginnings:
             with self.trace.timed("prefill"):
-                self._beginnings.restore(decoder, row, prompt, request.settled)
+                if isinstance(decoder, StaticDecoder):
+                    self._beginnings.restore(decoder, row, prompt, request.settled)
+                elif isinstance(decoder, Resumable):
+                    self._beginnings.resume(decoder, prompt[0], request.settled)
         regime = self.prompter.engine.text.rotary.regime
         return (
             decoder.lengths[row] if decoder.lengths[row] and decoder.regimes[row] == regime(prompt[1].max() + 1) else 0

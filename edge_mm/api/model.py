@@ -25,7 +25,7 @@ from ..core.errors import InputError, PartError, check_count, check_flag
 from ..core.progress import progress
 from ..core.types import Array, Floats, Json
 from ..engine.answers import Options
-from ..engine.beginnings import Beginnings
+from ..engine.beginnings import Beginnings, Resumable
 from ..engine.decoders import StaticDecoder
 from ..engine.engine import Engine
 from ..engine.parts import Part
@@ -76,7 +76,9 @@ class Model:
             return "a prompt, mask or cache part has to see every token"
         if self.family.prompt_lengths():
             return "an encoder reads each prompt as a whole"
-        return "" if isinstance(self.engine.decoder(), StaticDecoder) else "this runtime keeps its cache to itself"
+        if not isinstance(self.engine.decoder(), StaticDecoder | Resumable):
+            return "this runtime keeps its cache to itself"
+        return ""
 
     @property
     def context(self) -> int:

@@ -7,6 +7,8 @@ __all__ = ['Embeddings', 'RkllmDecoder', 'rkllm_decoder']
 
 # %% ../../../nbs/vendors/rkllm/04_decoder.ipynb #dc17f3a9
 from collections.abc import Sequence
+from hashlib import blake2b
+from itertools import takewhile
 from typing import cast
 
 import numpy as np
@@ -38,6 +40,10 @@ class Embeddings:
         return token if token is not None and np.array_equal(widen(self._table[token]), row) else None
 
 # %% ../../../nbs/vendors/rkllm/04_decoder.ipynb #b05530d1
+def _digests(rows: Floats) -> list[bytes]:
+    return [blake2b(row.tobytes(), digest_size=16).digest() for row in rows]
+
+
 class RkllmDecoder:
     "One request on a `Session`. Its states are logits, and of a prompt it returns only the last token's."
 
@@ -46,7 +52,8 @@ class RkllmDecoder:
         self.lengths, self.regimes = [0], [0]
         self.row_bytes = 2 * text.layers * text.kv_heads * text.head_dim * 2
         self._fed: list[Floats] = []  # a row for each token
-        self._claim = object()  # the session's `user`, while its cache holds exactly these
+        self._names: list[bytes] = []  # and its digest
+        self._in_prompt = True
 
     def step(self, embeddings: Floats, positions: Ints, trace: Trace, *, first: int = 0) -> Floats:
         (rows,) = trace.through("embeddings", embeddings)
@@ -55,16 +62,38 @@ class RkllmDecoder:
             raise PartError("RKLLM counts positions itself, so a prompt part must return 0, 1, 2 and so on.")
         ids = [self.table.id_of(row) for row in rows]
         with self.session.lock:
-            if self._fed and None not in ids:
+            if not self._in_prompt and None not in ids:
                 return np.stack([self._append(row[None], token) for row, token in zip(rows, ids, strict=True)])[None]
             return self._append(rows, None)[None, None]
 
+    def known(self, embeddings: Floats) -> int:
+        "How many of a prompt's first rows the runtime's cache holds."
+        pairs = zip(self.session.user or [], _digests(embeddings), strict=False)
+        return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+    def resume(self, embeddings: Floats) -> None:
+        "Take these rows as read, if the runtime's cache can be cut back to them."
+        names = _digests(embeddings)
+        with self.session.lock:
+            if self._rewind(names):
+                self._fed, self._names, self.lengths = list(embeddings.copy()), names, [len(names)]
+
+    def _rewind(self, names: list[bytes]) -> bool:
+        "Whether the cache begins with these tokens, and has been cut back to them."
+        cached, self.session.user = self.session.user or [], None  # until the runtime has answered
+        if names and cached[: len(names)] == names and self.session.cut(len(names)):
+            self.session.user = names
+        return self.session.user is not None
+
     def _append(self, rows: Floats, token: int | None) -> Floats:
-        "The logits after `rows`. One row that has an id, `token`, goes on from the cache if that is still ours."
+        "The logits after `rows`, which go in as `token` if it is given. They go on from the cache where they can."
         session, wanted = self.session, len(self._fed) + len(rows)
-        ours, session.user = session.user is self._claim, None
-        logits = session.feed(np.array([token])) if ours and token is not None else None
-        if logits is None or not session.cached():  # a runtime that ends its turn at a stop token empties the cache
+        going_on, session.user = self._rewind(self._names), None
+        if going_on:
+            logits = session.feed(rows if token is None else np.array([token]))
+            # A runtime may start afresh at embeddings. One that ends its turn at a stop token empties the cache.
+            going_on = session.cached() == wanted if token is None else session.cached() > 0
+        if not going_on:
             session.clear()
             logits = session.feed(np.stack([*self._fed, *rows]))
         if (held := session.cached()) not in (wanted, 0):
@@ -73,12 +102,13 @@ class RkllmDecoder:
                 "template, or did not keep its cache over a pause, so its logits would be wrong. Try another version."
             )
         self._fed.extend(rows.copy())
-        self.lengths, session.user = [wanted], self._claim if held else None
+        self._names, self.lengths, self._in_prompt = self._names + _digests(rows), [wanted], False
+        session.user = self._names if held else None
         return logits
 
     def truncate(self, length: int, *, request: int = 0) -> None:
-        if length < len(self._fed):
-            self._fed, self.lengths, self._claim = self._fed[:length], [length], object()
+        self._fed, self._names = self._fed[:length], self._names[:length]
+        self.lengths, self._in_prompt = [len(self._fed)], not self._fed
 
     def reorder(self, requests: Sequence[int]) -> None:
         if list(requests) != [0]:

@@ -78,12 +78,12 @@ class RkllmRuntime:
 
 # %% ../../../nbs/vendors/rkllm/03_runtime.ipynb #408be620
 class Session:
-    "One loaded model, with its one cache. Whoever runs it holds `lock`, and says in `user` whose tokens are cached."
+    "One loaded model, with its one cache. Whoever runs it holds `lock`, and names the cached tokens in `user`."
 
     def __init__(self, runtime: RkllmRuntime, path: Path) -> None:
         self.runtime, self.path, self.lock = runtime, path, threading.RLock()
         self.inputs = self.outputs = dict[str, TensorSpec]()
-        self.user: object = None
+        self.user: list[bytes] | None = None
         self._structs, self._handle = STRUCTS[runtime.layout], c_void_p()
         self._on_result, self._result = OnResult(self._receive), np.zeros(0, np.float32)
 
@@ -141,6 +141,14 @@ class Session:
     def clear(self) -> None:
         "Empty the cache."
         self._call("clear_kv_cache", 0, None, None)
+
+    def cut(self, length: int) -> bool:
+        "Keep only the first `length` tokens, and say whether that is done. The runtime refuses unless it is paused."
+        if (held := self.cached()) <= length:
+            return held == length
+        start, end = c_int32(length), c_int32(held)
+        refused = self.runtime.library.rkllm_clear_kv_cache(self._handle, 0, byref(start), byref(end))
+        return not refused and self.cached() == length
 
     def _call(self, name: str, *arguments: Any) -> None:
         if not self._handle:

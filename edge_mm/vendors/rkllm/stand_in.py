@@ -71,7 +71,7 @@ class _Loaded:
             raise ValueError(f"{path} was converted for a smaller context")
         backends, text = dict.fromkeys(manifest.stages, OnnxRuntime()), choose_family(Configs(folder)).text
         self.engine = open_engine(Bundle(folder, manifest), text, backends, ShapeGroups.for_cpu(context, 128))
-        self.decoder = self.engine.decoder()
+        self.decoder, self.paused = self.engine.decoder(), False
         self.send = ctypes.CFUNCTYPE(c_int32, ctypes.c_char_p, c_void_p, c_int32)(callback)
 
 
@@ -103,16 +103,19 @@ class Imitation:
         rows = np.ascontiguousarray(engine.run("head", states) if mode == 2 else states)
         filled, empty = (rows.ctypes.data, rows.shape[1], tokens), (0, 0, 0)
         members = (*empty, *filled) if mode == 2 else (*filled, *empty)
-        paused = model.send(struct.pack("PiPiiPii24x", 0, 0, *members), userdata, 0) == 1
+        model.paused = model.send(struct.pack("PiPiiPii24x", 0, 0, *members), userdata, 0) == 1
         rows[...] = np.nan  # as good as freed
-        if not paused and not _at(options + (24 if self.older else 32), "i")[0]:
+        if not model.paused and not _at(options + (24 if self.older else 32), "i")[0]:
             model.decoder.truncate(0)
 
     def get_kv_cache_size(self, handle: int, sizes: int) -> None:
         c_int32.from_address(sizes).value = self.loaded[handle].decoder.lengths[0]
 
     def clear_kv_cache(self, handle: int, keep_system_prompt: int, start: int, end: int) -> None:
-        self.loaded[handle].decoder.truncate(0)
+        model = self.loaded[handle]
+        if start and not (model.paused and _at(end, "i")[0] == model.decoder.lengths[0]):
+            raise ValueError("only the end of a paused run's cache can be cleared")
+        model.decoder.truncate(_at(start, "i")[0] if start else 0)
 
     def set_chat_template(self, handle: int, system: int, prefix: int, postfix: int) -> None:
         if any(map(ctypes.string_at, (system, prefix, postfix))):
