@@ -1,7 +1,7 @@
-"""Run the kernels' machine code in Bochs, which emulates AVX-512 where qemu does not.
+"""Run the kernels' machine code in Bochs, which emulates AVX-512 and AMX where qemu does not.
 
 There is no operating system. A ROM enters 64-bit mode, calls the kernels on a copy of a program's arrays, and
-writes that copy to a port. Needs Debian's bochs, bochs-term, vgabios and binutils.
+writes that copy to a port. Needs Debian's bochs, bochs-term, vgabios and binutils. AMX needs Bochs 3.
 """
 
 import atexit
@@ -14,12 +14,12 @@ from pathlib import Path
 import llvmlite.binding as llvm
 import numpy as np
 
+import edge_mm.kernels.products as products
 import edge_mm.kernels.programs as programs
 from edge_mm.kernels.machine_code import Kernel
 from edge_mm.kernels.processors import target
 from edge_mm.kernels.threads import _work
 
-MODELS = {"avx512-vnni": "corei7_icelake_u", "avx512": "corei7_skylake_x"}
 CODE, DATA, MARK = 0x100000, 0x400000, b"<memory>"
 HOME = Path(tempfile.mkdtemp())
 atexit.register(shutil.rmtree, HOME)
@@ -39,7 +39,8 @@ flat:   mov $24, %eax; mov %eax, %ds; mov ${DATA}, %edi
         mov $0x80000023, %eax; mov %eax, %cr0
         ljmpl $8, $0xF0000 + wide - begin
 .code64
-wide:   xor %ecx, %ecx; xor %edx, %edx; mov $0xE7, %eax; xsetbv  # the AVX-512 registers
+wide:   mov $0xD, %eax; xor %ecx, %ecx; cpuid; and $0x600E7, %eax  # the registers of AVX-512, and any tiles
+        xor %ecx, %ecx; xor %edx, %edx; xsetbv
         mov ${DATA}, %esp; xor %edi, %edi
         mov 8(%rsp), %rsi; mov 16(%rsp), %rdx; mov 24(%rsp), %rcx; lea 384(%rcx), %r8; call *(%rsp)
         mov $0xE9, %dx; lea mark(%rip), %rsi; mov ${len(MARK)}, %ecx; rep outsb
@@ -81,6 +82,7 @@ def link() -> dict[int, int]:
     "Write all kernels to code.bin. Returns where each is there, by what stands for its address here."
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    llvm.initialize_native_asmparser()
     machine = llvm.Target.from_default_triple().create_target_machine(*target(), 3, "static", "small")
     for index, kernel in enumerate(Kernel.all):
         (HOME / f"kernel{index}.o").write_bytes(machine.emit_object(kernel.module()))
@@ -116,10 +118,10 @@ def emulate(table: np.ndarray, arrays: list[np.ndarray], code: dict[int, int]) -
             array.reshape(-1).view(np.uint8)[:] = after[start:][: array.nbytes]
 
 
-def take_over(kind: str) -> None:
-    "From now on, programs run on an emulated processor of this kind."
+def take_over(model: str) -> None:
+    "From now on, programs run on the processor that Bochs calls `model`."
     (HOME / "rom.s").write_text(ROM)
-    (HOME / "settings").write_text(SETTINGS.format(model=MODELS[kind]))
+    (HOME / "settings").write_text(SETTINGS.format(model=model))
     shell("as rom.s -o rom.o && objcopy -O binary -j .text rom.o rom.bin")
     code, run, aligned, arrays = link(), programs.Ready.run, programs.aligned, []
 
@@ -133,4 +135,5 @@ def take_over(kind: str) -> None:
         return run(ready, given)
 
     programs.Ready.run, programs.aligned = noted_run, noted_scratch
+    products.has_tiles = lambda: "+amx-int8" in target()[1]  # there is no Linux to ask
     programs.run_table = lambda table, threads: emulate(table, arrays, code)

@@ -1,6 +1,7 @@
 """Hold the kernels on another kind of processor to their results on this one, which `make test` holds to NumPy.
 
-`prepare FOLDER` runs here. `check FOLDER KIND` runs on that kind of processor, and `bochs FOLDER KIND` emulates it.
+`prepare FOLDER` runs here. `check FOLDER KIND` runs on that kind of processor.
+`bochs FOLDER KIND MODEL` emulates it. The kind `amx` is `avx512-vnni` with tiles.
 """
 
 import sys
@@ -11,6 +12,7 @@ from PIL import Image
 
 import edge_mm
 from edge_mm.core.compare import agreement
+from edge_mm.kernels import products
 from edge_mm.kernels.activations import ACTIVATIONS, activate
 from edge_mm.kernels.attention import attend_to_cache
 from edge_mm.kernels.norms import norm
@@ -52,6 +54,10 @@ def kernel_results() -> dict[str, np.ndarray]:
         levels[0], levels[1] = 0, 255
         found[f"a product at {bits} bits"] = multiplied(normal(7, 171), levels, bits)
         found[f"the largest products at {bits} bits"] = multiplied(np.tile(extremes, 96), levels, bits)
+    for rows, inputs, outputs in [(32, 64, 64), (165, 190, 150)]:  # in one block, which tiles take
+        levels = chance.integers(256, size=(outputs, 1, -(-inputs // 64) * 64), dtype=np.uint8)
+        x = np.abs(normal(rows, inputs))  # Bochs 3.0 reads a tile's signed bytes as unsigned
+        found[f"a product of {rows} rows"] = multiplied(x, levels, 8)
     for shape in [(1, 10, 2, 72), (3, 2, 2, 8), (70, 6, 2, 40), (9, 1, 1, 256)]:
         found[f"attention {shape}"] = attended(*shape)
     x = 3 * normal(3, 150)
@@ -77,11 +83,15 @@ def prepare(folder: Path) -> None:
 
 
 def check(folder: Path, kind: str) -> None:
-    assert this_processor() == kind, f"The kernels are for {this_processor()}, not {kind}."
+    running = "amx" if products.has_tiles() else this_processor()
+    assert running == kind, f"The kernels are for {running}, not {kind}."
     expected, found = np.load(folder / "expected.npz"), kernel_results()
     for name, result in found.items():
         wanted = expected[name].astype(np.float64)
         np.testing.assert_allclose(result, wanted, atol=1e-5 * np.abs(wanted).max(), err_msg=name)
+    if kind == "amx" and "bochs" in sys.modules:
+        print(f"The amx kernels gave all {len(found)} results. Skipped the model's logits, whose inputs have signs.")
+        return
     close = agreement(expected["logits"], answer_logits(folder / "bundle"))
     assert close.kl < 1e-3, close  # a last digit can move an input to the next level
     print(f"The {kind} kernels gave all {len(found)} results, and a small model's logits ({close}).")
@@ -92,5 +102,5 @@ if __name__ == "__main__":
     if command == "bochs":
         import bochs
 
-        bochs.take_over(*kind)
+        bochs.take_over(kind.pop())
     (prepare if command == "prepare" else check)(Path(folder).absolute(), *kind)
