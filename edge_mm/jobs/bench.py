@@ -10,6 +10,7 @@ import os
 import platform
 import re
 import statistics
+import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -71,8 +72,10 @@ def bench(
         fits = model.context >= 932 and not family.prompt_lengths() and family.placeholder not in reply.tokens
         processes = {name: stack.enter_context(closing(RivalProcess(setup | own))) for name, own in rivals.items()}
         with progress("Benchmark", rounds + 1, "round") as bar:
-            runs = []
+            runs, bandwidths = [], []
             for _ in range(rounds + 1):
+                bandwidths.append(memory_bandwidth())
+                time.sleep(0.3)  # NumPy's threads spin for a while
                 runs.append({name: process.run(standard) for name, process in processes.items()})
                 bar.update()
         longs = [{name: process.run(long) for name, process in processes.items()} for _ in range(min(rounds, 3) * fits)]
@@ -94,7 +97,8 @@ def bench(
     cpu = re.findall(r"model name.*: (.*)", info.read_text() if info.exists() else "") or [platform.machine()]
     files = [name for stage in ("decoder", "head") if stage in manifest.stages for name in manifest.stages[stage].files]
     read = sum(path.stat().st_size for name in files for path in model.engine.bundle.folder.glob(f"{name}*"))
-    ours |= {"bandwidth": memory_bandwidth(), "decode_bandwidth": read * results["edge_mm"]["decode"] / 1e9}
+    ours["bandwidth"] = statistics.median(bandwidths[1:])
+    ours["decode_bandwidth"] = read * results["edge_mm"]["decode"] / 1e9
     return {"model": repr(model), "machine": cpu[0], "threads": threads, "rounds": rounds, "rivals": results} | ours
 
 
