@@ -104,6 +104,7 @@ class FastGraph:
             return translation.program.finish(**translation.results)
 
         self._ready: Any = ready
+        self._unbound = self.bind({}, {})
 
     def prepare(self) -> None:
         "Compile the kernels, unless they are on disk, and pack the weights."
@@ -116,31 +117,33 @@ class FastGraph:
 
     def run(self, feeds: Tensors) -> dict[str, Array]:
         "All outputs, by name."
-        return self.bind({}, {})(feeds)
+        return self._unbound(feeds)
 
     def bind(self, inputs: Tensors, outputs: Tensors) -> Callable[[Tensors], dict[str, Array]]:
         "A `run` for the remaining tensors. The arrays given here are read and written where they lie, on every call."
         for name, array in outputs.items():
             if inputs.get(self._in_place.get(name, "")) is not array:
                 raise BackendError(f"The kernels write only a cache in place, and into its input; {name} is neither.")
-        programs: dict[object, Ready] = {}
+        caches = {name: inputs[cache] for name, cache in self._in_place.items() if cache in inputs}
+        fed_caches = {name: cache for name, cache in self._in_place.items() if cache not in inputs}
+        programs: dict[object, Ready] = {}  # the last that ran
 
         def run(feeds: Tensors) -> dict[str, Array]:
             if (ready := self._ready) is None:
                 raise BackendError(f"{self.path.name} is closed. Load the model again.")
             feeds = {name: array if array.flags.carray else array.copy() for name, array in feeds.items()}
-            if (key := tuple((name, array.shape, array.dtype) for name, array in feeds.items())) not in programs:
+            key = tuple((name, array.shape, array.dtype) for name, array in feeds.items())
+            if (program := programs.get(key)) is None:
                 check_feeds(self, arrays := {**inputs, **feeds})
                 programs.clear()
-                programs[key] = ready(tuple(arrays[name].shape for name in self.inputs)).bind(inputs)
-            results = programs[key].run(feeds, self.threads)
-            return results | {
-                name: feeds[cache] if cache in feeds else inputs[cache] for name, cache in self._in_place.items()
-            }
+                programs[key] = program = ready(tuple(arrays[name].shape for name in self.inputs)).bind(inputs)
+            results = program.run(feeds, self.threads)
+            return caches | {name: feeds[cache] for name, cache in fed_caches.items()} | results
 
         return run
 
     def close(self) -> None:
         "Let go of the weights."
         self._ready = self._trial = None
+        self._unbound = self.bind({}, {})  # which has no program yet
         self._tree.forget()

@@ -75,8 +75,10 @@ class Bar:
 
 def progress(label: str, total: int, unit: str, *, show: bool = True, delay: float = 2.0) -> Bar:
     "A bar to use in a `with` block; call its `update` as the work goes on."
+    if not show or os.environ.get("TQDM_DISABLE"):
+        return Bar({}, math.inf)
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    wait = delay * (1 if watched else 5) if show and not os.environ.get("TQDM_DISABLE") else math.inf
+    wait = delay * (1 if watched else 5)
     options = {"desc": label, "total": total, "unit": unit, "unit_scale": unit == "B"}
     return Bar(options | {"mininterval": 0.1 if watched else 10}, time.monotonic() + wait)
 

@@ -61,9 +61,13 @@ class ShapeGroups:
 
     def pick(self, batch: int, tokens: int, cached: int) -> ShapeGroup:
         "Among the groups that hold `cached` rows, the smallest that takes all `tokens`, or else the widest."
-        roomy = [group for group in self.groups if group.batch == batch and group.rows >= cached]
-        enough = min(tokens, max(group.tokens for group in roomy))
-        return next(group for group in roomy if group.tokens >= enough)
+        roomy = []
+        for group in self.groups:
+            if group.batch == batch and group.rows >= cached:
+                if group.tokens >= tokens:
+                    return group
+                roomy.append(group)
+        return max(roomy, key=lambda group: group.tokens)
 
     def split(
         self, requests: int, tokens: int = 1, rows: int = 0, *, fits: Callable[[int, int], bool] = lambda *_: True
