@@ -16,6 +16,7 @@ import numpy as np
 from ..core.types import Array, Floats
 from .dot import WEIGHT_OFFSET, dot
 from .machine_code import Kernel
+from .processors import target
 from .programs import Constant, Program, Tensor, aligned, check, check_dense, row_tasks
 from .tiles import TILE_ROWS, has_tiles, tile_sums
 from edge_mm.kernels.vectors import (
@@ -35,6 +36,7 @@ from edge_mm.kernels.vectors import (
     load,
     on_stack,
     prefetch,
+    prefetch_far,
     store,
     total,
 )
@@ -150,6 +152,7 @@ def pack(
 
 # %% ../../nbs/kernels/05_products.ipynb #9782f451
 _ROWS, _LONGEST = 128, 2**20  # of one task: its rows, and the bytes of its weights
+_STREAMS = 1 if target()[0].startswith("znver") else 4  # the panels that a lone row reads at once; znver is AMD's Zen
 
 
 @inlined
@@ -174,6 +177,24 @@ def _add_eight(sums: Vector, weights: IntPointer, at: int, bits: int, first: int
             prefetch(weights, at + ahead * LANES)
     low, high = _eight(weights, at, bits)
     return dot(dot(sums, low, first), high, second)
+
+
+@inlined
+def _one_panel(x: Any, row: int, weights: IntPointer, at: int, bits: int) -> Vector:
+    "One row times the panel that begins `at`."
+    levels, scales, sums, blocks, words = x
+    y, offset = floats(0.0), 8 if bits == 4 else WEIGHT_OFFSET
+    for index in range(row * blocks, (row + 1) * blocks):
+        summed = ints(-offset * sums[index])
+        start, at = at, at + LANES
+        for word in range(index * words, (index + 1) * words, 2):
+            for ahead in range(8, 8 + bits // 4 if LANES == 64 else 0):
+                prefetch_far(weights, at + ahead * LANES)
+            low, high = _eight(weights, at, bits)
+            summed = dot(dot(summed, low, levels[word]), high, levels[word + 1])
+            at += LANES * bits // 4
+        y += floats(summed) * (_steps(weights, start) * scales[index])
+    return y
 
 
 @inlined
@@ -265,6 +286,7 @@ def _multiply(
     block: int,
     bits: int,
     tiled: int,
+    streams: int,
 ) -> None:
     x, out = (levels, scales, sums, blocks, block // 4), (bias, has_bias, added, added_stride, y, outputs)
     panels, size = (outputs + LANES - 1) // LANES, blocks * (1 + block * bits // 32) * LANES
@@ -279,6 +301,12 @@ def _multiply(
             found = _four_rows(x, row, weights, at, 4) if bits == 4 else _four_rows(x, row, weights, at, 8)
             for n, result in enumerate(found):
                 _finish(out, row + n, panel, result)
+        for row in range(in_fours, bottom if streams == 1 else 0):
+            at = panel * size
+            alone = _one_panel(x, row, weights, at, 4) if bits == 4 else _one_panel(x, row, weights, at, 8)
+            _finish(out, row, panel, alone)
+    if streams == 1:
+        return
     for a in range(first, first + (count + 3) // 4):
         b, c, d = a + count // 4, a + count // 2, a + 3 * count // 4  # unless 4 divides count, some are done twice
         starts = a * size, b * size, c * size, d * size
@@ -308,5 +336,5 @@ def product(
     operands = (x.levels, x.scales, x.sums, matrix.words, bias, bool(bias), added, added.stride if added else 0, y)
     tiled = (blocks, matrix.bits, matrix.block % 64) == (1, 8, 0) and has_tiles()
     sizes = (y.rows, y.width, min(shares, panels), blocks, matrix.block, matrix.bits)
-    program.add(_multiply, tasks, *operands, *sizes, tiled)
+    program.add(_multiply, tasks, *operands, *sizes, tiled, _STREAMS)
     return y

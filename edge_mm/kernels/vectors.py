@@ -6,7 +6,7 @@
 __all__ = ['LANES', 'FLOAT', 'BYTE', 'SHORT', 'INT', 'LONG', 'FLOATS', 'INTS', 'Vector', 'FloatPointer', 'HalfPointer',
            'BytePointer', 'IntPointer', 'LongPointer', 'INSTRUCTIONS', 'INLINED', 'instruction', 'inlined', 'call',
            'spread', 'floats', 'ints', 'bits_as_floats', 'bits_as_ints', 'lane_numbers', 'if_less', 'total', 'largest',
-           'load', 'store', 'prefetch', 'on_stack', 'exp']
+           'load', 'store', 'prefetch', 'prefetch_far', 'on_stack', 'exp']
 
 # %% ../../nbs/kernels/01_vectors.ipynb #0b1c0f0c
 from collections.abc import Callable
@@ -175,10 +175,21 @@ def store(builder: Any, pointer: Any, index: Any, count: Any, vector: Any) -> No
 @instruction
 def prefetch(builder: Any, pointer: Any, index: Any) -> None:
     "Ask for the vector at `pointer[index]` to be brought near. This is a hint, which is harmless at any address."
+    _fetch(builder, pointer, index, nearness=3)
+
+
+@instruction
+def prefetch_far(builder: Any, pointer: Any, index: Any) -> None:
+    "As `prefetch`, but only into the second-level cache, which can wait on more lines at once."
+    _fetch(builder, pointer, index, nearness=2)
+
+
+def _fetch(builder: Any, pointer: Any, index: Any, nearness: int) -> None:
     address = builder.bitcast(builder.gep(pointer, [index]), BYTE.as_pointer())
     bits = 32 if pointer.type.pointee == FLOAT else pointer.type.pointee.width
     for offset in range(0, LANES * bits // 8, 64):
-        call(builder, "llvm.prefetch.p0", ir.VoidType(), builder.gep(address, [LONG(offset)]), *map(INT, (0, 3, 1)))
+        line = builder.gep(address, [LONG(offset)])
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), line, INT(0), INT(nearness), INT(1))
 
 
 def on_stack(count: int) -> Callable[[], Any]:
