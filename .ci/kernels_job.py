@@ -21,6 +21,7 @@ from edge_mm.kernels.products import pack, product, round_rows
 from edge_mm.kernels.programs import prepared
 from edge_mm.kernels.resizing import resize
 from edge_mm.kernels.rotation import rotate
+from edge_mm.kernels.rounded_attention import attend_rounded
 
 DATA = Path(__file__).parent.parent / "data"
 chance = np.random.default_rng(0)
@@ -60,6 +61,7 @@ def kernel_results() -> dict[str, np.ndarray]:
         found[f"a product of {rows} rows"] = multiplied(x, levels, 8)
     for shape in [(1, 10, 2, 72), (3, 2, 2, 8), (70, 6, 2, 40), (9, 1, 1, 256)]:
         found[f"attention {shape}"] = attended(*shape)
+    found["rounded attention"] = prepared(lambda p, *x: attend_rounded(p, *x, 2), *normal(3, 2, 70, 80), threads=2)()
     x = 3 * normal(3, 150)
     for name in ACTIVATIONS:
         found[name] = prepared(lambda p, x, name=name: activate(p, x, name, times=x), x)()
@@ -88,7 +90,8 @@ def check(folder: Path, kind: str) -> None:
     expected, found = np.load(folder / "expected.npz"), kernel_results()
     for name, result in found.items():
         wanted = expected[name].astype(np.float64)
-        np.testing.assert_allclose(result, wanted, atol=1e-5 * np.abs(wanted).max(), err_msg=name)
+        share = 1 / 4095 if name == "rounded attention" else 1e-5  # one level, which a sum's order can move
+        np.testing.assert_allclose(result, wanted, atol=share * np.abs(wanted).max(), err_msg=name)
     if kind == "amx" and "bochs" in sys.modules:
         print(f"The amx kernels gave all {len(found)} results. Skipped the model's logits, whose inputs have signs.")
         return

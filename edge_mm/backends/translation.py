@@ -20,9 +20,11 @@ from ..core.types import Array
 from ..kernels.activations import activate, take_rows
 from ..kernels.attention import attend, attend_to_cache
 from ..kernels.norms import norm
+from ..kernels.processors import this_processor
 from ..kernels.products import Matrix, Rounded, pack, product, round_rows
 from ..kernels.programs import Constant, Program, Tensor, aligned, check
 from ..kernels.rotation import rotate
+from ..kernels.rounded_attention import attend_rounded
 
 # %% ../../nbs/backends/04_translation.ipynb #75d92b4b
 @dataclass(eq=False, repr=False)
@@ -117,6 +119,7 @@ class Tree:
 
 # %% ../../nbs/backends/04_translation.ipynb #61857f2e
 _ROOT_2 = float(np.float32(math.sqrt(2)))
+_attend = attend_rounded if this_processor() in ("avx512-vnni", "avx2") else attend
 
 
 def _activation(node: Any) -> tuple[str, Any]:
@@ -201,7 +204,7 @@ class Translation:
             case Node("RotaryEmbedding", [_, _, _, _] as operands):
                 return rotate(program, *map(tensor, operands))
             case Node("MultiHeadAttention", [q, k, v], {"num_heads": heads}, _, 0):
-                return attend(program, tensor(q), tensor(k), tensor(v), heads)
+                return _attend(program, tensor(q), tensor(k), tensor(v), heads)
             case Node("GroupQueryAttention", [q, k, v, Node("input") as keys, Node("input") as values, last, _, *more]):
                 match more:
                     case [] | [None, None, None, _] if node.index == 0:

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['LANES', 'FLOAT', 'BYTE', 'SHORT', 'INT', 'LONG', 'FLOATS', 'INTS', 'Vector', 'FloatPointer', 'HalfPointer',
            'BytePointer', 'IntPointer', 'LongPointer', 'INSTRUCTIONS', 'INLINED', 'instruction', 'inlined', 'call',
-           'spread', 'floats', 'ints', 'bits_as_floats', 'bits_as_ints', 'lane_numbers', 'if_less', 'total', 'largest',
-           'load', 'store', 'prefetch', 'prefetch_far', 'on_stack', 'exp']
+           'spread', 'floats', 'ints', 'bits_as_floats', 'bits_as_ints', 'lane_numbers', 'if_less', 'sqrt', 'total',
+           'largest', 'load', 'store', 'prefetch', 'prefetch_far', 'on_stack', 'exp']
 
 # %% ../../nbs/kernels/01_vectors.ipynb #0b1c0f0c
 from collections.abc import Callable
@@ -109,6 +109,12 @@ def if_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> A
     compare = builder.icmp_signed if left.type == INTS else builder.fcmp_ordered
     is_less = compare("<", left, spread(builder, right, left.type))
     return builder.select(is_less, spread(builder, then, otherwise.type), otherwise)
+
+
+@instruction
+def sqrt(builder: Any, x: Any) -> Any:
+    "The square root of each of a vector of floats."
+    return call(builder, f"llvm.sqrt.v{LANES}f32", FLOATS, x)
 
 
 @instruction
