@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from ..core.types import Array
-from ..kernels.dot import dot
+from ..kernels.dot import dot, dot_pairs
 from ..kernels.machine_code import Kernel
-from ..kernels.programs import Program, Tensor, constant, prepared
+from ..kernels.programs import Program, Tensor, check, constant, prepared
 from ..kernels.vectors import LANES, FloatPointer, IntPointer, floats, ints, load, store
 from .plots import race
 
@@ -66,29 +66,35 @@ _ROUNDS = 200_000
 
 
 @Kernel
-def _only_arithmetic(task: int, x: FloatPointer, inputs: IntPointer, y: FloatPointer, in_integers: int) -> None:
+def _only_arithmetic(task: int, x: FloatPointer, inputs: IntPointer, y: FloatPointer, bits: int) -> None:
     a, b, c, d = load(x, 0, LANES), load(x, 1, LANES), load(x, 2, LANES), load(x, 3, LANES)
     i, j, k, m, step = ints(a), ints(b), ints(c), ints(d), floats(x[4])
     weights = i
-    for n in range(_ROUNDS * in_integers):
+    for n in range(_ROUNDS if bits == 8 else 0):
         i, j = dot(i, weights, inputs[n & 255]), dot(j, weights, inputs[(n & 255) + 256])
         k, m = dot(k, weights, inputs[(n & 255) + 512]), dot(m, weights, inputs[(n & 255) + 768])
-    for _ in range(_ROUNDS * (1 - in_integers)):
+    for n in range(_ROUNDS if bits == 16 else 0):
+        i, j = dot_pairs(i, weights, inputs[n & 255]), dot_pairs(j, weights, inputs[(n & 255) + 256])
+        k, m = dot_pairs(k, weights, inputs[(n & 255) + 512]), dot_pairs(m, weights, inputs[(n & 255) + 768])
+    for _ in range(_ROUNDS if bits == 32 else 0):
         a, b, c, d = a * step + step, b * step + step, c * step + step, d * step + step
     store(y, task * LANES, LANES, a + b + c + d + floats(i + j + k + m))
 
 
-def peak_arithmetic(*, integers: bool) -> float:
-    "Billions of operations a second on two threads, on bytes or on floats. A product and its sum count as two."
+def peak_arithmetic(*, integers: bool, pairs: bool = False) -> float:
+    """Billions of operations a second on two threads. A product and its sum count as two.
+
+    They are on floats, or on `integers`: bytes, or `pairs` of 16 bits.
+    """
+    check(integers or not pairs, "integers for pairs")
+    bits = 16 if pairs else 8 if integers else 32
 
     def build(program: Program, x: Tensor) -> Tensor:
-        program.add(
-            _only_arithmetic, 64, x, constant(np.ones(1024, np.int32)), y := program.scratch(64, LANES), integers
-        )
+        program.add(_only_arithmetic, 64, x, constant(np.ones(1024, np.int32)), y := program.scratch(64, LANES), bits)
         return y
 
     seconds = race({"peak": prepared(build, np.full(LANES + 4, 0.5, np.float32), threads=2)}, rounds=9)["peak"]
-    return 64 * _ROUNDS * 4 * LANES * (8 if integers else 2) / seconds / 1e9
+    return 64 * _ROUNDS * 4 * LANES * (64 // bits) / seconds / 1e9
 
 
 def plot_rates(
