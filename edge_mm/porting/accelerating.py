@@ -87,8 +87,12 @@ def with_kernels(bundle: Bundle, placed: Mapping[str, Backend], placement: Place
             size = bundle.manifest.files.get(f"{path.name}.data", {}).get("size", 0)
             if in_integers and size >= SMALLEST and Fast.devices():
                 fast = Fast(threads=placement.threads)
-                allowed = CLOSE if isinstance(backends["decoder"], Fast) else 1
-                backends[name] = fast if time_against(fast, placed[name], path) < allowed else placed[name]
+                has_moved = isinstance(backends["decoder"], Fast)
+                if has_moved and name in ("head", "image_head"):
+                    moves = not fast.refusal(path)
+                else:
+                    moves = time_against(fast, placed[name], path) < (CLOSE if has_moved else 1)
+                backends[name] = fast if moves else placed[name]
     elif isinstance(placement.backend, str):
         asked = {name: backend for name, backend in placed.items() if name in paths and isinstance(backend, Fast)}
         refusals = {name: reason for name, fast in asked.items() if (reason := fast.refusal(paths[name]))}
