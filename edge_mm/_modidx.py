@@ -2625,6 +2625,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'edge_mm.jobs.batch.check_suited': ('jobs/batch.html#check_suited', 'edge_mm/jobs/batch.py'),
                                     'edge_mm.jobs.batch.checked_job': ('jobs/batch.html#checked_job', 'edge_mm/jobs/batch.py')},
             'edge_mm.jobs.bench': { 'edge_mm.jobs.bench._ours': ('jobs/bench.html#_ours', 'edge_mm/jobs/bench.py'),
+                                    'edge_mm.jobs.bench._ready': ('jobs/bench.html#_ready', 'edge_mm/jobs/bench.py'),
                                     'edge_mm.jobs.bench.bench': ('jobs/bench.html#bench', 'edge_mm/jobs/bench.py'),
                                     'edge_mm.jobs.bench.bench_figure': ('jobs/bench.html#bench_figure', 'edge_mm/jobs/bench.py'),
                                     'edge_mm.jobs.bench.bench_table': ('jobs/bench.html#bench_table', 'edge_mm/jobs/bench.py')},

@@ -70,6 +70,7 @@ def bench(
         standard = {"prompt": PROMPT, "ids": reply.prompt_tokens, "image": path, "tokens": tokens}
         long = {"ids": np.resize(reply.tokens, 900).tolist(), "image": None, "tokens": 32}
         fits = model.context >= 932 and not family.prompt_lengths() and family.placeholder not in reply.tokens
+        starts = [{name: _ready(setup | own) for name, own in rivals.items()} for _ in range(min(rounds, 3))]
         processes = {name: stack.enter_context(closing(RivalProcess(setup | own))) for name, own in rivals.items()}
         with progress("Benchmark", rounds + 1, "round") as bar:
             runs, bandwidths = [], []
@@ -80,7 +81,7 @@ def bench(
                 bar.update()
         longs = [{name: process.run(long) for name, process in processes.items()} for _ in range(min(rounds, 3) * fits)]
         results: Json = {}
-        for name, process in processes.items():
+        for name in rivals:
             results[name] = {
                 key: statistics.median(run[name][key] for run in runs[1:]) for key in ("first_token", "decode", "whole")
             }
@@ -88,7 +89,7 @@ def bench(
                 "spread": float(np.ptp([run[name]["whole"] for run in runs[1:]]) / results[name]["whole"]),
                 "decode_at_900": statistics.median(run[name]["decode"] for run in longs) if longs else None,
                 "peak_mb": runs[-1][name]["peak_mb"],
-                "ready": process.ready,
+                "ready": statistics.median(start[name] for start in starts),
                 "ratio": results[name]["whole"] / results["edge_mm"]["whole"],
                 "text": family.answer_text(runs[-1][name]["tokens"]).strip(),
             }
@@ -100,6 +101,12 @@ def bench(
     ours["bandwidth"] = statistics.median(bandwidths[1:])
     ours["decode_bandwidth"] = read * results["edge_mm"]["decode"] / 1e9
     return {"model": repr(model), "machine": cpu[0], "threads": threads, "rounds": rounds, "rivals": results} | ours
+
+
+def _ready(setup: Json) -> float:
+    "The seconds that a rival takes to start."
+    with closing(RivalProcess(setup)) as process:
+        return process.ready
 
 
 def _ours(model: Model, path: str | None, tokens: int, rounds: int) -> Json:

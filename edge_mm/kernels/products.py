@@ -152,7 +152,8 @@ def pack(
 
 # %% ../../nbs/kernels/05_products.ipynb #9782f451
 _ROWS, _LONGEST = 128, 2**20  # of one task: its rows, and the bytes of its weights
-_STREAMS = 1 if target()[0].startswith("znver") else 4  # the panels that a lone row reads at once; znver is AMD's Zen
+_ZEN_4_OR_LATER = target()[0].startswith("znver") and LANES == 64
+_STREAMS = 1 if _ZEN_4_OR_LATER else 4  # the panels that a lone row reads at once
 
 
 @inlined
