@@ -68,17 +68,23 @@ _ROUNDS = 200_000
 @Kernel
 def _only_arithmetic(task: int, x: FloatPointer, inputs: IntPointer, y: FloatPointer, bits: int) -> None:
     a, b, c, d = load(x, 0, LANES), load(x, 1, LANES), load(x, 2, LANES), load(x, 3, LANES)
-    i, j, k, m, step = ints(a), ints(b), ints(c), ints(d), floats(x[4])
+    if bits == 32:  # apart, or the floats would take registers that the integers need
+        step = floats(x[4])
+        for _ in range(_ROUNDS):
+            a, b, c, d = a * step + step, b * step + step, c * step + step, d * step + step
+        store(y, task * LANES, LANES, a + b + c + d)
+        return
+    i, j, k, m = ints(a), ints(b), ints(c), ints(d)
     weights = i
-    for n in range(_ROUNDS if bits == 8 else 0):
-        i, j = dot(i, weights, inputs[n & 255]), dot(j, weights, inputs[(n & 255) + 256])
-        k, m = dot(k, weights, inputs[(n & 255) + 512]), dot(m, weights, inputs[(n & 255) + 768])
-    for n in range(_ROUNDS if bits == 16 else 0):
-        i, j = dot_pairs(i, weights, inputs[n & 255]), dot_pairs(j, weights, inputs[(n & 255) + 256])
-        k, m = dot_pairs(k, weights, inputs[(n & 255) + 512]), dot_pairs(m, weights, inputs[(n & 255) + 768])
-    for _ in range(_ROUNDS if bits == 32 else 0):
-        a, b, c, d = a * step + step, b * step + step, c * step + step, d * step + step
-    store(y, task * LANES, LANES, a + b + c + d + floats(i + j + k + m))
+    if bits == 8:
+        for n in range(_ROUNDS):
+            i, j = dot(i, weights, inputs[n & 255]), dot(j, weights, inputs[(n & 255) + 256])
+            k, m = dot(k, weights, inputs[(n & 255) + 512]), dot(m, weights, inputs[(n & 255) + 768])
+    else:
+        for n in range(_ROUNDS):
+            i, j = dot_pairs(i, weights, inputs[n & 255]), dot_pairs(j, weights, inputs[(n & 255) + 256])
+            k, m = dot_pairs(k, weights, inputs[(n & 255) + 512]), dot_pairs(m, weights, inputs[(n & 255) + 768])
+    store(y, task * LANES, LANES, floats(i + j + k + m))
 
 
 def peak_arithmetic(*, integers: bool, pairs: bool = False) -> float:
