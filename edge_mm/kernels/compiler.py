@@ -7,6 +7,7 @@ __all__ = ['llvm_code']
 
 # %% ../../nbs/kernels/11_compiler.ipynb #586d08d5
 import operator
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
@@ -111,6 +112,11 @@ def _entry(name: str, inner: str, given: list[ir.Type]) -> Any:
     return parse_assembly(str(module))
 
 
+def _with_aligned_stack(text: str) -> str:
+    "LLVM's `text`, with each function's stack beginning at a cache line."
+    return re.sub(r"^(define .*)( #\d+ \{)$", r"\1 alignstack(64)\2", text, flags=re.MULTILINE)
+
+
 def llvm_code(function: Callable[..., None], arguments: Iterable[str | None]) -> Any:
     "A module with `function` in it, under its own name. `arguments` has the type that each points to, if any."
     for write in INSTRUCTIONS:
@@ -120,6 +126,6 @@ def llvm_code(function: Callable[..., None], arguments: Iterable[str | None]) ->
     kinds = tuple(types.CPointer(getattr(types, name)) if name else types.int64 for name in arguments)
     compiled = njit(types.void(*kinds), no_cpython_wrapper=True, **_OPTIONS)(function)  # type: ignore[call-overload]
     inner = compiled.overloads[kinds].fndesc.llvm_func_name
-    module = parse_assembly(compiled.inspect_llvm(kinds))
+    module = parse_assembly(_with_aligned_stack(compiled.inspect_llvm(kinds)))
     module.link_in(_entry(function.__name__, inner, _llvm_types(kinds)))
     return module
