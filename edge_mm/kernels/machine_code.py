@@ -49,7 +49,7 @@ class Kernel:
 
         module = llvm_code(self.function, self.arguments.values())
         called = {each.name for each in module.functions if each.is_declaration and not each.name.startswith("llvm.")}
-        if called := called - {"sqrt", "sqrtf", "usleep"}:
+        if called := called - {"clock_gettime", "sqrt", "sqrtf", "usleep"}:
             raise BackendError(f"The kernel {self.function.__name__} calls {min(called)}, which may not be there.")
         return module
 

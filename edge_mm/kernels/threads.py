@@ -12,18 +12,22 @@ from ctypes import CFUNCTYPE, byref, c_int64, c_void_p
 from functools import cache, partial
 from queue import SimpleQueue
 from threading import Thread
+from time import CLOCK_MONOTONIC
 from typing import Any
 
 from llvmlite import ir
 
 from ..core.types import Ints
 from .machine_code import Kernel
+from .processors import this_processor
 from .vectors import INT, LONG, LongPointer, call, inlined, instruction
 
 # %% ../../nbs/kernels/03_threads.ipynb #2a0b8f8c
 ARGUMENTS = 20  # the most that a kernel may take, after its task's number
+_ENDLESS = 2**62  # naps
+_LOOKS = 256  # at a counter, for each look at the clock
 _DRAWN, _DONE, _BEGUN = 0, 16, 32  # the counters, on cache lines of their own
-_PATIENCE = 300_000  # looks at a counter before a thread sleeps: about 0.1 ms
+_PATIENCE, _LOOKOUT = 100_000, 2_000_000  # nanoseconds before a thread sleeps: within a call, and between two
 
 
 @instruction
@@ -44,6 +48,23 @@ def _draw(builder: Any, counters: Any, index: Any, expected: Any) -> Any:
 
 
 @instruction
+def _now(builder: Any) -> Any:
+    "The time, in nanoseconds."
+    with builder.goto_entry_block():
+        time = builder.alloca(LONG, 2)
+    call(builder, "clock_gettime", INT, INT(CLOCK_MONOTONIC), time)
+    seconds, nanoseconds = (builder.load(builder.gep(time, [LONG(n)])) for n in range(2))
+    return builder.add(builder.mul(seconds, LONG(10**9)), nanoseconds)
+
+
+@instruction
+def _pause(builder: Any) -> None:
+    "Leave the core to its other thread for a moment, if it has one."
+    text = "yield" if this_processor() == "arm-dot" else "pause"
+    builder.asm(ir.FunctionType(ir.VoidType(), []), text, "", [], side_effect=True)
+
+
+@instruction
 def _nap(builder: Any) -> None:
     call(builder, "usleep", INT, INT(20))
 
@@ -57,12 +78,27 @@ def _run_task(builder: Any, table: Any, index: Any, task: Any) -> None:
 
 # %% ../../nbs/kernels/03_threads.ipynb #c3deac5b
 @inlined
-def _wait(counters: LongPointer, done: int) -> None:
-    looks = 0
-    while _count(counters, _DONE) < done:
+def _watch(counters: LongPointer, index: int, wanted: int, nanoseconds: int) -> bool:
+    "Whether a counter reaches `wanted` in that time."
+    looks, start = 0, 0
+    while _count(counters, index) < wanted:
+        _pause()
         looks += 1
-        if looks > _PATIENCE:
-            _nap()
+        if looks == _LOOKS:
+            start = _now()
+        elif looks % _LOOKS == 0 and _now() - start > nanoseconds:
+            return False
+    return True
+
+
+@inlined
+def _wait(counters: LongPointer, index: int, wanted: int, naps: int) -> bool:
+    "Whether a counter reaches `wanted` while it is watched, or else within so many `naps`."
+    reached: bool = _watch(counters, index, wanted, _PATIENCE)
+    while naps and not reached:
+        _nap()
+        naps, reached = naps - 1, _count(counters, index) >= wanted
+    return reached
 
 
 @Kernel
@@ -70,30 +106,23 @@ def _work(is_helper: int, table: LongPointer, tasks: int, counters: LongPointer,
     if not is_helper:
         _count_up(bell, 0)
         _count_up(counters, _BEGUN)
-    looks = 0
-    while not _count(counters, _BEGUN):
-        looks += 1
-        if looks > _PATIENCE + 50:  # the caller was interrupted, and its arrays may be in other use
-            return
-        if looks > _PATIENCE:
-            _nap()
+    if not _wait(counters, _BEGUN, 1, 50):  # the caller was interrupted, and its arrays may be in other use
+        return
     rung = _count(bell, 0)
     row, first = 0, 0  # where the current step is in the table, and the number of its first task
     ticket = _count(counters, _DRAWN)
     while ticket < tasks:
         while ticket >= first + table[row]:
             row, first = row + 2 + ARGUMENTS, first + table[row]
-        _wait(counters, first)
+        _wait(counters, _DONE, first, _ENDLESS)
         if _draw(counters, _DRAWN, ticket):
             _run_task(table, row + 1, ticket - first)
             _count_up(counters, _DONE)
         ticket = _count(counters, _DRAWN)
-    if not is_helper:
-        _wait(counters, tasks)
-        return
-    for _ in range(20 * _PATIENCE):  # the next call is usually near, and waking a thread takes longer than its steps
-        if _count(bell, 0) != rung:
-            break
+    if is_helper:  # the next call is usually near, and waking a thread takes longer than its steps
+        _watch(bell, 0, rung + 1, _LOOKOUT)
+    else:
+        _wait(counters, _DONE, tasks, _ENDLESS)
 
 
 _WORK = CFUNCTYPE(None, c_int64, c_void_p, c_int64, c_void_p, c_void_p)
@@ -116,7 +145,7 @@ def _helpers(count: int, process: int) -> SimpleQueue[Callable[[], object]]:
 
 def run_table(table: Ints, threads: int) -> None:
     "Run each row of `table` in turn: a count of tasks, a kernel's address, and `ARGUMENTS` numbers for it."
-    work, tasks = _WORK(_work.address), int(table[:, 0].sum())
+    work, tasks = _WORK(_work.address), sum(table[:, 0].tolist())
     arguments = (
         byref(c_int64.from_buffer(table.data)),
         tasks,
