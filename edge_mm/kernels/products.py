@@ -44,7 +44,7 @@ from edge_mm.kernels.vectors import (
 # %% ../../nbs/kernels/05_products.ipynb #42a59b48
 @inlined
 def _farther(peaks: Vector, values: Vector) -> Vector:
-    sizes = if_less(values, 0.0, 0.0 - values, values)
+    sizes = bits_as_floats(bits_as_ints(values) & 0x7FFFFFFF)  # all but the sign
     return if_less(peaks, sizes, sizes, peaks)
 
 

@@ -35,7 +35,7 @@ from edge_mm.kernels.vectors import (
 
 # %% ../../nbs/kernels/14_rounded_attention.ipynb #622660c3
 _KEYS = 64  # taken at a time
-_LENGTH, _VALUE, _SHARE = 32767.0, 8191.0, 4095.0
+_LENGTH, _VALUE = 32767.0, 8191.0
 _ROUNDER = 1.5 * 2**23  # a sum with this has no fraction, and its last 16 bits are the nearest integer's
 
 
@@ -67,22 +67,23 @@ def _round_head(
     dim: int,
 ) -> None:
     first, column, half = task // heads * tokens, task % heads * dim, dim // 2
+    key_poison = 0.0
     for row in range(rows):
         source, squares = (first + min(row, tokens - 1)) * k_stride + column, floats(0.0)
         for at in range(0, dim, LANES):
             channels = load(k, source + at, dim - at)
             squares += channels * channels
         step = np.sqrt(total(squares)) / np.float32(_LENGTH) + np.float32(1e-20)
-        key_steps[task * rows + row] = step
+        key_steps[task * rows + row], key_poison = step, key_poison + step * 0.0
         for at in range(0, half, LANES):
             low, high = load(k, source + at, half - at), load(k, source + half + at, half - at)
             store(keys, (task * rows + row) * half + at, half - at, _paired(low / step, high / step))
     for at in range(0, dim, LANES):
-        peaks, poison = floats(1e-20), floats(0.0)
+        peaks, poison = floats(1e-20), floats(key_poison)
         for row in range(tokens):
             channels = load(v, (first + row) * v_stride + column + at, dim - at)
             peaks, poison = _larger(peaks, _larger(channels, 0.0 - channels)), poison + channels * 0.0
-        store(value_steps, task * dim + at, dim - at, peaks / _VALUE + poison)  # NaN if any value is not finite
+        store(value_steps, task * dim + at, dim - at, peaks / _VALUE + poison)  # NaN if a key or value is not finite
         inverse = _VALUE / peaks
         for row in range(0, rows, 2):
             low = load(v, (first + min(row, tokens - 1)) * v_stride + column + at, dim - at)
@@ -104,6 +105,15 @@ def _tile(words: IntPointer, start: int, apart: int, step: int, vectors: FloatPo
         a, b = dot_pairs(a, vector, words[at]), dot_pairs(b, vector, words[at + apart])
         c, d = dot_pairs(c, vector, words[at + 2 * apart]), dot_pairs(d, vector, words[at + 3 * apart])
     return floats(a), floats(b), floats(c), floats(d)
+
+
+@inlined
+def _share(power: Vector) -> Vector:
+    "`4095 * 2 ** power`, to a third of a level, for a power from -100 to 0."
+    biased = power + (_ROUNDER + 127)
+    rest = power - (biased - (_ROUNDER + 127))
+    cubic = 4094.705 + rest * (2838.904 + rest * (993.494 + rest * 225.928))
+    return cubic * bits_as_floats(bits_as_ints(biased) << 23)
 
 
 @inlined
@@ -146,26 +156,29 @@ def _attend_rounded(
         for channel in range(dim):
             queries[channel * LANES + lane] = q[(index + lane) * stride + column + channel]
     steps, best, weight = _round_queries(queries, dim) / np.sqrt(dim), floats(_HIDDEN), floats(0.0)
+    doublings = steps * 1.44269504  # of a share, for each unit of its score
+    least = -20.0 / doublings  # a score that is this far below the best has no share
 
     for first in range(0, rows, _KEYS):
         count, run, top = min(_KEYS, rows - first), head * rows + first, floats(_HIDDEN)
         for key in range(0, count, 4):
             a, b, c, d = _tile(keys, (run + key) * half, half, 1, queries, half)
             for row, found in ((key, a), (key + 1, b), (key + 2, c), (key + 3, d)):
-                score = found * key_steps[run + row] * steps
+                score = found * key_steps[run + row]
                 store(scores, row * LANES, LANES, score)
                 top = _larger(top, score)
         for key in range(tokens - first, count):
             store(scores, key * LANES, LANES, floats(_HIDDEN))
-        summed = floats(0.0)
+        summed = ints(0)
         for key in range(0, count, 2):
-            low = exp(load(scores, key * LANES, LANES) - top) * _SHARE
-            high = exp(load(scores, (key + 1) * LANES, LANES) - top) * _SHARE
-            store(scores, key // 2 * LANES, LANES, bits_as_floats(_paired(low, high)))
-            summed += (low + _ROUNDER - _ROUNDER) + (high + _ROUNDER - _ROUNDER)
+            low = _share(_larger(load(scores, key * LANES, LANES) - top, least) * doublings)
+            high = _share(_larger(load(scores, (key + 1) * LANES, LANES) - top, least) * doublings)
+            pairs = _paired(low, high)
+            store(scores, key // 2 * LANES, LANES, bits_as_floats(pairs))
+            summed = dot_pairs(summed, pairs, 0x10001)
         higher = _larger(best, top)
-        shrink, worth = exp(best - higher), exp(top - higher)
-        best, weight = higher, weight * shrink + summed * worth
+        shrink, worth = exp((best - higher) * steps), exp((top - higher) * steps)
+        best, weight = higher, weight * shrink + floats(summed) * worth
         for channel in range(0, dim, 4):
             a, b, c, d = _tile(values, run * half + channel, 1, dim, scores, count // 2)
             for row, found in ((channel, a), (channel + 1, b), (channel + 2, c), (channel + 3, d)):
