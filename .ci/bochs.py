@@ -123,17 +123,14 @@ def take_over(model: str) -> None:
     (HOME / "rom.s").write_text(ROM)
     (HOME / "settings").write_text(SETTINGS.format(model=model))
     shell("as rom.s -o rom.o && objcopy -O binary -j .text rom.o rom.bin")
-    code, run, aligned, arrays = link(), programs.Ready.run, programs.aligned, []
+    code, run, arrays = link(), programs.Workspace.run, []
 
-    def noted_scratch(size: int) -> np.ndarray:
-        arrays.append(aligned(size))
-        return arrays[-1]
+    def noted_run(workspace: programs.Workspace, threads: int = 1) -> dict[str, np.ndarray]:
+        homes = {getattr(x, "home", None) for step in workspace.ready.program.steps for x in step[2]}
+        constants = [x.array for x in homes if isinstance(x, programs.Constant)]
+        arrays[:] = [*workspace.ready.bound, *workspace.arrays.values(), *constants, workspace.scratch]
+        return run(workspace)
 
-    def noted_run(ready: programs.Ready, given: dict[str, np.ndarray], threads: int = 1) -> dict[str, np.ndarray]:
-        homes = {getattr(x, "home", None) for step in ready.program.steps for x in step[2]}
-        arrays[:] = [*ready.bound, *given.values(), *(x.array for x in homes if isinstance(x, programs.Constant))]
-        return run(ready, given)
-
-    programs.Ready.run, programs.aligned = noted_run, noted_scratch
+    programs.Workspace.run = noted_run
     products.has_tiles = lambda: "+amx-int8" in target()[1]  # there is no Linux to ask
     programs.run_table = lambda table, threads: emulate(table, arrays, code)

@@ -25,7 +25,7 @@ from ..core.types import Array
 from ..kernels.processors import kernels_version, this_processor
 
 if TYPE_CHECKING:
-    from edge_mm.kernels.programs import Ready
+    from edge_mm.kernels.programs import Ready, Workspace
 
 # %% ../../nbs/backends/05_fast.ipynb #4adb4066
 class Fast:
@@ -73,6 +73,9 @@ class Fast:
         return resize(picture, sizes, self.threads)
 
 # %% ../../nbs/backends/05_fast.ipynb #e0308b9d
+_KEPT_BYTES = 2**21  # of scratch. A run that needs more takes so long that preparing it again does not count
+
+
 class FastGraph:
     "A graph as programs of kernels."
 
@@ -126,21 +129,35 @@ class FastGraph:
                 raise BackendError(f"The kernels write only a cache in place, and into its input; {name} is neither.")
         caches = {name: inputs[cache] for name, cache in self._in_place.items() if cache in inputs}
         fed_caches = {name: cache for name, cache in self._in_place.items() if cache not in inputs}
-        programs: dict[object, Ready] = {}  # the last that ran
+        idle: dict[object, Workspace] = {}  # the last that ran, if it is small. A caller takes it out while using it
 
         def run(feeds: Tensors) -> dict[str, Array]:
             if (ready := self._ready) is None:
                 raise BackendError(f"{self.path.name} is closed. Load the model again.")
-            feeds = {name: array if array.flags.carray else array.copy() for name, array in feeds.items()}
             key = tuple((name, array.shape, array.dtype) for name, array in feeds.items())
-            if (program := programs.get(key)) is None:
-                check_feeds(self, arrays := {**inputs, **feeds})
-                programs.clear()
-                programs[key] = program = ready(tuple(arrays[name].shape for name in self.inputs)).bind(inputs)
-            results = program.run(feeds, self.threads)
-            return caches | {name: feeds[cache] for name, cache in fed_caches.items()} | results
+            if workspace := idle.pop(key, None):
+                for name, own in workspace.arrays.items():
+                    own[...] = feeds[name]
+            else:
+                workspace = self._workspace(ready, inputs, feeds)
+            results = caches | workspace.run(self.threads)
+            if fed_caches:
+                return results | {name: workspace.arrays[cache] for name, cache in fed_caches.items()}
+            if workspace.scratch.nbytes <= _KEPT_BYTES:
+                idle.clear()
+                idle[key] = workspace
+            return results
 
         return run
+
+    def _workspace(self, ready: Callable[..., "Ready"], bound: Tensors, feeds: Tensors) -> "Workspace":
+        "It has a copy of each of `feeds`, but for the caches."
+        from edge_mm.kernels.programs import Workspace
+
+        check_feeds(self, arrays := {**bound, **feeds})
+        lent = {name for name in self._in_place.values() if name in feeds and feeds[name].flags.carray}
+        own = {name: array if name in lent else array.copy() for name, array in feeds.items()}
+        return Workspace(ready(tuple(arrays[name].shape for name in self.inputs)).bind(bound), own)
 
     def close(self) -> None:
         "Let go of the weights."

@@ -69,8 +69,9 @@ class Sampler:
             if not np.isfinite(scores[ids]).all():
                 raise InputError(f"repetition_penalty={self.repetition_penalty:g} overflows the logits; 1 is none.")
         if len(banned):
-            scores[_inside("banned", banned, len(scores))] = -np.inf
-            if scores.max() == -np.inf:
+            ids = _inside("banned", banned, len(scores))
+            scores[ids] = -np.inf
+            if len(ids) >= len(scores) and scores.max() == -np.inf:
                 raise InputError("Every token is banned.")
         return scores
 

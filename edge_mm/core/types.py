@@ -7,6 +7,7 @@ __all__ = ['Array', 'Floats', 'Ints', 'Json', 'FLOAT_DTYPES', 'float_dtype', 'wi
 
 # %% ../../nbs/core/02_types.ipynb #c77c2d20
 from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib import import_module
 from typing import Any, TypeAlias
 
@@ -41,10 +42,15 @@ class _FloatDtypes(Mapping[str, np.dtype[Any]]):
 FLOAT_DTYPES: Mapping[str, np.dtype[Any]] = _FloatDtypes()
 
 
+@cache
+def _looked_up(dtype: DTypeLike) -> np.dtype[Any]:
+    return FLOAT_DTYPES["bfloat16" if isinstance(dtype, str) and dtype == "bfloat16" else np.dtype(dtype).name]
+
+
 def float_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     "The NumPy dtype for float32, float16 or bfloat16, given by name or by type."
     try:
-        return FLOAT_DTYPES["bfloat16" if isinstance(dtype, str) and dtype == "bfloat16" else np.dtype(dtype).name]
+        return _looked_up(dtype)  # type: ignore[arg-type]
     except (KeyError, TypeError):
         raise InputError(f"dtype must be one of {', '.join(FLOAT_DTYPES)}; got {dtype!r}.") from None
 

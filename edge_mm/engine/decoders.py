@@ -218,8 +218,9 @@ class FusedDecoder(StaticDecoder):
         self, group: ShapeGroup, requests: slice, real: int, hidden: Floats, positions: Ints, trace: Trace
     ) -> Floats:
         self.cache.grow(group.rows + self.groups.chunk)
-        last = np.array(self.lengths[requests], np.int32) + np.int32(group.tokens - 1)
-        feeds = {"hidden": hidden, "last": last, "total": last.max(keepdims=True) + 1, **self._deep_feeds()}
+        ends = [length + group.tokens for length in self.lengths[requests]]
+        last, total = np.array([end - 1 for end in ends], np.int32), np.array([max(ends)], np.int32)
+        feeds = {"hidden": hidden, "last": last, "total": total, **self._deep_feeds()}
         if self.learned_positions is None:
             half = self.text.head_dim // 2
             cos, sin = (rows[..., :half].reshape(-1, half).copy() for rows in self._rotary_rows(requests, positions))

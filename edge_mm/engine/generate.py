@@ -7,7 +7,7 @@ __all__ = ['generate', 'read', 'extended']
 
 # %% ../../nbs/engine/07_generate.ipynb #758a4f49
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 import numpy as np
 
@@ -28,8 +28,8 @@ def generate(
     """
     with trace.timed("prefill"):
         states = [read(engine, decoder, request, *prompt, trace)[-1] for request, prompt in enumerate(prompts)]
-    hidden, owners = np.stack(states), np.arange(len(answers))  # which answer each row of the decoder belongs to
-    upcoming = np.array([positions.max() + 1 for _, positions in prompts])  # rotary positions, not cache slots
+    hidden, owners = np.stack(states), list(range(len(answers)))  # which answer each row of the decoder belongs to
+    upcoming = [int(positions.max()) + 1 for _, positions in prompts]  # rotary positions, not cache slots
     axes, drafting = len(prompts[0][1]), _can_draft(answers)
     guesses, ahead = list[int](), np.zeros((0, 0), np.float32)  # tokens fed on trust, and the logits after each
 
@@ -38,9 +38,9 @@ def generate(
             ahead = ahead if len(ahead) else engine.run_rows("head", hidden)
             logits, ahead, parents = ahead[: len(owners)], ahead[len(owners) :], list[int]()
             trace.tap("logits", logits)
-            for owner in sorted(set(owners.tolist())):
-                (rows,) = (owners == owner).nonzero()
-                parents += rows[answers[owner].extend(logits[rows])].tolist()
+            for owner, group in groupby(range(len(owners)), owners.__getitem__):
+                rows = list(group)  # an answer's rows lie together, so its logits need no copy
+                parents += [rows[row] for row in answers[owner].extend(logits[rows[0] : rows[-1] + 1])]
         if guesses and (not parents or guesses[0] != answers[0].tokens[-1]):
             decoder.truncate(decoder.lengths[0] - len(guesses))
             guesses, ahead = [], ahead[:0]
@@ -48,24 +48,24 @@ def generate(
         if not parents:
             return
         if guesses:  # the guess was right, so the decoder has already taken this step
-            guesses, upcoming = guesses[1:], upcoming + 1
+            guesses, upcoming = guesses[1:], [upcoming[0] + 1]
             continue
 
         with trace.timed("decode"):
             if parents != list(range(len(owners))):
                 decoder.reorder(parents)
-                owners = owners[parents]
+                owners = [owners[parent] for parent in parents]
             so_far = [tokens for answer in answers for tokens in answer.rows]
-            for row, (owner, tokens) in enumerate(zip(owners.tolist(), so_far, strict=True)):
+            for row, (owner, tokens) in enumerate(zip(owners, so_far, strict=True)):
                 if engine.text.rereads and _stale(engine, decoder, row, upcoming[owner] + 1):
                     embeddings, positions = prompts[owner]
                     read(engine, decoder, row, *extended(engine, embeddings, positions, tokens), trace)
                     decoder.truncate(decoder.lengths[row] - 1, request=row)  # that token goes with the batch
             guesses = _guesses(engine, answers[0], upcoming[0]) if drafting else []
             embeddings = engine.look_up([[tokens[-1], *guesses] for tokens in so_far])
-            positions = (upcoming[None, owners, None] + np.arange(1 + len(guesses))).repeat(axes, axis=0)
-            hidden = np.concatenate(decoder.step(embeddings, positions, trace))
-            upcoming += 1
+            counts = [[upcoming[owner] + offset for offset in range(1 + len(guesses))] for owner in owners]
+            stepped = decoder.step(embeddings, np.array([counts] * axes, np.int64), trace)
+            hidden, upcoming = stepped.reshape(-1, stepped.shape[-1]), [position + 1 for position in upcoming]
 
 
 def _can_draft(answers: Sequence[Answer]) -> bool:

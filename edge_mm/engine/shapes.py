@@ -76,8 +76,10 @@ class ShapeGroups:
 
         `fits(start, stop)` may forbid a batch of more than one.
         """
-        groups = self.groups if requests > 1 else []
-        sizes = {group.batch for group in groups if group.tokens >= min(tokens, 2) and group.rows >= rows} | {1}
+        if requests == 1:
+            yield slice(0, 1)
+            return
+        sizes = {group.batch for group in self.groups if group.tokens >= min(tokens, 2) and group.rows >= rows} | {1}
         start = 0
         while start < requests:
             left = sorted((size for size in sizes if size <= requests - start), reverse=True)
