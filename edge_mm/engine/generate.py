@@ -63,9 +63,10 @@ def generate(
                     decoder.truncate(decoder.lengths[row] - 1, request=row)  # that token goes with the batch
             guesses = _guesses(engine, answers[0], upcoming[0]) if drafting else []
             embeddings = engine.look_up([[tokens[-1], *guesses] for tokens in so_far])
-            counts = [[upcoming[owner] + offset for offset in range(1 + len(guesses))] for owner in owners]
-            stepped = decoder.step(embeddings, np.array([counts] * axes, np.int64), trace)
-            hidden, upcoming = stepped.reshape(-1, stepped.shape[-1]), [position + 1 for position in upcoming]
+            on_each_axis = [[upcoming[owner] + offset for offset in range(1 + len(guesses))] for owner in owners]
+            stepped = decoder.step(embeddings, np.array([on_each_axis] * axes, np.int64), trace)
+            hidden = stepped.reshape(-1, stepped.shape[-1])
+            upcoming = [position + 1 for position in upcoming]
 
 
 def _can_draft(answers: Sequence[Answer]) -> bool:

@@ -74,7 +74,8 @@ def _round_head(
             channels = load(k, source + at, dim - at)
             squares += channels * channels
         step = np.sqrt(total(squares)) / np.float32(_LENGTH) + np.float32(1e-20)
-        key_steps[task * rows + row], key_poison = step, key_poison + step * 0.0
+        key_steps[task * rows + row] = step
+        key_poison += step * 0.0
         for at in range(0, half, LANES):
             low, high = load(k, source + at, half - at), load(k, source + half + at, half - at)
             store(keys, (task * rows + row) * half + at, half - at, _paired(low / step, high / step))
@@ -175,7 +176,7 @@ def _attend_rounded(
             high = _share(_larger(load(scores, (key + 1) * LANES, LANES) - top, least) * doublings)
             pairs = _paired(low, high)
             store(scores, key // 2 * LANES, LANES, bits_as_floats(pairs))
-            summed = dot_pairs(summed, pairs, 0x10001)
+            summed = dot_pairs(summed, pairs, 0x10001)  # each half times 1
         higher = _larger(best, top)
         shrink, worth = exp((best - higher) * steps), exp((top - higher) * steps)
         best, weight = higher, weight * shrink + floats(summed) * worth
