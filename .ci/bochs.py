@@ -64,6 +64,7 @@ SETTINGS = f"""
 cpu: model={{model}}, reset_on_triple_fault=0
 megs: 64
 romimage: file=rom.bin
+vgaromimage: file=$BXSHARE/VGABIOS-lgpl-latest  # Debian 13 lacks the file that is the default
 optramimage1: file=code.bin, address={CODE:#x}
 optramimage2: file=data.bin, address={DATA:#x}
 display_library: term
