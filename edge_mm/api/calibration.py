@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from .model import Model
-from .prompts import Prompter
+from .prompts import Picture, Prompter
 from ..backends.lens import Lens
 from ..backends.ort import OnnxRuntime
 from ..core.types import Json
@@ -47,7 +47,7 @@ def exercise(model: Model, pictures: Sequence[PictureLike] | None, *, tokens: in
         sees = False
     prompt = "Describe this image in detail." if family.tokenizer.present else list(range(1, 9))
     for picture in (pictures or [pattern()]) if sees else [None]:
-        model.ask(prompt, images=picture, min_new_tokens=tokens, max_new_tokens=tokens, num_beams=1)
+        model.ask(prompt, images=picture, detail="low", min_new_tokens=tokens, max_new_tokens=tokens, num_beams=1)
 
 
 def scales_for(peaks: Mapping[str, tuple[str, float]]) -> dict[str, int]:
@@ -80,7 +80,9 @@ def with_moments(
     bundle = cached_bundle(checkpoint, family, Recipe.choose(family, None, None, None), groups)
     plain = dict.fromkeys(bundle.manifest.stages, OnnxRuntime())
     with Model(family, open_engine(bundle, family.text, plain, groups)) as model:
-        seen = [model.encode(picture) for picture in pictures or [pattern()]] if family.takes_pictures else [None]
+        seen: Sequence[Picture | None] = [None]
+        if family.takes_pictures:
+            seen = [model.encode(picture, detail="low") for picture in pictures or [pattern()]]
         images = [seen[index % len(seen)] for index in range(max(16, len(seen)))]
         prompts = [_TOPICS[index % len(_TOPICS)] for index in range(len(images))]
         options: Json = {"min_new_tokens": 160, "max_new_tokens": 160, "temperature": 0.9, "num_beams": 1}

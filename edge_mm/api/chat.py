@@ -10,28 +10,38 @@ from collections.abc import Generator
 from typing import Unpack
 
 from .answering import Run
-from .messages import Messages, read_messages, with_system
-from .prompts import Picture, Pictures, Prompter, Videos, shared_start
+from .messages import Message, Messages, Shown, read_messages, with_system
+from .prompts import Picture, Pictures, Prompter, Videos, shared_start, with_pages
 from ..core.errors import InputError
 from ..core.types import Json
 from ..engine.answers import Options
 from ..engine.replies import Reply, Stream
 from ..engine.trace import Tap
-from ..inputs.pictures import Still
+from ..families.vision import Media
+from ..inputs.pictures import Still, unwrapped
 
 # %% ../../nbs/api/03_chat.ipynb #a96d9e38
+def _detached(part: str | Shown) -> str | Shown:
+    "A part of a message that no longer depends on the caller's file or picture, which may change."
+    if isinstance(part, str) or isinstance(part.source, Picture):
+        return part
+    if part.kind is Media.VIDEO:
+        return part._replace(source=unwrapped(part.source))
+    return part._replace(source=Still.peek(part.source).apart().source)
+
+
 class Chat:
     "A conversation with a model. Make one with `Model.chat`."
 
     def __init__(self, prompter: Prompter, system: str | None, messages: Messages | None = None) -> None:
         prompter.message("user", "")  # a family that has no chat says so now
         self._prompter = prompter
-        if messages is None:
-            self._messages, self._pictures = prompter.opening(system), list[Picture]()
-        else:
-            self._messages, self._pictures = prompter.history(with_system(read_messages(messages), system), "low")
-        for picture in self._pictures:  # they are read at the first turn, and the caller may change them before it
-            picture.unread = picture.unread.apart() if isinstance(picture.unread, Still) else picture.unread
+        self._messages, self._pictures = prompter.opening(system), list[Picture]()
+        self._given: list[Message] = []  # they are laid out at the first turn, with that turn's detail
+        if messages is not None:
+            for given in with_pages(with_system(read_messages(messages), system)):
+                self._given.append(Message(given.role, [_detached(part) for part in given.parts]))
+            prompter.history(self._given, "auto")  # what cannot be read is refused now
         self._decoder = prompter.engine.decoder()
         self._cached: list[int] = []  # the ids that the decoder can be trusted to hold
         self._latest: Run | None = None
@@ -48,13 +58,13 @@ class Chat:
         *,
         images: Pictures = None,
         videos: Videos = None,
-        detail: str = "low",
+        detail: str = "auto",
         max_pixels: int | None = None,
         tap: Tap | None = None,
         **options: Unpack[Options],
     ) -> Reply:
         "Take a turn. The arguments are those of `Model.ask`."
-        run, steps = self._turn(prompt, self._prompter.pictures(images, videos, detail, max_pixels), tap, options)
+        run, steps = self._turn(prompt, images, videos, detail, max_pixels, tap, options)
         return run.finish(steps)[0]
 
     def stream(
@@ -63,20 +73,29 @@ class Chat:
         *,
         images: Pictures = None,
         videos: Videos = None,
-        detail: str = "low",
+        detail: str = "auto",
         max_pixels: int | None = None,
         tap: Tap | None = None,
         **options: Unpack[Options],
     ) -> Stream:
         "Take a turn, piece by piece."
-        run, steps = self._turn(prompt, self._prompter.pictures(images, videos, detail, max_pixels), tap, options)
+        run, steps = self._turn(prompt, images, videos, detail, max_pixels, tap, options)
         return run.stream(steps)
 
     def _turn(
-        self, prompt: str, pictures: list[Picture], tap: Tap | None, options: Options
+        self,
+        prompt: str,
+        images: Pictures,
+        videos: Videos,
+        detail: str,
+        max_pixels: int | None,
+        tap: Tap | None,
+        options: Options,
     ) -> tuple[Run, Generator[None, None, None]]:
         prompter = self._prompter
-        message, new = prompter.turn(prompt, pictures)
+        message, new = prompter.turn(prompt, prompter.pictures(images, videos, detail, max_pixels))
+        if self._given:
+            self._messages, self._pictures = prompter.history(self._given, detail, max_pixels)
         request = prompter.conversation([*self._messages, message], self._pictures + new)
         run = self._latest = Run(prompter, [request], options, tap)
 
@@ -113,5 +132,5 @@ class Chat:
         tokenizer = self._prompter.family.tokenizer
         said = tokenizer.decode(tokenizer.encode(reply.text)).strip() if answer.form.keep_special else reply.text
         self._messages = [*self._messages, message, self._prompter.message("assistant", said)]
-        self._pictures = request.pictures
+        self._pictures, self._given = request.pictures, []
         self._history.append((prompt, reply))

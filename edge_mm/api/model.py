@@ -19,7 +19,7 @@ from .chat import Chat
 from .drawings import Drawing
 from .messages import Messages
 from .painting import DrawRun, Preview, Size, recorded_drawing, sizes_for
-from .prompts import Picture, Pictures, Prompt, Prompter, Videos
+from .prompts import Picture, Pictures, Prompt, Prompter, Videos, picture_tokens
 from ..backends.fast import Fast
 from ..core.errors import InputError, PartError, check_count, check_flag
 from ..core.progress import progress
@@ -110,7 +110,7 @@ class Model:
         images: Pictures = None,
         videos: Videos = None,
         system: str | None = None,
-        detail: str = "low",
+        detail: str = "auto",
         max_pixels: int | None = None,
         tap: Tap | None = None,
         record: str | os.PathLike[str] | None = None,
@@ -133,7 +133,7 @@ class Model:
         images: Pictures = None,
         videos: Videos = None,
         system: str | None = None,
-        detail: str = "low",
+        detail: str = "auto",
         max_pixels: int | None = None,
         tap: Tap | None = None,
         reuse: bool | None = None,
@@ -155,7 +155,7 @@ class Model:
         images: Sequence[Pictures] | None = None,
         videos: Sequence[Videos] | None = None,
         system: str | None = None,
-        detail: str = "low",
+        detail: str = "auto",
         max_pixels: int | None = None,
         tap: Tap | None = None,
         reuse: bool | None = None,
@@ -194,7 +194,7 @@ class Model:
         images: Pictures = None,
         videos: Videos = None,
         system: str | None = None,
-        detail: str = "low",
+        detail: str = "auto",
         max_pixels: int | None = None,
         tap: Tap | None = None,
     ) -> Floats:
@@ -238,15 +238,19 @@ class Model:
         image: PictureLike | None = None,
         *,
         video: VideoLike | None = None,
-        detail: str = "low",
+        detail: str = "auto",
         max_pixels: int | None = None,
     ) -> Picture:
         "Run the vision stage once. The result stands in `images` or `videos` any number of times, at its own detail."
         if (image is None) == (video is None):
             raise InputError("encode takes one image or one video.")
-        (picture,) = self._prompter.pictures(
+        prompter = self._prompter
+        pictures = prompter.pictures(
             None if image is None else [image], None if video is None else [video], detail, max_pixels
         )
+        if len(pictures) > 1:
+            raise InputError(f"encode takes one picture, and this file has {len(pictures)} pages. Give it to ask.")
+        (picture,) = prompter.fitted(pictures, lambda candidates: picture_tokens(candidates) <= prompter.room)
         self._prompter.features(picture, Trace())
         picture.image = picture.still()
         return picture

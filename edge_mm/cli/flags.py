@@ -43,7 +43,10 @@ ImageSize = Annotated[int | None, Option(help="Florence-2: the side that picture
 Tokenizer = Annotated[str | None, Option(help="For a vendor's files: the checkpoint with their config and tokenizer.")]
 Images = Annotated[list[str] | None, Option("--image", "-i", help="A picture's path. Repeat it for several.")]
 Videos = Annotated[list[str] | None, Option("--video", help="A video file's path. Repeat it for several.")]
-Detail = Annotated[str, Option(help="low (one tile or a small pixel budget) or high (the checkpoint's own).")]
+Detail = Annotated[
+    str,
+    Option(help="auto (a picture's own pixels, as far as they fit), low (one tile) or high (the checkpoint's own)."),
+]
 System = Annotated[str | None, Option(help="System text.")]
 MaxNewTokens = Annotated[int | None, Option(help="The longest answer, in tokens.")]
 MinNewTokens = Annotated[int | None, Option(help="The shortest answer, in tokens.")]

@@ -23,12 +23,14 @@ from . import flags
 from .flags import choice_texts, json_in, note, per_stage, picture_size, print_json, stop_texts
 from ..components.schema import check_schema
 from ..core.errors import EdgeMMError, InputError, check_choice, check_count
+from ..core.limits import check_limit
 from ..core.types import Json
 from ..engine.answers import Options, check_options
 from ..engine.findings import Findings
 from ..engine.replies import Reply, Stream
 from ..families.registry import DEFAULT_MODEL
-from ..inputs.pictures import Still
+from ..families.vision import DETAILS
+from ..inputs.pictures import PictureLike, Still, pages_of
 from ..jobs.items import located
 
 # %% ../../nbs/cli/03_generating.ipynb #5aacf2c1
@@ -37,7 +39,7 @@ def ask(
     image: flags.Images = None,
     video: flags.Videos = None,
     model: flags.Source = DEFAULT_MODEL,
-    detail: flags.Detail = "low",
+    detail: flags.Detail = "auto",
     system: flags.System = None,
     max_new_tokens: flags.MaxNewTokens = None,
     min_new_tokens: flags.MinNewTokens = None,
@@ -78,7 +80,7 @@ def ask(
 ) -> None:
     "Answer a question, about pictures or not."
     options = checked_options(detail, locals())
-    pictures, clips = [Still.peek(path).source for path in image or []], [_file(path) for path in video or []]
+    pictures, clips = _pictures(image or []), [_file(path) for path in video or []]
     history = _messages(messages)
     if history and prompt is not None:
         history.append({"role": "user", "content": prompt})
@@ -107,7 +109,7 @@ def chat(
     image: flags.Images = None,
     video: flags.Videos = None,
     model: flags.Source = DEFAULT_MODEL,
-    detail: flags.Detail = "low",
+    detail: flags.Detail = "auto",
     system: flags.System = None,
     max_new_tokens: flags.MaxNewTokens = None,
     min_new_tokens: flags.MinNewTokens = None,
@@ -142,11 +144,9 @@ def chat(
 ) -> None:
     "Talk, a line a turn. /image PATH and /video PATH add to the next turn, /reset starts again, /quit ends."
     options = checked_options(detail, locals())
-    waiting, filmed, failed = (
-        [Still.peek(path).source for path in image or []],
-        [_file(path) for path in video or []],
-        False,
-    )
+    waiting = _pictures(image or [])
+    filmed = [_file(path) for path in video or []]
+    failed = False
     history, settings = _messages(messages), Json(options, detail=detail, max_pixels=max_pixels)
     with load_from(locals()) as loaded:
         conversation = loaded.chat(system=system, messages=history)
@@ -154,7 +154,7 @@ def chat(
             command, _, path = line.partition(" ")
             try:
                 if command == "/image":
-                    waiting.append(Still.peek(path.strip().strip("'\"")).source)
+                    waiting += _pictures([path.strip().strip("'\"")])
                 elif command == "/video":
                     filmed.append(_file(path.strip().strip("'\"")))
                 elif command == "/reset":
@@ -248,7 +248,7 @@ def load_from(given: dict[str, Any]) -> Model:
 
 def checked_options(detail: str, given: dict[str, Any]) -> Options:
     "The generation options among a command's arguments."
-    check_choice("detail", detail, ("low", "high"))
+    check_choice("detail", detail, DETAILS)
     if given.get("max_pixels") is not None:
         check_count("max_pixels", given["max_pixels"])
     options: Json = {name: given.get(name) for name in Options.__annotations__}
@@ -269,6 +269,13 @@ def _messages(flag: str | None) -> list[Json] | None:
     if isinstance(found, dict) and list(found) == ["messages"]:
         found = found["messages"]
     return with_sources(found, lambda source: located(source, home) if isinstance(source, str) else source)
+
+
+def _pictures(paths: list[str]) -> list[PictureLike]:
+    "The pictures and pages in these files. What cannot be read is refused before a model is loaded."
+    pages = [page for path in paths for page in pages_of(path)]
+    check_limit("pictures and videos in a prompt", len(pages))
+    return [Still.peek(page).source for page in pages]
 
 
 def _file(path: str) -> str:

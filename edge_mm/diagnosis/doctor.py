@@ -30,7 +30,7 @@ from .following import WITH_LENSES, Patient
 from .oracle import transformers_stages
 from .repairing import repair_port
 from .reports import Report
-from ..engine.bundle import Bundle, check_replaceable
+from ..engine.bundle import Bundle, check_replaceable, is_bundle
 from ..engine.recording import Recorder
 from ..families.base import Family
 from ..families.registry import DEFAULT_MODEL
@@ -86,13 +86,22 @@ def doctor(
             raise InputError("out is for the repaired bundle, so it needs repair=True.")
         check_replaceable(path_of("out", out))
 
-    image_size, detail = image_size or (bundle.manifest.image_size if bundle else None), detail or "low"
+    image_size = image_size or (bundle.manifest.image_size if bundle else None)
+    if detail is None:
+        detail = "low" if recorded else "auto"  # a script that records no detail is taken to feed one tile
     checkpoint, family = checkpoint_and_family(original, None, adapter, image_size)
     open_checkpoint = partial(
         load, original, adapter=adapter, image_size=image_size, threads=threads, backend=WITH_LENSES
     )
-    if backend is None and (original is source or (bundle and bundle.manifest.target == "cpu")):
-        backend = WITH_LENSES
+    on_cpu = original is source or (bundle is not None and bundle.manifest.target == "cpu")
+    default_on_cpu = backend is None and on_cpu  # `load` may then choose our kernels
+
+    def open_port(backend: ByStage) -> Model:
+        if original is source:
+            return open_checkpoint(precision=precision, backend=backend, repair=False)
+        tokenizer = None if bundle else original
+        return load(source, precision=precision, backend=backend, threads=threads, tokenizer=tokenizer)
+
     if recorded:
         if not draw:
             check_recording(recorded, family)
@@ -100,12 +109,7 @@ def doctor(
         precisions = {stage: check_choice("precision", name or "fp16", PRECISIONS) for stage, name in stated.items()}
         sound = _sound(open_checkpoint, family, None)
     else:
-        if original is source:
-            port = open_checkpoint(precision=precision, backend=backend, repair=False)
-        else:
-            port = load(
-                source, precision=precision, backend=backend, threads=threads, tokenizer=None if bundle else original
-            )
+        port = open_port(WITH_LENSES if default_on_cpu and not draw else backend)
         if port.family.signature() != family.signature():
             raise InputError(f"The reference is another model: {family.signature()}, not {port.family.signature()}.")
         sound = _sound(open_checkpoint, family, port)
@@ -118,14 +122,16 @@ def doctor(
         return replace(report, notes=report.notes + notes)
     patient = Patient(sound, ranges=bool(recorded))
     with closing(patient.engine):
-        request = asked = patient.prompter.request(prompt, images, videos, system, detail)
+        pictures: Pictures = images
+        if recorded and detail == "auto" and videos is None:
+            pictures = _as_recorded(patient.prompter, images, recorded)
+        request = asked = patient.prompter.request(prompt, pictures, videos, system, detail)
         if any(picture.features is not None for picture in request.pictures):
             raise InputError("The doctor needs the pictures themselves, not what encode returned.")
         tokens = recorded_tokens(recorded, family.text.vocab) if recorded else []
         if recorded and "prompt_ids" in recorded.arrays:
             with suppress(InputError):  # follow the recorded prompt if it can be, so that later stages line up
-                ids = [int(token) for array in recorded.arrays["prompt_ids"] for token in array.ravel()]
-                request = patient.prompter.checked(ids, request.pictures)
+                request = patient.prompter.checked(_recorded_ids(recorded), request.pictures)
         exam = Examination(patient, request, (tokens[:steps] or 1) if recorded else steps)
         exam.ids = np.array(asked.ids)
         if bundle and checkpoint.on_hub and (revision := bundle.manifest.source["revision"]) != checkpoint.revision:
@@ -138,7 +144,7 @@ def doctor(
         try:
             location = checkpoint.name if checkpoint.on_hub else str(checkpoint.configs.folder)
             theirs = transformers_stages(
-                location, patient.family, prompt, request, system, detail, exam.tokens, exam.expected, patient.modules
+                location, patient.family, prompt, request, system, exam.tokens, exam.expected, patient.modules
             )
             exam.ids = theirs.pop("prompt_ids")[0]
             exam.expected |= theirs
@@ -158,12 +164,26 @@ def doctor(
             return report
     report, _ = exam.of_port(port)
     if not repair:
-        return report
+        return exam.with_kernels(report, open_port(None)) if default_on_cpu else report
     recipe = Recipe.choose(family, precision, None, None)
     with TemporaryDirectory(prefix="edge_mm-") as scratch:
         folder = Path(scratch, "bundle") if out is None else Path(out).expanduser()
         report = repair_port(exam, report, checkpoint, family, recipe, budget, folder, threads)
+        if is_bundle(folder):
+            report = exam.with_kernels(report, load(folder, threads=threads))
     return replace(report, notes=report.notes + ["The repaired bundle is kept only if you give out=."] * (out is None))
+
+
+def _recorded_ids(recorded: Recorder) -> list[int]:
+    return [int(token) for array in recorded.arrays.get("prompt_ids", []) for token in array.ravel()]
+
+
+def _as_recorded(prompter: Prompter, images: Pictures, recorded: Recorder) -> Pictures:
+    "The pictures at the sizes that a recording's prompt has room for. A board's context may have made them smaller."
+    pictures = prompter.pictures(images, None, "auto")
+    with suppress(InputError):  # the check of the prompt's ids will then name the fault
+        return prompter.from_ids(_recorded_ids(recorded), pictures).pictures
+    return pictures
 
 
 def _drawn_here(port: Model, sound: Model, prompt: Prompt, steps: int) -> Report:

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..api.model import Model
 from ..api.prompts import Request
+from ..backends.fast import Fast
 from ..core.compare import agreement
 from ..core.errors import InputError
 from ..core.types import Array
@@ -68,6 +69,35 @@ class Examination:
         evidence = dict.fromkeys(port.engine.backends[stage].evidence for stage in manifest.stages)
         label = "emulated" if emulated and port.lenses else " and ".join(evidence)
         return self._report(precision, label, checks, run.seen, answer, audit), port.modules
+
+    def with_kernels(self, report: Report, model: Model) -> Report:
+        """`report`, which is of onnxruntime, with a check of each stage that `model` runs on our kernels.
+
+        The kernels run all of a stage's layers in one call, so only its result can be seen. It may be twice as far
+        from the reference as onnxruntime's is. The answer and the agreement become those of `model`, which is closed.
+        """
+        on_kernels = {stage for stage, backend in model.engine.backends.items() if isinstance(backend, Fast)}
+        if not on_kernels:
+            model.close()
+            return report
+        theirs, _ = self.of_port(model)
+        on_onnxruntime = {check.stage: check.accumulated for check in report.checks}
+        checks = list(report.checks)
+        for check in theirs.checks:
+            if owner(check.stage) not in on_kernels or check.stage == "pixels":
+                continue
+            usual = on_onnxruntime[check.stage]
+            limit = max(2 * usual, LIMITS[report.precision[owner(check.stage)]].one)
+            cause = ""
+            if check.own > limit:
+                cause = (
+                    f"On edge_mm's kernels the {owner(check.stage)} is off by {check.own:.2g}, and on onnxruntime by "
+                    f'{usual:.2g}. Load the model with backend="onnxruntime".'
+                )
+            checks.append(Check(f"kernels.{owner(check.stage)}", check.own, check.accumulated, limit, cause))
+        return replace(
+            report, checks=checks, evidence=theirs.evidence, answer=theirs.answer, top1=theirs.top1, kl=theirs.kl
+        )
 
     def replay(self, recording: Recorder) -> Replay:
         "The reference's run on the inputs in a recording of this request, whose tokens it has followed."

@@ -22,19 +22,32 @@ from ..families.vision import Media
 from ..lab.reference import Reference
 
 # %% ../../nbs/diagnosis/03_oracle.ipynb #1dd769f1
-def _inputs(
-    loaded: Reference, family: Family, prompt: Prompt, request: Request, system: str | None, detail: str
-) -> Json:
+def _prepared(loaded: Reference, family: Family, request: Request) -> tuple[list[Any], Json]:
+    "The pictures, and the options under which transformers' processor sees them at the sizes that we do."
     assert family.reference
     pictures: list[Any] = [picture.still() for picture in request.pictures]
+    layouts = [picture.layout for picture in request.pictures]
+    if layouts == [family.layout(picture.size, "high") for picture in pictures]:
+        return pictures, {}
+    if layouts == [family.layout(picture.size, "low") for picture in pictures]:
+        return pictures, family.reference.lower_detail(loaded.processor)
+    prepared = [family.reference.at_layout(*pair) for pair in zip(pictures, layouts, strict=True)]
+    if any(options != prepared[0][1] for _, options in prepared):
+        raise EdgeMMError("it cannot give each of these pictures a size of its own")
+    return [picture for picture, _ in prepared], prepared[0][1]
+
+
+def _inputs(loaded: Reference, family: Family, prompt: Prompt, request: Request, system: str | None) -> Json:
+    assert family.reference
     if request.warnings or any(picture.kind is Media.VIDEO for picture in request.pictures):
         raise EdgeMMError("it would prepare this video or picture in another way")
     typed = [re.sub(r"(?<!\\)<image>", "", prompt) if isinstance(prompt, str) else "", system or ""]
     if any(family.tokenizer.as_text(text, keep=lambda token: "loc_" in token) != text for text in typed):
         raise EdgeMMError("it would obey a control token in this text")
     if isinstance(prompt, str) and (family.vision or family.tokenizer.template):
-        return family.reference.inputs(loaded, prompt, pictures, system, detail)
-    if pictures:
+        pictures, options = _prepared(loaded, family, request)
+        return family.reference.inputs(loaded, prompt, pictures, system, options)
+    if request.pictures:
         raise EdgeMMError("its processor takes no prompt of ids")
     return {"input_ids": loaded.torch.tensor([request.ids])}
 
@@ -45,7 +58,6 @@ def transformers_stages(
     prompt: Prompt,
     request: Request,
     system: str | None,
-    detail: str,
     tokens: Sequence[int],
     like: Stages,
     modules: Mapping[str, str],
@@ -59,7 +71,7 @@ def transformers_stages(
     if family.packing:
         raise EdgeMMError(f"it does not read {family.packing} by itself")
     reference = Reference(source, processor=family.reference.processor(source))
-    inputs, seen = _inputs(reference, family, prompt, request, system, detail), dict[str, list[Array]]()
+    inputs, seen = _inputs(reference, family, prompt, request, system), dict[str, list[Array]]()
     ids = inputs["input_ids"]
     found = {"prompt_ids": [ids[0].numpy()]}
     if "pixel_values" in inputs:

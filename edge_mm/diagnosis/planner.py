@@ -15,8 +15,9 @@ from functools import partial
 
 import numpy as np
 
+from ..api.detail import prompt_room
 from ..api.loading import bundle_at
-from ..api.prompts import Picture, Prompter
+from ..api.prompts import Prompter, picture_tokens
 from ..core.errors import InputError, check_choice, check_count, check_number
 from ..core.types import Array
 from ..engine.bundle import Bundle, Manifest, Stage
@@ -24,6 +25,7 @@ from ..engine.engine import Engine, own_decoder
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
 from ..families.registry import DEFAULT_MODEL, choose_family
+from ..families.vision import DETAILS
 from ..graphs.names import layer_of
 from ..inputs.checkpoints import find_checkpoint
 from ..inputs.pictures import PictureLike, Still, listed_pictures
@@ -132,7 +134,7 @@ def plan(
     images: PictureLike | Sequence[PictureLike] | None = None,
     size: tuple[int, int] | Sequence[tuple[int, int]] | None = None,
     system: str | None = None,
-    detail: str = "low",
+    detail: str = "auto",
     precision: ByStage = None,
     target: str = "cpu",
     context: int | None = None,
@@ -173,12 +175,18 @@ def plan(
         if np.shape(given := (640, 480) if size is None else size)[-1:] != (2,):
             raise InputError(f"size must be (width, height), or a list of such pairs; got {size!r}.")
         sizes += [(check_count("A width", w), check_count("A height", h)) for w, h in np.reshape(given, (-1, 2))]
-    pictures = [Picture(family.layout(each, check_choice("detail", detail, ("low", "high"))), name) for each in sizes]
-    if estimated := isinstance(prompt, str) and not family.tokenizer.present:  # four characters make a token
+    prompter = Prompter(family.with_options(one_shape=not on_cpu), engine)
+    prompter.room = prompt_room(groups)
+    check_choice("detail", detail, DETAILS)
+    pictures = [prompter.picture(Still(b"", each), detail) for each in sizes]
+    if estimated := isinstance(prompt, str) and not family.tokenizer.present:
         family.check_request(len(pictures), system)
-        tokens = sum(picture.layout.tokens for picture in pictures) + len(prompt + (system or "")) // 4 + 1
+        text_tokens = len(prompt + (system or "")) // 4 + 1  # four characters make a token
+        pictures = prompter.fitted(pictures, lambda fitted: text_tokens + picture_tokens(fitted) <= prompter.room)
+        tokens = text_tokens + picture_tokens(pictures)
     else:
-        tokens = len(Prompter(family, engine).request(prompt, pictures, None, system, detail).ids)
+        request = prompter.request(prompt, pictures, None, system, detail)
+        tokens, pictures = len(request.ids), request.pictures
 
     problems, held = [], family.prefilled(tokens) + answer - 1
     if lengths:

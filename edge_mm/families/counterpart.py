@@ -12,8 +12,10 @@ from typing import Any
 
 from PIL import Image
 
+from ..core.errors import EdgeMMError
 from ..core.frozen import Frozen
 from ..core.types import Json
+from .vision import Layout
 
 # %% ../../nbs/families/04_counterpart.ipynb #d4b30e1a
 class Counterpart(Frozen):
@@ -30,9 +32,12 @@ class Counterpart(Frozen):
         "Make `processor` prepare pictures as our low detail does, and return the options that it needs for that."
         return self._low_detail
 
-    def inputs(self, loaded: Any, prompt: str, pictures: list[Image.Image], system: str | None, detail: str) -> Json:
-        "The model's inputs for one question."
-        options = self.lower_detail(loaded.processor) if detail == "low" and pictures else {}
+    def at_layout(self, picture: Image.Image, layout: Layout) -> tuple[Image.Image, Json]:
+        "A picture and the processor's options that give `layout`, which lies between low and high detail."
+        raise EdgeMMError("it would prepare this picture in another way")
+
+    def inputs(self, loaded: Any, prompt: str, pictures: list[Image.Image], system: str | None, options: Json) -> Json:
+        "The model's inputs for one question. `options` are for its processor."
         waiting = list(pictures)
         marked = prompt if "<image>" in prompt else "<image>" * len(pictures) + prompt
         parts = [

@@ -95,7 +95,7 @@ class FlorenceCounterpart(Counterpart):
     def __init__(self, vision: FlorenceVision, start_id: int) -> None:
         self.vision, self.start_id = vision, start_id
 
-    def inputs(self, loaded: Any, prompt: str, pictures: list[Image.Image], system: str | None, detail: str) -> Json:
+    def inputs(self, loaded: Any, prompt: str, pictures: list[Image.Image], system: str | None, options: Json) -> Json:
         loaded.processor.num_image_tokens, size = (
             self.vision.tokens,
             dict.fromkeys(("height", "width"), self.vision.side),

@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image
 
 from ...components.internvl_tiling import internvl_grid, internvl_tiles
-from ...components.tiling import check_least_pixels, normalize_pixels
+from ...components.tiling import check_least_pixels, filled_grid, normalize_pixels
 from ...core.errors import CheckpointError, require
 from ...core.types import Floats, Json
 from ...engine.findings import Findings, boxes_in
@@ -62,15 +62,20 @@ class InternVision(Vision):
         return self.begin + self.marker * (tiles * self.tower.tokens) + self.end
 
     def layout(self, size: tuple[int, int], detail: str) -> Layout:
-        return self._tiled(size, self.max_tiles if detail == "high" else 1)
+        return self._tiled(*self._grid(size, self.max_tiles if detail == "high" else 1))
+
+    def auto_layout(self, size: tuple[int, int]) -> Layout:
+        return self._tiled(*filled_grid(size, self.tower.tile, self._grid(size, self.max_tiles)))
 
     def layout_within(self, size: tuple[int, int], detail: str, max_pixels: int) -> Layout:
         check_least_pixels((self.tower.tile, self.tower.tile), max_pixels)
-        return self._tiled(size, min(self.max_tiles, max_pixels // self.tower.tile**2))
+        return self._tiled(*self._grid(size, min(self.max_tiles, max_pixels // self.tower.tile**2)))
 
-    def _tiled(self, size: tuple[int, int], most: int) -> Layout:
+    def _grid(self, size: tuple[int, int], most: int) -> tuple[int, int]:
+        return internvl_grid(size, self.tower.tile, min_tiles=min(self.min_tiles, most), max_tiles=most)
+
+    def _tiled(self, columns: int, rows: int) -> Layout:
         side = self.tower.tile
-        columns, rows = internvl_grid(size, side, min_tiles=min(self.min_tiles, most), max_tiles=most)
         tiles = columns * rows + (self.thumbnail and columns * rows > 1)
         return Layout(self.block(tiles), tiles * self.tower.tokens, (columns, rows), size=(columns * side, rows * side))
 
@@ -123,6 +128,12 @@ class InternCounterpart(Counterpart):
 
     def lower_detail(self, processor: Any) -> Json:
         return {"crop_to_patches": False}
+
+    def at_layout(self, picture: Image.Image, layout: Layout) -> tuple[Image.Image, Json]:
+        tiles = layout.grid[0] * layout.grid[1]
+        if internvl_grid(picture.size, 1, min_tiles=tiles, max_tiles=tiles) != layout.grid:
+            return super().at_layout(picture, layout)
+        return picture, {"min_patches": tiles, "max_patches": tiles}
 
 # %% ../../../nbs/families/internvl/01_family.ipynb #198a8729
 class InternVL(Family):

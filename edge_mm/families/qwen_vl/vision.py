@@ -17,7 +17,7 @@ from PIL import Image
 from ...components.masks import MASK_VALUE
 from ...components.mrope import vision_rotary_rows
 from ...components.patches import cut_patches, fit_pixel_budget, patch_cells
-from ...components.tiling import normalize_pixels
+from ...components.tiling import SLIGHT_SHRINK, normalize_pixels
 from ...components.windows import WindowIndex
 from ...core.errors import BundleError, InputError, check_count
 from ...core.types import Array, Floats, Json
@@ -87,7 +87,7 @@ class PatchVision(Vision):
         """
         self.check_budget(max_pixels, self.fixed_grid)
         if self.fixed_grid:
-            return self.fixed_grid, ()
+            return self.fixed_grid, self.compiled_loss(size, detail, self.fixed_grid)
         least, most = pixel_limits(settings)
         if max_pixels is not None:
             most = max_pixels * frames
@@ -111,6 +111,13 @@ class PatchVision(Vision):
             f"vision size is {self.sizes[-1]} patches."
         )
         return grid, () if grid == wanted else (warning,)
+
+    def compiled_loss(self, size: tuple[int, int], detail: str, grid: tuple[int, int]) -> tuple[str, ...]:
+        "A warning, if a graph that is compiled for `grid` shrinks a picture by more than `detail` asks for."
+        width, height = self.seen_at(grid)
+        if detail == "low" or (size[0] <= width * SLIGHT_SHRINK and size[1] <= height * SLIGHT_SHRINK):
+            return ()
+        return (f"A picture of {size[0]}x{size[1]} was seen at {width}x{height}, the size that is compiled.",)
 
     def check_budget(self, max_pixels: int | None, fixed: tuple[int, int] | None) -> None:
         "Refuse a `max_pixels` that holds no token, or that a graph compiled for the grid `fixed` would ignore."
@@ -280,9 +287,11 @@ class QwenVideo(VideoVision):
     def lay_out(self, clip: Clip, detail: str, max_pixels: int | None = None) -> Layout:
         vision = self.vision
         vision.check_budget(max_pixels, vision.fixed_video_grid)
-        grid, warnings = (
-            (vision.fixed_video_grid, ()) if vision.fixed_video_grid else self.fit(clip, detail, max_pixels)
-        )
+        if vision.fixed_video_grid:
+            grid = vision.fixed_video_grid
+            warnings = vision.compiled_loss(clip.size, detail, grid)
+        else:
+            grid, warnings = self.fit(clip, detail, max_pixels)
         pairs, tokens = -(-clip.count // vision.pair), math.prod(grid)
         block = self.block(clip, pairs, tokens)
         return Layout(block, pairs * tokens, grid, warnings, clip.count, clip.fps, vision.seen_at(grid))

@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
-from ...components.tiling import check_least_pixels, cut_tiles, fit_longest_edge, normalize_pixels, tile_grid
+from edge_mm.components.tiling import (
+    check_least_pixels,
+    cut_tiles,
+    filled_grid,
+    fit_longest_edge,
+    normalize_pixels,
+    tile_grid,
+)
 from ...core.errors import require
 from ...core.types import Floats, Json
 from ..base import Family, StagePlan
@@ -56,6 +63,9 @@ class SmolVision(Vision):
         splits = detail == "high" and self.configs.pictures.get("do_image_splitting", True)
         return self._tiled(*(tile_grid(self._scaled(size), self.tile) if splits else (1, 1)))
 
+    def auto_layout(self, size: tuple[int, int]) -> Layout:
+        return self._tiled(*filled_grid(size, self.tile, self.layout(size, "high").grid))
+
     def layout_within(self, size: tuple[int, int], detail: str, max_pixels: int) -> Layout:
         "The longest edge is lowered, a tile at a time, until the grid fits."
         check_least_pixels((self.tile, self.tile), max_pixels)
@@ -96,6 +106,12 @@ class SmolCounterpart(Counterpart):
 
     def processor(self, source: str) -> Any:
         return require("transformers", "lab").Idefics3Processor.from_pretrained(source, backend="pil")
+
+    def at_layout(self, picture: Image.Image, layout: Layout) -> tuple[Image.Image, Json]:
+        "The processor has no option for a grid, so it is given a picture that fills one, to cut and normalise."
+        assert layout.size
+        scaled = picture.resize(fit_longest_edge(picture.size, max(layout.size)), Image.Resampling.LANCZOS)
+        return scaled.resize(layout.size, Image.Resampling.LANCZOS), {"do_resize": False}
 
 
 class SmolVLM(Family):
