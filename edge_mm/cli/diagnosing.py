@@ -28,15 +28,17 @@ def check(
     backend: flags.Backend = None,
     threads: flags.Threads = None,
     tokenizer: flags.Tokenizer = None,
-    report: Annotated[str, Option(help="Where to save the report, as .json.")] = "edge-mm-check.json",
+    report: Annotated[str | None, Option(help="Also save the report, as .json.")] = None,
     as_json: flags.AsJson = False,
 ) -> None:
     "Check the files, the runtime and every graph: the first command to run on a board."
-    if (path := path_of("report", report)).suffix.lower() != ".json" or not path.parent.is_dir():
+    path = None if report is None else path_of("report", report)
+    if path is not None and (path.suffix.lower() != ".json" or not path.parent.is_dir()):
         raise InputError(f"The report needs a name that ends in .json, in a folder that exists; got {report}.")
     found = checkup.check(model, backend=per_stage(backend), threads=threads, tokenizer=tokenizer)
     print_json(found.to_dict()) if as_json else print(found)
-    note(f"Saved {save_whole(path, json.dumps(found.to_dict(), indent=1).encode())}")
+    if path is not None:
+        note(f"Saved {save_whole(path, json.dumps(found.to_dict(), indent=1).encode())}")
     raise Exit(int(found.first_fault is not None))
 
 
