@@ -47,7 +47,9 @@ def doctor(
     image: flags.Images = None,
     video: flags.Videos = None,
     model: flags.Source = DEFAULT_MODEL,
-    detail: Annotated[str | None, Option(help="low (the default) or high.")] = None,
+    detail: Annotated[
+        str | None, Option(help="auto (the default), low or high. A recording has its own, or else low.")
+    ] = None,
     system: flags.System = None,
     precision: Annotated[
         str | None, Option(help="What to examine, unrepaired: fp16, bf16, int8, w8a8 and so on.")
@@ -112,7 +114,7 @@ def plan(
     model: flags.Source = DEFAULT_MODEL,
     image: flags.Images = None,
     size: Annotated[list[str] | None, Option(help="WIDTHxHEIGHT of a picture, in place of --image.")] = None,
-    detail: flags.Detail = "low",
+    detail: flags.Detail = "auto",
     precision: flags.Precision = None,
     target: flags.Target = "cpu",
     context: flags.Context = None,

@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from ..core.errors import InputError
+
 # %% ../../nbs/lab/22_study_plots.ipynb #7d207bad
 def plot_accuracy(
     ax: Any, study: Any, lines: Mapping[str, Sequence[str]], cost: str | Mapping[str, float], label: str
@@ -19,10 +21,12 @@ def plot_accuracy(
     for line, names in lines.items():
         rows = [study.rows[name] for name in names]
         costs = [getattr(row, cost) for row in rows] if isinstance(cost, str) else [cost[name] for name in names]
-        middle, (low, high) = (
-            100 * np.array([row.accuracy for row in rows]),
-            100 * np.array([row.interval for row in rows]).T,
-        )
+        for name, row, value in zip(names, rows, costs, strict=True):
+            if row.accuracy is None or value is None:
+                missing = "accuracy" if row.accuracy is None else cost
+                raise InputError(f"The study has no {missing} for {name}. Print the study to see why.")
+        middle = 100 * np.array([row.accuracy for row in rows])
+        low, high = 100 * np.array([row.interval for row in rows]).T
         scale = 1e-6 if cost == "cache_bytes" else 1
         ax.errorbar(
             scale * np.array(costs), middle, [middle - low, high - middle], marker="o", elinewidth=0.6, label=line
