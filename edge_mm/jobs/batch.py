@@ -7,9 +7,10 @@ __all__ = ['batch', 'checked_job', 'check_suited']
 
 # %% ../../nbs/jobs/03_batch.ipynb #345566d9
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Unpack
 
 from ..api.loading import load
@@ -18,11 +19,14 @@ from ..core.errors import InputError, check_choice, check_count
 from ..core.files import path_of
 from ..core.types import Json
 from ..engine.answers import Options, check_options
+from ..families.vision import DETAILS
 from ..inputs.configs import stated
 from .cluster import results_of
-from .items import Items, read_items
-from .provenance import describe, format_1_settings, keyed
-from .results import BatchResult, appending
+from .items import Items, by_page, read_items
+from .keys import keyed
+from .provenance import describe, format_1_settings
+from .results import BatchResult, holding, read_rows, row_writer
+from .resuming import Resumption
 from .rows import Answerer
 
 # %% ../../nbs/jobs/03_batch.ipynb #89e55382
@@ -33,7 +37,7 @@ def batch(
     out: str | os.PathLike[str],
     prompt: str | None = None,
     system: str | None = None,
-    detail: str = "low",
+    detail: str | None = None,
     max_pixels: int | None = None,
     compare: Model | Mapping[str, Any] | str | None = None,
     ray: str | None = None,
@@ -43,8 +47,9 @@ def batch(
     "Answer every item that `out` does not have yet."
     if not isinstance(model, Model):
         raise InputError(f"model must be what edge_mm.load returned; got {model!r}.")
-    path, asked = path_of("out", out), checked_job(detail, options, max_pixels)
-    listed = read_items(items, prompt, system)
+    path = path_of("out", out)
+    asked = checked_job("auto" if detail is None else detail, options, max_pixels)
+    listed = by_page(read_items(items, prompt, system))
     with ExitStack() as stack:
         compare = {"precision": compare} if isinstance(compare, str) else compare
         if isinstance(compare, Mapping):
@@ -59,26 +64,42 @@ def batch(
         if len({each.family.text.vocab for each in models}) > 1:
             raise InputError("The two models have different vocabularies, so they cannot be compared.")
 
+        stack.enter_context(holding(path))
+        if detail is None:
+            asked["detail"] = _stored_detail(path, models, asked) or "auto"
         for each in models:
             check_suited(each, asked)
 
         made_by = dict(zip(("model", "compared_with"), map(describe, models), strict=False)) | {"options": asked}
-        done, add = stack.enter_context(appending(path, made_by, format_1_settings(models, asked)))
-        resumed = len(done)
-        tasks = [
-            {"key": key, "item": asdict(item)}
-            for key, item in keyed(listed).items()
-            if not done & {key, key.rpartition("-")[0]}
-        ]
-        for row in stack.enter_context(closing(results_of(Answerer, models, asked, tasks, ray, workers))):
-            add(row)
-    return BatchResult.read(path, resumed)
+        format_1 = format_1_settings(models, asked)
+        with row_writer(path, made_by, format_1) as (_, add):
+            by_key = keyed(listed)
+            done = Resumption(path, by_key, made_by, format_1).matches
+            tasks = [{"key": key, "item": asdict(item)} for key, item in by_key.items() if key not in done]
+            with closing(results_of(Answerer, models, asked, tasks, ray, workers)) as rows:
+                for row in rows:
+                    add(row)
+        Resumption(path, by_key, made_by, format_1).tidy()
+        return BatchResult.read(path, len(done))
+
+
+def _stored_detail(path: Path, models: Sequence[Model], asked: Json) -> str | None:
+    "The detail at which the results at `path` were begun, if there are any."
+    if not path.exists():
+        return None
+    for row, _ in read_rows(path):
+        if row["version"] > 1:
+            detail: str | None = row.get("made_by", {}).get("options", {}).get("detail")
+            return detail
+        is_high = row.get("settings") == format_1_settings(models, asked | {"detail": "high"})
+        return "high" if is_high else "low"
+    return None
 
 
 def checked_job(detail: str, options: Options, max_pixels: int | None = None) -> Json:
     "The options that every item of a job is asked with."
     check_options(options)
-    asked = {"detail": check_choice("detail", detail, ("low", "high"))} | stated(dict(options))
+    asked = {"detail": check_choice("detail", detail, DETAILS)} | stated(dict(options))
     if max_pixels is not None:
         asked["max_pixels"] = check_count("max_pixels", max_pixels)
     if isinstance(asked.get("stop"), str):
@@ -90,4 +111,5 @@ def checked_job(detail: str, options: Options, max_pixels: int | None = None) ->
 def check_suited(model: Model, asked: Json) -> None:
     "Refuse a `max_pixels` that would fail every picture, before any row is written."
     if "max_pixels" in asked and model.family.vision:
-        model.family.lay_out((1024, 1024), asked["detail"], asked["max_pixels"])
+        detail = "low" if asked["detail"] == "low" else "high"  # with max_pixels, "auto" starts from "high"
+        model.family.lay_out((1024, 1024), detail, asked["max_pixels"])

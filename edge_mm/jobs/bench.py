@@ -66,7 +66,9 @@ def bench(
         path = str(Path(stack.enter_context(TemporaryDirectory()), "picture.bmp")) if family.takes_pictures else None
         if path:
             (pattern() if image is None else open_picture(image)).save(path)
-        reply = model.ask(PROMPT, images=path, min_new_tokens=tokens, max_new_tokens=tokens, num_beams=1, reuse=False)
+        reply = model.ask(
+            PROMPT, images=path, detail="low", min_new_tokens=tokens, max_new_tokens=tokens, num_beams=1, reuse=False
+        )
         standard = {"prompt": PROMPT, "ids": reply.prompt_tokens, "image": path, "tokens": tokens}
         long = {"ids": np.resize(reply.tokens, 900).tolist(), "image": None, "tokens": 32}
         fits = model.context >= 932 and not family.prompt_lengths() and family.placeholder not in reply.tokens
@@ -112,16 +114,16 @@ def _ready(setup: Json) -> float:
 def _ours(model: Model, path: str | None, tokens: int, rounds: int) -> Json:
     "Time by stage, a second question, a batch, and the agreement with float32."
     exactly: Json = {"min_new_tokens": tokens, "max_new_tokens": tokens, "num_beams": 1, "reuse": False}
-    seen, runs = model.encode(path) if path else None, []
+    seen, runs = model.encode(path, detail="low") if path else None, []
     for _ in range(rounds):
-        reply = model.ask(PROMPT, images=path, **exactly)
+        reply = model.ask(PROMPT, images=path, detail="low", **exactly)
         runs.append((reply.timings, model.ask_batch([PROMPT] * 8, images=[seen] * 8, **exactly)[0].timings))
     one, eight = ({stage: statistics.median(run[i][stage] for run in runs) for stage in runs[0][i]} for i in (0, 1))
     found: Json = {"stages": one, "second_question": None, "top1": None, "kl": None}
     found["batch_of_8"] = 8 * (one["decode"] + one["head"]) / (eight["decode"] + eight["head"])
     if not model.family.prompt_lengths() and model.family.tokenizer.template:
         chat = model.chat()
-        first = chat.ask(PROMPT, images=path, max_new_tokens=1, num_beams=1)
+        first = chat.ask(PROMPT, images=path, detail="low", max_new_tokens=1, num_beams=1)
         second = chat.ask("What colours do you see?", max_new_tokens=1, num_beams=1)
         found["second_question"] = sum(second.timings.values()) / sum(first.timings.values())
     if (
@@ -131,7 +133,8 @@ def _ours(model: Model, path: str | None, tokens: int, rounds: int) -> Json:
     ):
         with load(**Json(model.origin, precision="fp32", backend=None)) as exact:
             close = agreement(
-                exact.logits(PROMPT, reply.tokens, images=path), model.logits(PROMPT, reply.tokens, images=seen)
+                exact.logits(PROMPT, reply.tokens, images=path, detail="low"),
+                model.logits(PROMPT, reply.tokens, images=seen),
             )
         found |= {"top1": close.top1, "kl": close.kl}
     return found

@@ -28,7 +28,7 @@ def edge_mm(setup: dict[str, Any]) -> Rival:
     model = import_module("edge_mm").load(**setup["origin"])
 
     def run(job: dict[str, Any], tick: Callable[[], object]) -> list[int]:
-        options = {"min_new_tokens": job["tokens"], "max_new_tokens": job["tokens"], "num_beams": 1}
+        options = {"min_new_tokens": job["tokens"], "max_new_tokens": job["tokens"], "num_beams": 1, "detail": "low"}
         prompt = job["prompt"] if job["image"] else job["ids"]
         return list(
             model.ask(prompt, images=job["image"], tap=lambda stage, _: stage == "logits" and tick(), **options).tokens

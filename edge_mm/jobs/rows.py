@@ -11,11 +11,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ..api.model import Model
+from ..api.prompts import Prompter
 from ..core.compare import agreement
 from ..core.errors import InputError, NumericsError, PartError
 from ..core.types import Json
 from ..engine.parts import Parts
 from ..engine.replies import Reply
+from ..families.vision import Media
 from ..inputs.configs import stated
 from .items import Item
 
@@ -23,11 +25,10 @@ from .items import Item
 def item_row(key: str, item: Item) -> Json:
     "What a row says of its item."
     row = {name: getattr(item, name) for name in ("id", "prompt", "system", "images", "videos")}
-    return (
-        row
-        | {name: value for name in ("messages", "answers", "columns", "error") if (value := getattr(item, name))}
-        | {"key": key}
-    )
+    for name in ("page", "pages", "messages", "options", "answers", "columns", "error"):
+        if getattr(item, name):
+            row[name] = getattr(item, name)
+    return row | {"key": key}
 
 
 @contextmanager
@@ -60,16 +61,16 @@ def steps_of(reply: Reply) -> list[int]:
 def answer_item(models: Sequence[Model], key: str, item: Item, options: Json) -> Json:
     "The row for `item` from the first of `models`, compared with the second if there is one."
     row = item_row(key, item)
-    seeing: Json = {name: options.get(name) for name in ("detail", "max_pixels")}
     if item.error:
         return row
+    options = options | item.options
+    seeing: Json = {name: options.get(name) for name in ("detail", "max_pixels")}
     with faults_into(row):
         replies, logits = [], []
         for model in models:
-            given: Json = {"images": list(map(item.locate, item.images)), "videos": list(map(item.locate, item.videos))}
-            if len(models) > 1:  # each is then run twice
-                given["images"] = [model.encode(path, **seeing) for path in given["images"]]
-                given["videos"] = [model.encode(video=path, **seeing) for path in given["videos"]]
+            given: Json = {"images": item.pictures, "videos": list(map(item.locate, item.videos))}
+            if len(models) > 1 and not item.messages:  # each model is then run twice
+                given = _laid_out(model, item, given, seeing)
             replies.append(model.ask(item.asked, system=item.system, reuse=False, **given, **options))
             if len(models) > 1:
                 logits.append(model.logits(item.asked, steps_of(replies[0]), system=item.system, **seeing, **given))
@@ -78,6 +79,15 @@ def answer_item(models: Sequence[Model], key: str, item: Item, options: Json) ->
         if logits:
             row["compared"] = {"text": replies[1].text} | vars(agreement(logits[1], logits[0]))
     return row
+
+
+def _laid_out(model: Model, item: Item, given: Json, seeing: Json) -> Json:
+    "The pictures and videos at the sizes that `ask` gives them in this prompt. Each is encoded at its first use only."
+    pictures = Prompter(model.family, model.engine).request(item.asked, system=item.system, **given, **seeing).pictures
+    return {
+        "images": [picture for picture in pictures if picture.kind is Media.PICTURE],
+        "videos": [picture for picture in pictures if picture.kind is Media.VIDEO],
+    }
 
 
 class Answerer:
