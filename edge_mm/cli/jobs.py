@@ -167,7 +167,7 @@ def evaluate(
             metric=metric,
             prompt=prompt,
             system=system,
-            detail=detail or "low",
+            detail=detail,
             max_pixels=max_pixels,
             ray=ray,
             workers=workers,

@@ -10,8 +10,9 @@ import os
 import re
 import statistics
 from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Unpack
@@ -26,12 +27,14 @@ from ..core.types import Json
 from ..engine.answers import Options
 from .batch import check_suited, checked_job
 from .cluster import results_of
-from .items import Item, Items, read_items
+from .items import Item, Items, by_page, read_items
+from .keys import keyed
 from .measuring import Measurer
 from .metrics import METRICS, Metric, interval, paired_p
-from .provenance import describe, flattened, keyed
+from .provenance import describe, flattened
 from .results import appending, read_rows
 from .studies import Study, StudyRow
+from .timings import Timings, comparable_timings
 from ..porting.recipe import PRECISIONS
 
 # %% ../../nbs/jobs/11_evaluate.ipynb #2c35c294
@@ -44,7 +47,7 @@ def evaluate(
     metric: str | Metric | None = None,
     prompt: str | None = None,
     system: str | None = None,
-    detail: str = "low",
+    detail: str | None = None,
     max_pixels: int | None = None,
     ray: str | None = None,
     workers: int | None = None,
@@ -53,11 +56,15 @@ def evaluate(
     "Put every item to every model, and compare them."
     named, first = _named(models, reference)
     scorer = metric if callable(metric) else METRICS[check_choice("metric", metric or "exact", METRICS)]
-    asked, questions = checked_job(detail, options, max_pixels), keyed(read_items(items, prompt, system))
+    asked = checked_job("auto" if detail is None else detail, options, max_pixels)
+    questions = keyed(by_page(read_items(items, prompt, system), keep_labelled=True))
+    facts = {name: describe(named[name]) for name in (first, *named)}
+    if detail is None and out is not None:
+        asked["detail"] = _stored_detail(path_of("out", out), facts, first, asked) or "auto"
     for model in named.values():
         check_suited(model, asked)
-    facts = {name: describe(named[name]) for name in (first, *named)}
-    made_by = {name: {"model": facts[name], "compared_with": facts[first], "options": asked} for name in facts}
+    made_by = _made_by(facts, first, asked)
+    run = datetime.now(UTC).isoformat(timespec="microseconds")
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory())) if out is None else path_of("out", out)
@@ -71,17 +78,21 @@ def evaluate(
         results = results_of(Measurer, [named[name] for name in facts], asked, tasks, ray, workers)
         for result in stack.enter_context(closing(results)):
             for index, row in result["rows"]:
-                files[index][1](row)
+                _, add = files[index]
+                add(row | {"run": run})
         stored = {name: {row["key"]: row for row, _ in read_rows(paths[name])} for name in named}
 
     rows = {name: [stored[name][key] for key in questions] for name in named}
     listed = list(questions.values())
     scores = {name: [_score(scorer, *pair) for pair in zip(rows[name], listed, strict=True)] for name in named}
+    timings = comparable_timings(rows, first)
     return Study(
-        rows={name: _summary(named[name], facts[name], rows[name], scores[name], scores[first]) for name in named},
+        rows={name: _summary(name, named[name], facts[name], rows[name], scores, first, timings) for name in named},
         reference=first,
         metric=getattr(scorer, "__name__", type(scorer).__name__),
         questions=len(listed),
+        timed=timings.questions,
+        run=timings.run,
         options=asked,
         cases=_cases(listed, rows, scores),
     )
@@ -100,8 +111,25 @@ def _named(models: Mapping[str, Model] | Model, reference: str | Model | None) -
     return named if name in named else {name: reference} | named, name
 
 
+def _made_by(facts: dict[str, Json], reference: str, asked: Json) -> dict[str, Json]:
+    return {name: {"model": facts[name], "compared_with": facts[reference], "options": asked} for name in facts}
+
+
 def _file_name(name: str, made_by: Json) -> str:
     return "-".join([*re.findall(r"[A-Za-z0-9]+", name[-60:]), digest([name, flattened(made_by)])]) + ".jsonl"
+
+
+def _stored_detail(folder: Path, facts: dict[str, Json], reference: str, asked: Json) -> str | None:
+    "The detail of the earliest rows in `folder`: of those that this study can resume, if there are any."
+    found = []
+    for path in folder.glob(f"*{'[0-9a-f]' * 16}.jsonl"):
+        with suppress(InputError, OSError, KeyError, StopIteration):  # it is empty, or no study's
+            row, _ = next(read_rows(path))
+            detail = row["made_by"]["options"]["detail"]
+            made_by = _made_by(facts, reference, asked | {"detail": detail})
+            is_foreign = all(path.name != _file_name(name, made_by[name]) for name in facts)
+            found.append((is_foreign, row.get("run", ""), detail != "low", detail))  # with no run, low was the default
+    return str(min(found)[-1]) if found else None
 
 
 def _score(metric: Metric, row: Json, item: Item) -> float | None:
@@ -112,30 +140,39 @@ def _score(metric: Metric, row: Json, item: Item) -> float | None:
 
 
 def _summary(
-    model: Model, facts: Json, rows: list[Json], scores: list[float | None], base: list[float | None]
+    name: str,
+    model: Model,
+    facts: Json,
+    rows: list[Json],
+    scores: dict[str, list[float | None]],
+    reference: str,
+    timings: Timings,
 ) -> StudyRow:
-    ours, theirs = ([score for score in each if score is not None] for each in (scores, base))
-    sound, compared = (
-        [row for row in rows if "error" not in row],
-        [row["compared"] for row in rows if "compared" in row],
-    )
-    top1, kl = (
-        statistics.fmean([each[key] for each in compared], [each["tokens"] for each in compared]) if compared else None
-        for key in ("top1", "kl")
-    )
-    steps, seconds = (sum(row[key] for row in sound) for key in ("steps", "decoding"))
-    emulated = facts["target"] == "cpu" and any(PRECISIONS[name].emulated for name in facts["precision"].values())
-    how = " and ".join(facts["backend"]) + ", with its precision emulated" * emulated
+    ours = [score for score in scores[name] if score is not None]
+    theirs = [score for score in scores[reference] if score is not None]
+    sound = [row for row in rows if "error" not in row]
+    compared = [row["compared"] for row in rows if "compared" in row]
+
+    def mean_by_token(key: str) -> float | None:
+        if not compared:
+            return None
+        return statistics.fmean([each[key] for each in compared], [each["tokens"] for each in compared])
+
+    how = " and ".join(facts["backend"])
+    if facts["target"] == "cpu" and any(PRECISIONS[each].emulated for each in facts["precision"].values()):
+        how += ", with its precision emulated"
     return StudyRow(
+        scored=len(ours),
         accuracy=statistics.fmean(ours) if ours else None,
         interval=interval(ours) if ours else None,
         difference=statistics.fmean(ours) - statistics.fmean(theirs) if ours else None,
         within_noise=paired_p(ours, theirs) >= 0.05 if ours else None,
-        top1=top1,
-        kl=kl,
-        first_token=statistics.median(row["first_token"] for row in sound) if sound else None,
-        tokens_per_second=steps / seconds if steps else None,
+        top1=mean_by_token("top1"),
+        kl=mean_by_token("kl"),
+        first_token=timings.first_token.get(name),
+        tokens_per_second=timings.tokens_per_second.get(name),
         cache_bytes=round(statistics.fmean(row["cache_bytes"] for row in sound)) if sound else None,
+        cut=sum(row["finish_reason"] == "length" for row in sound),
         errors=len(rows) - len(sound),
         evidence=f"{how}; edge_mm's {model.family.name} family is checked at the level: {model.family.evidence}",
         model=facts,
@@ -147,7 +184,7 @@ def _cases(items: list[Item], rows: dict[str, list[Json]], scores: dict[str, lis
     for place, item in enumerate(items):
         texts = {name: each[place].get("text", f"Error: {each[place].get('error')}") for name, each in rows.items()}
         if len(set(texts.values())) > 1 or any("error" in each[place] for each in rows.values()):
-            case: Json = {name: getattr(item, name) for name in ("id", "prompt", "images", "videos", "answers")}
+            case: Json = {name: getattr(item, name) for name in ("id", "prompt", "images", "page", "videos", "answers")}
             case |= {"texts": texts, "scores": {name: each[place] for name, each in scores.items()}}
             cases.append(case | {"file": item.locate(item.images[0]) if item.images else None})
     return sorted(cases, key=lambda case: len(set(case["scores"].values())) == 1)

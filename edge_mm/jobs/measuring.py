@@ -8,6 +8,7 @@ __all__ = ['Attempt', 'Measurer']
 # %% ../../nbs/jobs/12_measuring.ipynb #5721e2c1
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -20,6 +21,7 @@ from ..core.types import Floats, Json
 from ..engine.answers import Options
 from ..engine.decoders import Decoder
 from ..engine.replies import Reply
+from ..engine.trace import Trace
 from .items import Item
 from .rows import faults_into, given_by, item_row, steps_of
 
@@ -40,50 +42,70 @@ class Attempt(NamedTuple):
         return score(self.prompter, self.request, tokens)
 
 
+class _Encoded(NamedTuple):
+    key: object  # all that decides the features
+    pictures: list[Picture]
+    seconds: float
+
+
 class Measurer:
     "Turns a task into a row for each model that it wants. The first of `models` is the reference."
 
     def __init__(self, models: Sequence[Model], options: Json) -> None:
-        self.models, self.options = models, dict(options)
-        self.seeing = {name: self.options.pop(name, None) for name in ("detail", "max_pixels")}
-        self._seen: dict[int, tuple[object, list[Picture], list[Picture], float]] = {}  # the last, by set of graphs
+        self.models = models
+        self.options = options
+        self._encoded: dict[int, _Encoded] = {}  # the last, by set of graphs
 
     def __call__(self, task: Json) -> Json:
         item = Item(**task["item"])
         rows = [item_row(task["key"], item) for _ in self.models]
-        expected, tokens, text = None, list[int](), ""
-        for index in [] if item.error else sorted({0, *task["wanted"]}):
-            model = self.models[index]
-            with faults_into(rows[index]):
-                attempt = self._attempt(model, item)
-                rows[index] |= {
-                    name: getattr(attempt.reply, name) for name in ("text", "finish_reason", "tokens", "warnings")
-                }
-                rows[index] |= attempt.costs | given_by(attempt.reply)
-                if index == 0:
-                    tokens = steps_of(attempt.reply)
-                    expected, text = attempt.logits_for(tokens), model.family.answer_text(tokens)
-                same_ids = expected is not None and expected.shape[1] == model.family.text.vocab
-                if expected is not None and same_ids and model.family.answer_text(tokens) == text:
-                    with faults_into({}):  # the reference's answer may be too long for this model
-                        rows[index]["compared"] = vars(agreement(expected, attempt.logits_for(tokens)))
+        if not item.error:
+            self._answer(item, rows, task["wanted"])
+        if 0 not in task["wanted"] and "first_token" in rows[0]:  # the reference's stored row has another run's times
+            for row in rows[1:]:
+                row["reference_times"] = {name: rows[0][name] for name in ("first_token", "steps", "decoding")}
         return {"rows": [[index, rows[index]] for index in task["wanted"]]}
 
-    def _pictures(self, model: Model, item: Item) -> tuple[list[Picture], list[Picture], float]:
-        "An item's encoded pictures and videos, and the seconds that they took."
-        graphs, files = id(model.engine.graphs), (item.home, item.images, item.videos)
-        if graphs not in self._seen or self._seen[graphs][0] != files:
+    def _answer(self, item: Item, rows: list[Json], wanted: list[int]) -> None:
+        "Fill in the rows of the reference and of the `wanted` models."
+        expected: Floats | None = None
+        tokens: list[int] = []
+        for index in sorted({0, *wanted}):
+            model, row = self.models[index], rows[index]
+            with faults_into(row):
+                attempt = self._attempt(model, item)
+                row |= {name: getattr(attempt.reply, name) for name in ("text", "finish_reason", "tokens", "warnings")}
+                row |= attempt.costs | given_by(attempt.reply)
+                if index == 0:
+                    tokens = steps_of(attempt.reply)
+                    expected = attempt.logits_for(tokens)
+                if expected is None or expected.shape[1] != model.family.text.vocab:
+                    continue
+                if model.family.answer_text(tokens) == self.models[0].family.answer_text(tokens):
+                    with faults_into({}):  # the reference's answer may be too long for this model
+                        row["compared"] = vars(agreement(expected, attempt.logits_for(tokens)))
+
+    def _request(self, prompter: Prompter, item: Item, detail: str, max_pixels: int | None) -> tuple[Request, float]:
+        "An item's request with its pictures encoded, and the seconds that they took."
+        videos = [item.locate(name) for name in item.videos]
+        request = prompter.request(item.asked, item.pictures, videos, item.system, detail, max_pixels)
+        layouts = [picture.layout for picture in request.pictures]
+        key = (item.home, item.images, item.videos, item.messages, item.page, detail, max_pixels, layouts)
+        graphs = id(prompter.engine.graphs)
+        if graphs not in self._encoded or self._encoded[graphs].key != key:
             start = time.perf_counter()
-            images = [model.encode(item.locate(name), **self.seeing) for name in item.images]
-            videos = [model.encode(video=item.locate(name), **self.seeing) for name in item.videos]
-            self._seen[graphs] = files, images, videos, time.perf_counter() - start
-        return self._seen[graphs][1:]
+            for picture in request.pictures:
+                prompter.features(picture, Trace())
+            self._encoded[graphs] = _Encoded(key, request.pictures, time.perf_counter() - start)
+        encoded = self._encoded[graphs]
+        return replace(request, pictures=encoded.pictures), encoded.seconds
 
     def _attempt(self, model: Model, item: Item) -> Attempt:
-        images, videos, looking = self._pictures(model, item)
+        options = self.options | item.options
         prompter = Prompter(model.family, model.engine)
-        request = prompter.request(item.asked, images, videos, item.system, **self.seeing)
-        run, start = Run(prompter, [request], cast(Options, self.options), None, scored=True), time.perf_counter()
+        request, looking = self._request(prompter, item, options.pop("detail"), options.pop("max_pixels", None))
+        run = Run(prompter, [request], cast(Options, options), None, scored=True)
+        start = time.perf_counter()
         ticks = [time.perf_counter() - start for _ in run.steps()]
         assert run.decoder
         costs = {"first_token": looking + ticks[0], "steps": len(ticks) - 1, "decoding": ticks[-1] - ticks[0]}

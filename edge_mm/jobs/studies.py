@@ -20,22 +20,26 @@ from ..core.errors import InputError, brief
 from ..core.files import save_whole
 from ..core.types import Json
 from ..diagnosis.reports import check_report_path
-from ..inputs.pictures import open_picture
+from ..inputs.pictures import open_picture, pages_of
 
 # %% ../../nbs/jobs/13_studies.ipynb #4171b34d
 @dataclass(frozen=True, kw_only=True)
 class StudyRow:
     "One model's results. What could not be measured is `None`."
 
-    accuracy: float | None  # the mean score of the items that have an answer; an error scores 0
+    scored: int  # how many items have a label
+    accuracy: float | None  # their mean score; an error scores 0
     interval: tuple[float, float] | None  # its 95% interval
     difference: float | None  # from the reference's accuracy
     within_noise: bool | None  # whether equally good models would differ so much one time in 20, or more often
     top1: float | None  # how often it would choose the reference's next token
     kl: float | None  # the mean divergence from the reference's probabilities
-    first_token: float | None  # median seconds, pictures included
+    first_token: (
+        float | None
+    )  # median seconds, pictures included; None if it was not in the run that the times are from
     tokens_per_second: float | None  # after the first
     cache_bytes: int | None  # the mean of a request
+    cut: int  # how many answers reached max_new_tokens, or the end of the context
     errors: int
     evidence: str
     model: Json = field(repr=False)  # its name, revision, precision, backend and parts
@@ -49,6 +53,8 @@ class Study:
     reference: str
     metric: str
     questions: int
+    timed: int  # how many of them the times are from
+    run: str | None  # when the run that timed them began, if the rows say
     options: Json = field(repr=False)
     cases: list[Json] = field(repr=False)  # the items on which the answers differ, those that change a score first
 
@@ -56,33 +62,60 @@ class Study:
         def cell(value: float | None, form: str, scale: float = 1) -> str:
             return "-" if value is None else format(value * scale, form)
 
-        table = [
-            ["", "accuracy", "95% interval", "difference", "top-1", "KL", "first, s", "tokens/s", "cache, MB", "errors"]
-        ]
+        header = ["", "scored", "accuracy", "95% interval", "difference", "top-1", "KL"]
+        header += ["first, s", "tokens/s", "cache, MB", "cut", "errors"]
+        table = [header]
         for name, row in self.rows.items():
             span = "{:.0%} to {:.0%}".format(*row.interval) if row.interval else "-"
-            gap = cell(row.difference, "+.1f", 100) + " (noise)" * bool(row.within_noise)
-            scores = [cell(row.accuracy, ".1%"), span, "reference" if name == self.reference else gap]
+            gap = cell(row.difference, "+.1f", 100)
+            if name == self.reference:
+                gap = "reference"
+            elif row.within_noise:
+                gap += " (noise)"
+            scores = [str(row.scored), cell(row.accuracy, ".1%"), span, gap]
             agreement = [cell(row.top1, ".1%"), cell(row.kl, ".4f")]
             costs = [
                 cell(row.first_token, ".2f"),
                 cell(row.tokens_per_second, ".0f"),
                 cell(row.cache_bytes, ".2f", 1e-6),
             ]
-            table.append([name, *scores, *agreement, *costs, str(row.errors)])
+            table.append([name, *scores, *agreement, *costs, str(row.cut), str(row.errors)])
         return table
 
-    def _caption(self) -> str:
-        return (
-            f"{self.questions} questions, scored by {self.metric}. A difference is in points from {self.reference}; "
-            "(noise) means that these questions cannot tell it from none."
-        )
+    def _caption(self) -> list[str]:
+        "The sentences under the table."
+        scored = self.rows[self.reference].scored
+        lines = [f"{scored} of {self.questions} questions scored by {self.metric}, at {self.options['detail']} detail."]
+        if scored < self.questions:
+            lines[0] += " Those with no label are not scored."
+        if scored and len(self.rows) > 1:
+            lines.append(
+                f"A difference is in points from {self.reference}; "
+                "(noise) means that these questions cannot tell it from none."
+            )
+        if any(row.cut for row in self.rows.values()):
+            lines.append("A cut answer reached max_new_tokens or the end of the context, and is judged as it stands.")
+        return lines + self._about_times()
+
+    def _about_times(self) -> list[str]:
+        lines = []
+        if 0 < self.timed < self.questions:
+            lines.append(f"The times are of the {self.timed} questions that the models answered side by side.")
+        answering = {name: row for name, row in self.rows.items() if row.errors < self.questions}
+        if untimed := [name for name, row in answering.items() if row.first_token is None]:
+            lines.append(
+                f"Only times from one run are compared, and that run did not time {', '.join(untimed)}. "
+                "To time all together, give a new folder as out."
+            )
+        if self.timed and self.run is None and len(self.rows) > 1:
+            lines.append("These rows name no run, so their times compare only if the study was never resumed.")
+        return lines
 
     def __str__(self) -> str:
         table = self._table()
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in table]
-        return "\n".join([*lines, self._caption()])
+        return "\n".join([*lines, *self._caption()])
 
     def _repr_html_(self) -> str:
         return self._html(cases=5)
@@ -101,9 +134,10 @@ class Study:
             "<details open>" if unfolded else "<details>",
             ", ".join(f"{key}={value}" for key, value in self.options.items()),
         )
-        more = f"; the first {cases}" * (len(self.cases) > cases)
+        more = f"; the first {cases}" if len(self.cases) > cases else ""
+        caption = escape(" ".join(self._caption()))
         return (
-            f'<div class="tex2jax_ignore mathjax_ignore">{_grid(self._table())}<small>{escape(self._caption())}</small>'
+            f'<div class="tex2jax_ignore mathjax_ignore">{_grid(self._table())}<small>{caption}</small>'
             f"<div>{_plot(self.rows)}</div>"
             f"{fold}<summary>What was run</summary>{_grid(models)}<small>{escape(options)}</small></details>"
             f"{fold}<summary>{len(self.cases)} cases differ{more}</summary>"
@@ -142,8 +176,9 @@ def _image(data: bytes, kind: str, alt: str) -> str:
 def _case(case: Json) -> str:
     shown = ""
     if case["file"]:
-        with suppress(InputError):  # it may have gone since, or be why the item failed
-            (picture := open_picture(case["file"])).thumbnail((112, 112))
+        with suppress(InputError, IndexError):  # it may have changed since, or be why the item failed
+            picture = open_picture(pages_of(case["file"])[(case["page"] or 1) - 1])
+            picture.thumbnail((112, 112))
             picture.save(jpeg := io.BytesIO(), "JPEG", quality=70)
             shown = _image(jpeg.getvalue(), "jpeg", "The item's picture")
     marks = {None: "", 0: "✗", 1: "✓"}
