@@ -12,8 +12,6 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from . import _moved as _moved
-
 _HOMES = {
     "api.chat": "Chat",
     "api.drawings": "Drawing",
