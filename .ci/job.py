@@ -16,7 +16,7 @@ import numpy as np
 from PIL import Image
 
 import edge_mm
-from edge_mm.inputs.pictures import open_picture
+from edge_mm.inputs.pictures import open_picture, open_pictures
 from edge_mm.inputs.tokenizer import Tokenizer
 from edge_mm.inputs.video import open_video
 
@@ -51,11 +51,12 @@ def results(folder: Path) -> dict[str, object]:
         frames = open_video(folder / "clip.mkv", lambda count, fps: range(count)).frames
         found["the video"] = [frame.getpixel((0, 0)) for frame in frames]
         found["the HEIC photo"] = open_picture(folder / "photo.heic").size
+        found["the PDF"] = [(page.size, page.getpixel((0, 0))) for page in open_pictures(folder / "scan.pdf")]
     return dict(json.loads(json.dumps(found)))
 
 
 def write_inputs(folder: Path) -> None:
-    "A tokenizer of each kind that edge_mm reads, a video and a HEIC photo."
+    "A tokenizer of each kind that edge_mm reads, a video, a HEIC photo and a PDF."
     import av
     import pillow_heif
 
@@ -75,6 +76,8 @@ def write_inputs(folder: Path) -> None:
     (homes / "vocab.json/tokenizer_config.json").write_text(json.dumps(config))
 
     pillow_heif.from_pillow(Image.open(DATA / "photos/chelsea.png")).save(folder / "photo.heic")
+    black, white = Image.new("1", (30, 40), 0), Image.new("1", (40, 30), 1)
+    black.save(folder / "scan.pdf", save_all=True, append_images=[white])
     with av.open(folder / "clip.mkv", "w") as clip:
         stream = clip.add_stream("ffv1", rate=4, width=32, height=32, pix_fmt="bgr0")
         for shade in range(0, 240, 40):

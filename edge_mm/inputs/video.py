@@ -6,17 +6,16 @@
 __all__ = ['VideoLike', 'Choose', 'Video', 'Clip', 'MeasuredVideo', 'measure_video', 'peek_video', 'open_video']
 
 # %% ../../nbs/inputs/07_video.ipynb #9bc23939
-import io
 import math
 import os
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import dropwhile
+from itertools import accumulate, dropwhile
 from typing import IO, Any, TypeAlias
 
 import numpy as np
@@ -25,7 +24,10 @@ from PIL import Image
 from ..core.errors import InputError, brief, check_number, require
 from ..core.limits import LIMITS, check_limit
 from ..core.types import Array
-from .pictures import File, PictureLike, Still, unwrapped
+from .animations import animation_frames, frame_durations
+from .frames import Screen, with_neighbours
+from .pages import File, open_file
+from .pictures import PictureLike, Still, pages_of, unwrapped
 
 # %% ../../nbs/inputs/07_video.ipynb #6384e395
 @dataclass(init=False)
@@ -121,9 +123,9 @@ class _GivenFrames(MeasuredVideo):
 
 @dataclass(frozen=True)
 class _MeasuredFile(MeasuredVideo):
-    source: File = field(repr=False)
     times: list[float] = field(repr=False)
-    warnings: tuple[str, ...]
+    decode: Callable[[list[int]], Iterator[Image.Image]] = field(repr=False)  # takes rising places in `times`
+    warnings: tuple[str, ...] = ()
 
     def clip(self, choose: Choose) -> Clip:
         moments = np.array(list(choose(self.count, self.fps))) / self.fps
@@ -135,13 +137,13 @@ class _MeasuredFile(MeasuredVideo):
 
     def _frames(self, chosen: list[int]) -> Iterator[Image.Image]:
         _check_amount(len(chosen), self.size)
-        return _decoded(self.source, self.times, chosen, self.size)
+        return self.decode(chosen)
 
 
 def measure_video(source: VideoLike) -> MeasuredVideo:
     "Learn all that choosing frames needs. Of a file, one frame is decoded."
     if isinstance(source := unwrapped(source), str | os.PathLike | bytes):
-        return _measure_file(source)
+        return _measure_picture_file(source) or _measure_file(source)
     if isinstance(source, Video):
         return _GivenFrames(source.frames[0].size, len(source.frames), source.fps, source.frames.__iter__)
     _check_frames(source)
@@ -164,18 +166,10 @@ def open_video(source: VideoLike, choose: Choose) -> Video:
 
 
 @contextmanager
-def _stream(source: str | os.PathLike[str] | bytes) -> Iterator[Any]:
-    "The first video stream of a file."
-    av, alone = require("av", "video"), {"protocol_whitelist": "none"}  # a playlist may not pull in other files
+def _reading(source: File) -> Iterator[None]:
     name = "the video given as bytes" if isinstance(source, bytes) else brief(source)
     try:
-        with (
-            io.BytesIO(source) if isinstance(source, bytes) else open(os.path.expanduser(source), "rb") as file,
-            av.open(file, "r", options=alone, metadata_errors="ignore") as container,
-        ):
-            if not container.streams.video:
-                raise EOFError("it has no video stream")
-            yield container.streams.video[0]
+        yield
     except FileNotFoundError:
         raise InputError(f"There is no video at {name}.") from None
     except InputError:
@@ -186,12 +180,53 @@ def _stream(source: str | os.PathLike[str] | bytes) -> Iterator[Any]:
         raise InputError(f"Cannot read {name} as a video: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def _from_first_key(stream: Any) -> Iterator[Any]:
-    return dropwhile(lambda packet: not packet.is_keyframe, stream.container.demux(stream))
+def _measure_picture_file(source: File) -> MeasuredVideo | None:
+    "Measure an animated GIF or the like. Any other file gives None."
+    pages = []
+    with suppress(InputError):  # most videos are no picture at all
+        pages = pages_of(source)
+    if not pages:
+        return None
+    with _reading(source):
+        if len(pages) > 1:
+            raise ValueError(f"it is a document of {len(pages)} pages. Give it in images (--image)")
+        durations = frame_durations(source)
+    if not durations:
+        return None
+
+    def decode(chosen: list[int]) -> Iterator[Image.Image]:
+        with _reading(source):
+            yield from animation_frames(source, chosen)
+
+    (first,) = decode([0])
+    *times, end = accumulate(durations, initial=0.0)
+    return _MeasuredFile(first.size, len(times), round(len(times) / end, 9), times, decode)
 
 
-def _timeline(stream: Any) -> tuple[list[float], list[str]]:
-    "The time of each frame that can be decoded, and what is missing."
+@contextmanager
+def _stream(source: File) -> Iterator[Any]:
+    "The first video stream of a file that is not its cover art."
+    av = require("av", "video")
+    alone = {"protocol_whitelist": "none"}  # a playlist may not pull in other files
+    with (
+        _reading(source),
+        open_file(source) as file,
+        av.open(file, "r", options=alone, metadata_errors="ignore") as container,
+    ):
+        streams = [each for each in container.streams.video if not each.disposition & each.disposition.attached_pic]
+        if not streams:
+            raise EOFError("it has no video stream")
+        yield streams[0]
+
+
+def _frames(stream: Any) -> Iterator[Any]:
+    "Decode from the first key frame on."
+    for packet in dropwhile(lambda packet: not packet.is_keyframe, stream.container.demux(stream)):
+        yield from packet.decode()
+
+
+def _timeline(stream: Any) -> tuple[list[float], bool, list[str]]:
+    "The time of each frame that can be decoded, whether frames are stamped with those times, and what is missing."
     packets = [
         (packet.pts, packet.is_keyframe, packet.size and not (packet.is_discard or packet.is_corrupt))
         for packet in stream.container.demux(stream)
@@ -201,7 +236,8 @@ def _timeline(stream: Any) -> tuple[list[float], list[str]]:
     if not stamps or len(packets) < stream.frames / 2:
         raise EOFError(f"it is cut short, at {len(stamps)} frames")
     times = [index * step for index in range(len(stamps))]
-    if None not in stamps and len(set(stamps)) == len(stamps):
+    stamped = None not in stamps and len(set(stamps)) == len(stamps)
+    if stamped:
         times = sorted(float(pts * stream.time_base) for pts in stamps if pts >= (decodable[0][0] or 0))
 
     length, tagged = times[-1] - times[0] + step, stream.metadata.get("DURATION", "0").split(":")  # Matroska's
@@ -215,7 +251,8 @@ def _timeline(stream: Any) -> tuple[list[float], list[str]]:
         warnings.append(f"The video is cut short: {length:.1f} of its {stated:.1f} s were read.")
     if skipped := len(packets) - len(decodable):
         warnings.append(f"The video begins between key frames, so its first {skipped} frames were left out.")
-    return times, warnings
+    in_decoding_order = stream.container.format.name == "avi"
+    return times, stamped and not in_decoding_order, warnings
 
 
 def _mean_rate(times: list[float], stated: float) -> float:
@@ -227,30 +264,31 @@ def _mean_rate(times: list[float], stated: float) -> float:
 def _measure_file(source: File) -> MeasuredVideo:
     with _stream(source) as stream:
         check_limit("pixels in a picture", stream.codec_context.width * stream.codec_context.height)
-        times, warnings = _timeline(stream)
+        times, stamped, warnings = _timeline(stream)
         fps = _mean_rate(times, float(stream.guessed_rate or 1))
-    (first,) = _decoded(source, times, [0], None)
-    return _MeasuredFile(first.size, len(times), fps, source, times, tuple(warnings))
+    with _stream(source) as stream:
+        first = next(_frames(stream), None)
+        if first is None:
+            raise EOFError("none of its frames can be decoded")
+        size = Screen(stream.sample_aspect_ratio).size(first)
+    decode = partial(_decoded, source, times, stamped, size)
+    return _MeasuredFile(size, len(times), fps, times, decode, tuple(warnings))
 
 
 def _decoded(
-    source: str | os.PathLike[str] | bytes, times: list[float], chosen: list[int], size: tuple[int, int] | None
+    source: File, times: list[float], stamped: bool, size: tuple[int, int], chosen: list[int]
 ) -> Iterator[Image.Image]:
     "The frames at these rising places of `times`. One that the decoder drops is stood in for by the next."
     waiting = deque(chosen)
     with _stream(source) as stream:
-        # PyAV's own converter outlives the file, and its threads would hang a later fork.
-        converter = require("av.video.reformatter", "video").VideoReformatter()
-        frames = (frame for packet in _from_first_key(stream) for frame in packet.decode())
-        stamped = stream.container.format.name != "avi"  # whose stamps are in the order of decoding
-        for count, frame in enumerate(frames):
+        screen = Screen(stream.sample_aspect_ratio)
+
+        for count, (before, frame, after) in enumerate(with_neighbours(_frames(stream))):
             place = bisect_right(times, frame.time + 1e-6) - 1 if stamped and frame.pts is not None else count
             if waiting[0] <= place:
-                picture = converter.reformat(frame, format="rgb24").to_image()
-                picture = (
-                    picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
-                )  # phones film sideways
-                picture = picture if size in (None, picture.size) else picture.resize(size)
+                picture = screen.show(frame, before, after)
+                if picture.size != size:  # a video call changes its size as it goes
+                    picture = picture.resize(size)
             while waiting[0] <= place:
                 waiting.popleft()
                 yield picture
