@@ -11,6 +11,7 @@ import ast
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from numbers import Real
 from typing import Any, cast, get_args, get_type_hints
@@ -130,6 +131,8 @@ def _typed(name: str, value: Any) -> Any:
         value = _from_text(name, value.strip(), kinds)
     if int in kinds and isinstance(value, float) and value.is_integer():  # a column with gaps turns 8 into 8.0
         return int(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"{name} must be finite; got {value}.")
     return value
 
 
@@ -138,11 +141,23 @@ def _from_text(name: str, text: str, kinds: tuple[type, ...]) -> Any:
         return _FLAGS.get(text.lower(), text)
     if str in kinds:
         return text.lower()
+    if int in kinds or float in kinds:
+        return _number(name, text, whole=float not in kinds)
     try:
-        return float(text) if float in kinds else json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError):
-        wanted = "JSON" if name == "schema" else "a number"
-        raise InputError(f"{name} must be {wanted}; got {text!r:.60}.") from None
+        raise InputError(f"{name} must be JSON; got {text!r:.60}.") from None
+
+
+def _number(name: str, text: str, whole: bool) -> float:
+    "A number with a decimal point or comma. In a whole number, either might instead mark the thousands."
+    digits = unicodedata.normalize("NFKC", text).replace(",", ".")
+    if whole and re.search(r"\.\d{3}", digits):
+        raise InputError(f"{name} must be written in digits alone; got {text!r:.60}.")
+    try:
+        return int(digits) if digits.isdecimal() else float(digits)
+    except ValueError:
+        raise InputError(f"{name} must be a number; got {text!r:.60}.") from None
 
 
 def _list_in(value: object) -> list[Any] | None:

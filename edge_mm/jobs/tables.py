@@ -24,7 +24,7 @@ from .columns import looks_like_media, may_hold_files, meaning, names_a_picture,
 # %% ../../nbs/jobs/14_tables.ipynb #8ff3ff9b
 def read_records(path: Path) -> list[object]:
     "For each row of a file: a dict, a picture's path, or the `InputError` that says what is wrong with it."
-    text = _text(path)
+    text = _unfenced(_text(path))
     numbered = enumerate(re.split(r"\r\n|\r|\n", text), start=1)
     lines = {number: line.strip() for number, line in numbered if line.strip()}
     if not lines:
@@ -55,12 +55,19 @@ def _text(path: Path) -> str:
         raise InputError(f"{path} is not UTF-8 or UTF-16 text, at line {line}. Save it as CSV UTF-8.") from None
 
 
+def _unfenced(text: str) -> str:
+    "A text without the Markdown fence that it was copied with. Its lines keep their numbers."
+    fenced = re.fullmatch(r"```\w*([\r\n].*)```", text.strip(), re.DOTALL)
+    return fenced[1] if fenced else text
+
+
 def _json_records(text: str, lines: dict[int, str], path: Path) -> list[object]:
-    with suppress(ValueError, RecursionError):
+    try:
         whole = json.loads(text)
         return whole if isinstance(whole, list) else [whole]
-    if path.suffix.lower() == ".json" and not all(line.startswith("{") for line in lines.values()):
-        raise InputError(f"{path} is neither valid JSON nor JSON Lines.")
+    except (ValueError, RecursionError) as error:
+        if path.suffix.lower() == ".json" and not all(line.startswith("{") for line in lines.values()):
+            raise InputError(f"{path} is neither valid JSON nor JSON Lines: {error}.") from None
     records: list[object] = []
     for number, line in lines.items():
         try:
@@ -141,6 +148,7 @@ def _table_records(text: str, header: _Header, path: Path) -> list[object]:
             f"{path} has a quote that is not closed, at or before line {reader.line_num}: {error}."
         ) from None
     names = _column_names(header.cells, path)
+    _check_pictures_are_named(names, rows, path)
     records: list[object] = []
     for row in rows:
         if row == header.cells and len(names) > 1:  # two files were joined
@@ -152,6 +160,17 @@ def _table_records(text: str, header: _Header, path: Path) -> list[object]:
             cells = zip(names, row, strict=False)
             records.append({name: cell for name, cell in cells if not _marks_a_gap(name, cell)})
     return records
+
+
+def _check_pictures_are_named(names: list[str], rows: list[list[str]], path: Path) -> None:
+    "Refuse a table whose columns for pictures are all empty, as when the sheet held the pictures themselves."
+    promised = [name for name in names if _known_name(name) in ("images", "videos")]
+    cells = (cell for row in rows for name, cell in zip(names, row, strict=False) if may_hold_files(name))
+    if promised and rows and not any(cell.strip() for cell in cells):
+        raise InputError(
+            f"In {path}, no row has anything under {' or '.join(promised)}. "
+            "Put the pictures' paths there, or delete the column to ask with no picture."
+        )
 
 
 def _marks_a_gap(name: str, cell: str) -> bool:
