@@ -1,5 +1,7 @@
 """Hold the kernels on another kind of processor to their results on this one, which `make test` holds to NumPy.
 
+There, too, a token's logits must have the same bits however it is fed.
+
 `prepare FOLDER` runs here. `check FOLDER KIND` runs on that kind of processor.
 `bochs FOLDER KIND MODEL` emulates it. The kind `amx` is `avx512-vnni` with tiles.
 """
@@ -12,6 +14,7 @@ from PIL import Image
 
 import edge_mm
 from edge_mm.core.compare import agreement
+from edge_mm.engine.trace import Trace
 from edge_mm.kernels import products
 from edge_mm.kernels.activations import ACTIVATIONS, activate
 from edge_mm.kernels.attention import attend_to_cache
@@ -22,9 +25,14 @@ from edge_mm.kernels.programs import prepared
 from edge_mm.kernels.resizing import resize
 from edge_mm.kernels.rotation import rotate
 from edge_mm.kernels.rounded_attention import attend_rounded
+from edge_mm.lab.tiny import tiny_checkpoint
 
 DATA = Path(__file__).parent.parent / "data"
 chance = np.random.default_rng(0)
+
+# Random decoders: their kind, precision and sizes. A width of 64 is one block, which tiles take.
+ODD_SIZES = {"hidden_size": 72, "intermediate_size": 100, "num_attention_heads": 3, "num_key_value_heads": 1}
+DECODERS = [("qwen2", "int8", {}), ("llama", "int4", ODD_SIZES), ("qwen3", "int8", {"head_dim": 72})]
 
 
 def normal(*shape: int) -> np.ndarray:
@@ -40,8 +48,7 @@ def multiplied(x: np.ndarray, levels: np.ndarray, bits: int) -> np.ndarray:
 
 def attended(tokens: int, heads: int, kv_heads: int, dim: int) -> np.ndarray:
     new = [normal(2, tokens, count * dim) for count in (heads, kv_heads, kv_heads)]
-    new = [x.astype(np.float16).astype(np.float32) for x in new]  # Bochs and real processors round ties differently
-    caches = [normal(2, kv_heads, 160, dim).astype(np.float16) for _ in "kv"]
+    caches = [normal(2, kv_heads, 160, dim) for _ in "kv"]
     last, bias = np.array([159, tokens + 2], np.int32), normal(2, 1, tokens, 160)
     return prepared(lambda p, *x: attend_to_cache(p, *x[:-1], bias=x[-1]), *new, *caches, last, bias, threads=2)()
 
@@ -79,7 +86,65 @@ def answer_logits(bundle: Path) -> np.ndarray:
         return model.logits("What is this?", list(range(40, 46)), images=DATA / "photos/chelsea.png")
 
 
+def check_rows_alone() -> None:
+    "Rows that go through a product in tiles or in fours have the bits that they have alone."
+    random = np.random.default_rng(1)
+    levels = random.integers(256, size=(70, 1, 128), dtype=np.uint8)
+    scales = random.random((70, 1), np.float32)
+    matrix = pack(lambda: (levels, scales), 128, 70, bits=8, block=128)
+    x = random.random((39, 128), np.float32)  # positive, for Bochs's tiles
+    bias = 100 * random.standard_normal(70, np.float32)
+
+    def times_matrix(rows: np.ndarray) -> np.ndarray:
+        return prepared(lambda p, x, bias: product(p, round_rows(p, x, 128), matrix, bias=bias), rows, bias)()
+
+    together = times_matrix(x)
+    for start in range(0, len(x), 9):  # three rows are too few for a four
+        np.testing.assert_array_equal(times_matrix(x[start : start + 3]), together[start : start + 3])
+
+
+def fed(decoder, embeddings: np.ndarray, count: int, first: int = 0, batch: int = 1) -> np.ndarray:
+    "Feed `batch` requests the next `count` of `embeddings`, each from where it stands. Returns their states."
+    positions = np.array(decoder.lengths[first : first + batch])[:, None] + np.arange(count)
+    return decoder.step(embeddings[positions], positions[None], Trace(), first=first)
+
+
+def check_feeding(bundle: Path, seed: int) -> None:
+    "A sequence gives the same logits in one step as in a random mix of the ways to feed it."
+    random = np.random.default_rng(seed)
+    tokens = int(random.integers(130, 160))
+    with edge_mm.load(bundle, backend="fast", chunk=160, threads=1) as model:
+        embeddings = model.engine.look_up(random.integers(256, size=tokens))
+        states = fed(model.engine.decoder(), embeddings, tokens)[0]
+        expected = model.engine.run("head", states)
+    assert len(set(expected.argmax(1))) > 20, "The logits do not follow the tokens."
+
+    with edge_mm.load(bundle, backend="fast", chunk=int(random.integers(33, 64)), threads=2) as model:
+        decoder = model.engine.decoder(batch=5)
+        for request in range(5):  # prompts of different lengths
+            count = int(random.integers(1, 9)) if request % 2 else int(random.integers(9, 100))
+            states = fed(decoder, embeddings, count, first=request)[0]
+            np.testing.assert_array_equal(model.engine.run("head", states), expected[:count])
+
+        for way in random.permutation(["batch", "draft", "chunk"] * 3):
+            request = int(random.integers(5))
+            if way == "batch":
+                wanted = expected[decoder.lengths]
+                states = fed(decoder, embeddings, 1, batch=5)[:, 0]
+            else:
+                held = decoder.lengths[request]
+                count = int(random.integers(1, 9 if way == "draft" else 70))
+                count = min(count, tokens - held)
+                wanted = expected[held : held + count]
+                states = fed(decoder, embeddings, count, first=request)[0]
+                kept = int(random.integers(count + 1))  # as when a draft is turned down
+                decoder.truncate(min(held + kept, tokens - 4), request=request)  # which leaves room for the batches
+            np.testing.assert_array_equal(model.engine.run("head", states), wanted, err_msg=f"{way}, seed {seed}")
+
+
 def prepare(folder: Path) -> None:
+    for number, (kind, precision, sizes) in enumerate(DECODERS):
+        edge_mm.export(tiny_checkpoint(kind, **sizes), folder / f"decoder{number}", precision=precision)
     bundle = edge_mm.export(DATA / "format-1/checkpoint", folder / "bundle")
     np.savez(folder / "expected.npz", logits=answer_logits(bundle), **kernel_results())
 
@@ -92,12 +157,16 @@ def check(folder: Path, kind: str) -> None:
         wanted = expected[name].astype(np.float64)
         share = 1 / 4095 if name == "rounded attention" else 1e-5  # one level, which a sum's order can move
         np.testing.assert_allclose(result, wanted, atol=share * np.abs(wanted).max(), err_msg=name)
+    check_rows_alone()
     if kind == "amx" and "bochs" in sys.modules:
-        print(f"The amx kernels gave all {len(found)} results. Skipped the model's logits, whose inputs have signs.")
+        print(f"The amx kernels gave all {len(found)} results. Skipped the models' logits, whose inputs have signs.")
         return
     close = agreement(expected["logits"], answer_logits(folder / "bundle"))
     assert close.kl < 1e-3, close  # a last digit can move an input to the next level
     print(f"The {kind} kernels gave all {len(found)} results, and a small model's logits ({close}).")
+    for number in range(len(DECODERS)):
+        check_feeding(folder / f"decoder{number}", seed=number)
+    print(f"The {kind} kernels gave {len(DECODERS)} decoders the same logits, however they were fed.")
 
 
 if __name__ == "__main__":

@@ -8,17 +8,15 @@ __all__ = ['Fast', 'FastGraph']
 # %% ../../nbs/backends/05_fast.ipynb #680f5031
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from PIL import Image
 
 from .graph_file import GraphFile, spec_of
-from .protocol import Tensors, TensorSpec, check_feeds, thread_count
+from .protocol import Tensors, check_feeds, thread_count
 from ..core.errors import BackendError, EdgeMMError
 from ..core.progress import progress
 from ..core.types import Array
@@ -83,19 +81,15 @@ class FastGraph:
         from edge_mm.backends.translation import Translation, Tree
 
         file = GraphFile(path, edited)
-        tree, attentions = Tree(file), [node for node in file.graph.node if node.op_type == "GroupQueryAttention"]
-        caches = {name for node in attentions for name in (*node.input[3:5], *node.output[1:])}
-
-        def specs(values: Any) -> dict[str, TensorSpec]:
-            found = {value.name: spec_of(value) for value in values}
-            return found | {name: replace(found[name], dtype=np.dtype(np.float16)) for name in caches & found.keys()}
+        tree = Tree(file)
 
         def translate(shapes: tuple[tuple[int, ...], ...]) -> Translation:
             inputs = {name: (shape, types[name]) for name, shape in zip(types, shapes, strict=True)}
             return Translation(tree, inputs, threads)
 
         self.path, self.threads, self._tree = path, threads, tree
-        self.inputs, self.outputs = specs(file.graph.input), specs(file.graph.output)
+        self.inputs = {value.name: spec_of(value) for value in file.graph.input}
+        self.outputs = {value.name: spec_of(value) for value in file.graph.output}
         types = {name: each.dtype for name, each in self.inputs.items()}
         smallest = [tuple(1 if isinstance(size, str) else size for size in each.shape) for each in self.inputs.values()]
         self._trial: Any = translate(tuple(smallest))

@@ -19,6 +19,7 @@ from ..core.errors import BackendError
 from ..core.types import Array
 from ..kernels.activations import activate, take_rows
 from ..kernels.attention import attend, attend_to_cache
+from ..kernels.fine_products import fine_product
 from ..kernels.norms import norm
 from ..kernels.processors import this_processor
 from ..kernels.products import Matrix, Rounded, pack, product, round_rows
@@ -143,6 +144,20 @@ def _is_peak(node: Any, x: Node) -> bool:
     return False
 
 
+def _key_products(tree: Tree) -> set[Node]:
+    "The products whose results, plus a bias, go into a cache as keys."
+    products = set()
+    for attention in tree.nodes.values():
+        if isinstance(attention, Node) and attention.op == "GroupQueryAttention":
+            keys = attention.inputs[1]
+            while isinstance(keys, Node) and keys.op in ("RotaryEmbedding", "Split"):
+                keys = keys.inputs[0]
+            match keys:
+                case Node("Add", [Node("MatMulNBits") as inner, Node("weight")]):
+                    products.add(inner)
+    return products
+
+
 class Translation:
     "The program that computes a tree's nodes from inputs of the given shapes and types."
 
@@ -151,6 +166,7 @@ class Translation:
         self.in_place: dict[str, str] = {}  # for each output that is a cache, the input that it is
         self._tensors = {tree.nodes[name]: self.program.array(name, *spec) for name, spec in inputs.items()}
         self._rounded: dict[tuple[Node, int], Rounded] = {}
+        self._key_products = _key_products(tree)
         for node in tree.junctions:  # layer by layer, so that the recursion stays shallow
             self.tensor(node)
         self.results: dict[str, Tensor] = {}
@@ -185,6 +201,8 @@ class Translation:
                 matrix = self.tree.in_columns(levels.name, scales.name)
             case _:
                 return None
+        if node in self._key_products and matrix.bits == 8 and bias and not added:
+            return fine_product(self.program, self.tensor(x), matrix, self.tensor(bias))
         if (x, matrix.block) not in self._rounded:
             self._rounded[x, matrix.block] = round_rows(self.program, self.tensor(x), matrix.block)
         offsets, residual = (self.tensor(each) if each else None for each in (bias, added))

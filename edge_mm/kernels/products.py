@@ -28,6 +28,7 @@ from edge_mm.kernels.vectors import (
     bits_as_floats,
     bits_as_ints,
     floats,
+    fma,
     if_less,
     inlined,
     ints,
@@ -91,6 +92,12 @@ class Rounded:
     scales: Tensor
     sums: Tensor
 
+    @property
+    def as_bytes(self) -> Tensor:
+        "The levels one by one. In `levels` they are four to a word."
+        width = 4 * self.levels.width
+        return Tensor(self.levels.home, (self.levels.rows, width), np.dtype(np.int8), width)
+
 
 def round_rows(program: Program, x: Tensor, block: int) -> Rounded:
     "`x` in 8 bits. The last block is filled with zeros."
@@ -98,9 +105,9 @@ def round_rows(program: Program, x: Tensor, block: int) -> Rounded:
     blocks, (tasks, share) = -(-x.width // block), row_tasks(x)
     levels = program.scratch(x.rows, blocks * block // 4, dtype=np.int32)
     scales, sums = program.scratch(x.rows, blocks), program.scratch(x.rows, blocks, dtype=np.int32)
-    as_bytes = Tensor(levels.home, (x.rows, blocks * block), np.dtype(np.int8), blocks * block)
-    program.add(_round, tasks, x, x.stride, as_bytes, scales, sums, x.rows, share, x.width, block)
-    return Rounded(x.shape, block, levels, scales, sums)
+    rounded = Rounded(x.shape, block, levels, scales, sums)
+    program.add(_round, tasks, x, x.stride, rounded.as_bytes, scales, sums, x.rows, share, x.width, block)
+    return rounded
 
 # %% ../../nbs/kernels/05_products.ipynb #12903d4a
 @dataclass(frozen=True)
@@ -172,6 +179,12 @@ def _steps(weights: IntPointer, at: int) -> Vector:
 
 
 @inlined
+def _add_block(y: Vector, summed: Vector, steps: Vector, scale: float) -> Vector:
+    "`y`, plus a block's integer sums times the weights' `steps` and the inputs' `scale`."
+    return fma(floats(summed), steps * scale, y)
+
+
+@inlined
 def _add_eight(sums: Vector, weights: IntPointer, at: int, bits: int, first: int, second: int) -> Vector:
     if LANES == 64:  # with AVX-512, the processor's own reading ahead falls behind
         for ahead in range(8, 8 + bits // 4):
@@ -194,7 +207,7 @@ def _one_panel(x: Any, row: int, weights: IntPointer, at: int, bits: int) -> Vec
             low, high = _eight(weights, at, bits)
             summed = dot(dot(summed, low, levels[word]), high, levels[word + 1])
             at += LANES * bits // 4
-        y += floats(summed) * (_steps(weights, start) * scales[index])
+        y = _add_block(y, summed, _steps(weights, start), scales[index])
     return y
 
 
@@ -214,10 +227,10 @@ def _four_panels(x: Any, row: int, weights: IntPointer, starts: Any, bits: int) 
             c = _add_eight(c, weights, sc + at, bits, first, second)
             d = _add_eight(d, weights, sd + at, bits, first, second)
             at += LANES * bits // 4
-        ya += floats(a) * (_steps(weights, sa + start) * scales[index])
-        yb += floats(b) * (_steps(weights, sb + start) * scales[index])
-        yc += floats(c) * (_steps(weights, sc + start) * scales[index])
-        yd += floats(d) * (_steps(weights, sd + start) * scales[index])
+        ya = _add_block(ya, a, _steps(weights, sa + start), scales[index])
+        yb = _add_block(yb, b, _steps(weights, sb + start), scales[index])
+        yc = _add_block(yc, c, _steps(weights, sc + start), scales[index])
+        yd = _add_block(yd, d, _steps(weights, sd + start), scales[index])
     return ya, yb, yc, yd
 
 
@@ -239,10 +252,10 @@ def _four_rows(x: Any, row: int, weights: IntPointer, at: int, bits: int) -> tup
             c, d = dot(c, high, levels[word + 1 + 2 * apart]), dot(d, high, levels[word + 1 + 3 * apart])
             at += LANES * bits // 4
         steps = _steps(weights, start)
-        ya += floats(a) * (steps * scales[index])
-        yb += floats(b) * (steps * scales[index + blocks])
-        yc += floats(c) * (steps * scales[index + 2 * blocks])
-        yd += floats(d) * (steps * scales[index + 3 * blocks])
+        ya = _add_block(ya, a, steps, scales[index])
+        yb = _add_block(yb, b, steps, scales[index + blocks])
+        yc = _add_block(yc, c, steps, scales[index + 2 * blocks])
+        yd = _add_block(yd, d, steps, scales[index + 3 * blocks])
     return ya, yb, yc, yd
 
 
@@ -265,7 +278,7 @@ def _on_tiles(x: Any, row: int, weights: IntPointer, at: int, out: Any, panel: i
     tile_sums(room, levels, row * words, words, weights, at + LANES)
     for n in range(TILE_ROWS):
         summed = bits_as_ints(load(room, n * LANES, LANES)) + ints(-WEIGHT_OFFSET * sums[row + n])
-        _finish(out, row + n, panel, floats(summed) * (steps * scales[row + n]))
+        _finish(out, row + n, panel, _add_block(floats(0.0), summed, steps, scales[row + n]))
 
 
 @Kernel

@@ -98,7 +98,7 @@ def check_dense(name: str, tensor: Tensor, *shape: int) -> None:
     check(tensor.shape == shape and tensor.stride == tensor.width, f"{name} as {list(shape)}; got {list(tensor.shape)}")
 
 # %% ../../nbs/kernels/04_programs.ipynb #311e39da
-_POINTED_TO = {"float16": "uint16", "int8": "uint8"}
+_POINTED_TO = {"int8": "uint8"}
 
 
 def _first_gap(taken: Iterable[range], size: int) -> range:

@@ -50,6 +50,19 @@ def _larger(left: Vector, right: Vector) -> Vector:
     return if_less(left, right, right, left)
 
 
+_one_head = on_stack(LARGEST_HEAD + LANES)
+
+
+@inlined
+def _mean_row(x: FloatPointer, start: int, stride: int, rows: int, dim: int, mean: FloatPointer) -> None:
+    "Fill `mean` with the mean of `rows` rows of `dim` channels, from `x[start]` on."
+    for at in range(0, dim, LANES):
+        summed = floats(0.0)
+        for row in range(rows):
+            summed += load(x, start + row * stride + at, dim - at)
+        store(mean, at, LANES, summed / rows)
+
+
 @Kernel
 def _round_head(
     task: int,
@@ -67,17 +80,20 @@ def _round_head(
     dim: int,
 ) -> None:
     first, column, half = task // heads * tokens, task % heads * dim, dim // 2
+    mean = _one_head()
+    _mean_row(k, first * k_stride + column, k_stride, tokens, dim, mean)
     key_poison = 0.0
     for row in range(rows):
         source, squares = (first + min(row, tokens - 1)) * k_stride + column, floats(0.0)
         for at in range(0, dim, LANES):
-            channels = load(k, source + at, dim - at)
+            channels = load(k, source + at, dim - at) - load(mean, at, dim - at)
             squares += channels * channels
         step = np.sqrt(total(squares)) / np.float32(_LENGTH) + np.float32(1e-20)
         key_steps[task * rows + row] = step
         key_poison += step * 0.0
         for at in range(0, half, LANES):
-            low, high = load(k, source + at, half - at), load(k, source + half + at, half - at)
+            low = load(k, source + at, half - at) - load(mean, at, half - at)
+            high = load(k, source + half + at, half - at) - load(mean, half + at, half - at)
             store(keys, (task * rows + row) * half + at, half - at, _paired(low / step, high / step))
     for at in range(0, dim, LANES):
         peaks, poison = floats(1e-20), floats(key_poison)
