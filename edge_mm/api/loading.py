@@ -20,7 +20,6 @@ from ..engine.engine import Engine, open_engine
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
 from ..families.registry import DEFAULT_MODEL, choose_family
-from ..inputs.adapters import Adapter
 from ..inputs.checkpoints import Checkpoint, find_checkpoint
 from ..inputs.configs import Configs
 from ..porting.accelerating import with_kernels
@@ -115,15 +114,8 @@ def checkpoint_and_family(
     source: str | os.PathLike[str], revision: str | None, adapter: str | os.PathLike[str] | None, image_size: int | None
 ) -> tuple[Checkpoint, Family]:
     "A checkpoint whose weights have not been fetched, and its family."
-    checkpoint = find_checkpoint(source, revision=revision)
-    family = choose_family(checkpoint.configs)
-    if adapter is None and (checkpoint.configs.folder / "adapter_config.json").exists():
-        print(
-            f"{checkpoint.name} also holds an adapter. It is left out unless you give it as adapter=.", file=sys.stderr
-        )
-    return checkpoint, family.with_options(
-        adapter=None if adapter is None else Adapter.find(adapter), image_size=image_size
-    )
+    checkpoint = find_checkpoint(source, revision=revision, adapter=adapter)
+    return checkpoint, choose_family(checkpoint.configs).with_options(adapter=checkpoint.adapter, image_size=image_size)
 
 
 def _recipe(

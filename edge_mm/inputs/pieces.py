@@ -66,6 +66,11 @@ class Pieces:
         index: int = self._model.piece_to_id(piece)  # a stranger gets the id of <unk>
         return index if self._model.id_to_piece(index) == piece else None
 
+    @property
+    def size(self) -> int:
+        "One more than the highest id."
+        return max([self._size - 1, *self.added]) + 1
+
     def token_to_id(self, token: str) -> int | None:
         "The id of an added token or a piece, if there is one."
         return self._ids.get(token, self._piece_id(token))

@@ -10,6 +10,7 @@ import json
 import re
 import secrets
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -18,15 +19,18 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from ..core.errors import CheckpointError, InputError
 from ..core.types import Json
 from .configs import Files, as_files
-from .controls import ESCAPE, Controls, is_control
+from .controls import ESCAPE, ROLES, Controls, is_paired, markup_tags, written_by_template
 from .pieces import Pieces
-from .tokenizer_json import build_tokenizer, byte_level
+from .tokenizer_json import build_tokenizer, byte_level, listed_as_special, with_listed_tokens
 from .vocabulary import describe_qwen_vocabulary, has_qwen_vocabulary
 
 if TYPE_CHECKING:
     import jinja2
 
 # %% ../../nbs/inputs/05_tokenizer.ipynb #d70b4b91
+_MARKERS = ("<image>", "<video>")
+
+
 class Tokenizer:
     "The tokenizer and chat template in a folder. Either may be absent; that is an error only when it is needed."
 
@@ -36,6 +40,7 @@ class Tokenizer:
         self.present = self._in_pieces or "tokenizer.json" in files or has_qwen_vocabulary(files)
         self.added: Sequence[str] = ()  # special tokens to append if the files lack them; set before the first use
         self.markup: Collection[str] = ()  # tokens that a user may type, such as those around a box; likewise
+        self.reserved: str | None = None  # a pattern for the tokens that the family itself writes in a prompt; likewise
         self._config = files.json("special_tokens_map.json") | files.json("tokenizer_config.json")
         named = dict(self._config)
         if isinstance(extra := named.get("extra_special_tokens"), dict):
@@ -66,8 +71,32 @@ class Tokenizer:
         return self._typed.escape(text, lambda token: token in self.markup or keep(token)) if self.present else text
 
     def is_special(self, token: str) -> bool:
-        "Whether `decode` leaves this token out."
-        return bool(self._controls.get(token, {"special": True}).get("special"))
+        "Whether this control token stays text even in an earlier answer. A model may write tags, but not a turn."
+        if token in self.answer_tags:
+            return False
+        if token not in self._controls or self._controls[token].get("special") or token in self._reserved:
+            return True
+        return token in self._conversations and not is_paired(token, self._controls)
+
+    @cached_property
+    def answer_tags(self) -> set[str]:
+        "The special tokens that an answer's text keeps, because the checkpoint answers in markup."
+        if not self.present:
+            return set()
+        spare = {name for name, token in self._added.items() if token.get("special")} - self._reserved
+        if not markup_tags(spare):
+            return set()
+        tags = markup_tags(spare - written_by_template(spare, self.template or "", self._conversations))
+        if tags.intersection(self.markup):  # the family knows these tags, and reads them into `parsed`
+            return set()
+        return tags
+
+    @property
+    def size(self) -> int:
+        "One more than the highest id."
+        if self._in_pieces:
+            return self._pieces.size
+        return int(max(self._tokenizer.get_vocab().values())) + 1
 
     def _encode_escaped(self, text: str, add_special: bool) -> list[int]:
         library, controls, spellings, true_ids = self._respelt
@@ -86,7 +115,9 @@ class Tokenizer:
         return [*framed[:start], *ids, *framed[start + len(bare) :]]
 
     def decode(self, ids: Sequence[int], *, keep_special: bool = False) -> str:
-        "The text of `ids`."
+        "The text of `ids`. Special tokens other than `answer_tags` are left out, unless `keep_special`."
+        if self.answer_tags and not keep_special:
+            return self.decode([index for index in ids if index not in self._hidden_ids], keep_special=True)
         if self._in_pieces:
             return self._pieces.decode(ids, keep_special=keep_special)
         return str(self._tokenizer.decode(list(ids), skip_special_tokens=not keep_special))
@@ -152,7 +183,10 @@ class Tokenizer:
         named_gpt2 = self._config.get("tokenizer_class") in ("GPT2Tokenizer", "GPT2TokenizerFast")
         if named_gpt2 and description.get("version") == "1.0":
             description["pre_tokenizer"] = byte_level(prefix_space=bool(self._config.get("add_prefix_space")))
-        return description
+        try:
+            return with_listed_tokens(description, self._config, self.files.json("added_tokens.json"))
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise CheckpointError(f"The added tokens in {self.files.folder} are malformed: {error!r}.") from error
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -165,8 +199,8 @@ class Tokenizer:
             ) from error
 
     @cached_property
-    def _controls(self) -> dict[str, Json]:
-        "The control tokens, with their settings."
+    def _added(self) -> dict[str, Json]:
+        "The added tokens, with their settings."
         if self._in_pieces:
             tokens = list(self._pieces.added.values())
         else:
@@ -175,7 +209,50 @@ class Tokenizer:
                 getattr(self._tokenizer, "added_tokens", None) or self._tokenizer.get_added_tokens_decoder()
             )  # 1.x, 0.2x
             tokens = [{name: getattr(token, name) for name in settings} for token in added.values()]
-        return {token["content"]: token for token in tokens if is_control(token)}
+        return {token["content"]: token for token in tokens}
+
+    @cached_property
+    def _reserved(self) -> set[str]:
+        "The added tokens that a config gives a role, such as the end of a turn, or that the family writes."
+        model = self.files.json("config.json")
+        named_ids = []
+        for config in (model, model.get("text_config") or {}, self.files.json("generation_config.json")):
+            for key, value in config.items():
+                if key.endswith(("_token_id", "_token_index")):
+                    named_ids += value if isinstance(value, list) else [value]
+        reserved = {*self.special.values(), *_MARKERS}
+        for name in self._added:
+            if self.token_id(name) in named_ids or (self.reserved and re.fullmatch(self.reserved, name)):
+                reserved.add(name)
+        return reserved
+
+    @cached_property
+    def _conversations(self) -> str:
+        "What the template writes around each kind of turn. What it refuses, it cannot write."
+        # A system turn displaces any default text, whose words are no part of the structure.
+        plain = self._render_empty(["system", "user", "assistant", "user"])
+        plain = plain or self._render_empty(["user", "assistant", "user"]) or self._render_empty(["user"])
+        return f"{plain}\n{self._render_empty(ROLES)}"
+
+    def _render_empty(self, roles: Sequence[str]) -> str:
+        for content in (" ", [{"type": "text", "text": " "}]):
+            with suppress(Exception):  # a template is a program, and can raise anything
+                return self.render([{"role": role, "content": content} for role in roles])
+        return ""
+
+    @cached_property
+    def _controls(self) -> dict[str, Json]:
+        "The control tokens, with their settings."
+        controls = {name for name, token in self._added.items() if token.get("special")}
+        controls |= listed_as_special(self._config) | self._reserved
+        if unmarked := self._added.keys() - controls:
+            controls |= written_by_template(unmarked, self.template or "", self._conversations)
+        return {name: token for name, token in self._added.items() if name in controls}
+
+    @cached_property
+    def _hidden_ids(self) -> set[int]:
+        special = {name for name, token in self._added.items() if token.get("special")}
+        return {self.token_id(name) for name in special - self.answer_tags}
 
     @cached_property
     def _control_ids(self) -> set[int]:
@@ -183,7 +260,7 @@ class Tokenizer:
 
     @cached_property
     def _typed(self) -> Controls:
-        return Controls([*self._controls, "<image>", "<video>"])
+        return Controls([*self._controls, *_MARKERS])
 
     @cached_property
     def _respelt(self) -> tuple[Any, Controls, dict[str, str], dict[int, int]]:
@@ -191,10 +268,10 @@ class Tokenizer:
         description, secret = self._description(), secrets.token_hex(8)
         spellings = {token: f"\ufdd1{secret}{index}\ufdd1" for index, token in enumerate(self._controls)}
         words = [token for token in description["added_tokens"] if token["content"] not in spellings]
-        first = max(self._tokenizer.get_vocab().values()) + 1
+
         aliases = [
             token | {"content": spellings[name], "id": index}
-            for index, (name, token) in enumerate(self._controls.items(), first)
+            for index, (name, token) in enumerate(self._controls.items(), self.size)
         ]
         library = build_tokenizer(description | {"added_tokens": [*words, *aliases], "post_processor": None})
         spelt = spellings | {token["content"]: token["content"] for token in words}

@@ -18,6 +18,7 @@ from types import FunctionType
 from typing import NamedTuple
 
 from ..core.errors import BundleError, CheckpointError, EdgeMMError
+from ..core.files import locked
 from ..core.identity import PACKAGE, cache_folder, digest, fingerprint, is_users, sha256
 from ..core.types import Json
 from ..engine.bundle import MANIFEST, Bundle, check_replaceable, is_bundle
@@ -65,15 +66,13 @@ def cached_bundle(
     repaired: bool = False,
 ) -> Bundle:
     "The bundle for this checkpoint and recipe, exported now if the cache has none. Only then does it `measure`."
-    from filelock import FileLock
 
     key = digest([source_of(checkpoint, family), repr(recipe), bool(repaired), _changed_code(family)])
     out = cache_folder() / "-".join([*re.findall(r"\w[\w.]*", checkpoint.name), key, _package_code()])
     with suppress(BundleError):
         return Bundle(out)
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(out.parent / f".{out.name}.first"):  # of two first loads at once, one exports and the other waits
+        with locked(out.with_name(f"{out.name}.first")):  # of two first loads at once, one exports and the other waits
             with suppress(BundleError):
                 return Bundle(out)
             shutil.rmtree(out, ignore_errors=True)

@@ -42,6 +42,8 @@ def convert(
         fetch = release.join(source, vq, folder)
         family = choose_family(Configs(folder))
         weights = fetch()
+        if checkpoint.adapter:
+            checkpoint.adapter.merge_into(weights)
         _check_tensors(family, Weights(dict(weights.tensors)))
         write_shards(weights, folder, label=f"Converting {checkpoint.name}")
     return target
