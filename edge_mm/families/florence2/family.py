@@ -23,7 +23,7 @@ from ..bart.family import Bart
 from ..base import StagePlan
 from ..counterpart import Counterpart
 from .original import ADDED_TOKENS, native_vision, rename_original
-from .tasks import TASKS, near_miss, read_task
+from .tasks import TASKS, read_task
 from ..vision import Layout, Vision, without_escapes
 from ...inputs.configs import Configs, setting, stated
 from ...inputs.pictures import Still
@@ -154,13 +154,9 @@ class Florence2(Bart):
         unmarked = re.sub(r"(?<!\\)<image>", "", prompt, count=1)
         if re.search(r"(?<!\\)<image>", unmarked):
             raise InputError(r"The prompt has two <image> markers for one picture. Write \<image> for the word itself.")
-        tag, text = read_task(unmarked)
+        tag, text = read_task(unmarked, vocabulary=self.tokenizer)
         text = self.tokenizer.as_text(without_escapes(text), keep=lambda token: token not in _RESERVED)
         return [self.placeholder] * self.vision.tokens + self.tokenizer.encode(f"<s>{text}</s>"), tag
-
-    def prompt_warnings(self, prompt: str) -> list[str]:
-        warning = near_miss(prompt.replace("<image>", ""))
-        return [warning] if warning else []
 
     def answer_text(self, tokens: Sequence[int]) -> str:
         "Locations are special tokens, and stay in the text."
