@@ -37,7 +37,8 @@ def _plain_characters(text: str) -> str:
     for spelling, plain in _SPELLINGS.items():
         text = text.replace(spelling, plain)
     for mark in (r"\*+", '"', "'"):
-        text = re.sub(rf"(?<!\w){mark}(\S.*?){mark}(?!\w)", r"\1", text)
+        text = re.sub(rf"(?<!\w){mark}(\S.{{0,300}}?){mark}(?!\w)", r"\1", text)
+    text = re.sub(r"\b(?:[a-z]\.){2,}(?!\w)", lambda match: match[0].replace(".", ""), text)  # u.s.a.
     text = re.sub(r"(?<=[a-z])\^(?=\d)", "", text)  # m^2, as NFKC writes m²
     return re.sub(r"[^\S\n]+", " ", text)
 
@@ -159,6 +160,7 @@ def _plain_quantities(text: str) -> str:
     text = re.sub(r"(?<![\d.,])(?:[1-9]\d?(?: \d{3})+|[1-9]\d\d(?: 000)+)(?!\d)", lambda m: m[0].replace(" ", ""), text)
     text = re.sub(r"\d+(?:-\d+){2,}", lambda match: match[0].replace("-", " "), text)
     text = re.sub(r"(?<=[\d%°])(?:-| - )(?=[$¢-¥₠-⃀]?\.?\d)", " to ", text)
+    text = re.sub(r"(?<=\d) ?%(?= to [\d.,]+ ?%)", "", text)
     return re.sub(rf"(?<!\d)(?<!\d )([$¢-¥₠-⃀]) ?(-?\.?\d+(?:[.,]\d+)*(?: {_SCALE})?)", r"\2 \1", text)
 
 # %% ../../nbs/jobs/18_normalizing.ipynb #a89211b8
@@ -199,7 +201,8 @@ _TOKEN = re.compile(
     )
     | (?P<word>
         (?=\w)[{_UNSPACED}]{_MARK}*
-      | {_LETTER}+(?:\+\+|\#|[-+*](?![-\w]))?       # c++, c#, a-
+      | {_LETTER}{{1,3}}[-*](?![-\w])               # a-, ab-, a*
+      | {_LETTER}+(?:\+\+|\#|\+(?!\w))?             # c++, c#, a+
       | (?<=\w)'(?:s|d|t|m|re|ve|ll)\b              # the d of "I'd" is not the choice D
       | (?<=\d)['"/] | /(?=\d) | [%‰‱^]
     )
@@ -207,7 +210,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-_ARTICLE = r"(?<![\w'/-])(?:the|an|a(?! (?:and|or|is|was|to|because)\b)) (?=[-.]?\w)"
+_ARTICLE = r"(?<![\w'/-])(?:(?:the|an) (?=\W?\w)|a (?=[-.]?\w)(?!(?:and|or|is|was|to|because)\b))"
 
 
 def words(text: str, *, articles: bool = False) -> list[Word]:
