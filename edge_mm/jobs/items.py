@@ -6,7 +6,6 @@
 __all__ = ['Items', 'Item', 'located', 'read_items', 'by_page']
 
 # %% ../../nbs/jobs/01_items.ipynb #f3474529
-import json
 import os
 import re
 import unicodedata
@@ -16,24 +15,19 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ..api.messages import Shown, is_messages, read_messages, with_sources
-from ..core.errors import InputError, brief, check_choice, check_count
+from ..api.messages import Shown, read_messages, with_sources
+from ..core.errors import InputError, brief
 from ..core.types import Json
-from ..engine.answers import check_options
-from ..families.vision import DETAILS
 from ..inputs.pictures import Page, PictureLike, pages_of, pictures_in
 from edge_mm.jobs.columns import (
     PICTURE_SUFFIX,
     VIDEO_SUFFIX,
-    is_missing,
     looks_like_media,
     may_hold_files,
-    meaning,
     names_a_picture,
-    option_name,
-    own_options,
     texts_in,
 )
+from .records import RENAME, as_list, item_fields, paths_in
 from .tables import read_records
 
 # %% ../../nbs/jobs/01_items.ipynb #71c6df92
@@ -121,114 +115,14 @@ def _records(source: Items) -> tuple[Path, Sequence[object]]:
 
 # %% ../../nbs/jobs/01_items.ipynb #28780bcf
 _NO_PROMPT = "It has no prompt."
-_RENAME = "If that column is no option, rename it."
 
 
 def _item(record: object, number: int, home: str, prompt: str | None) -> Item:
     "A record as an item, with only what the record says. A fault becomes its `error`."
-    found: Json = {"id": "", "prompt": "", "system": None, "images": [], "videos": [], "answers": [], "columns": {}}
-    if isinstance(record, str | os.PathLike):
-        found["images"] = [os.fspath(record)]
-    elif isinstance(record, InputError):
-        found["error"] = str(record)
-    elif not isinstance(record, Mapping):
-        found["error"] = f"An item must be an object or a path; got {record!r:.40}."
-    else:
-        _read_record(record, found, has_prompt=bool(prompt))
-    item = Item(home=home, **found)
+    item = Item(home=home, **item_fields(record, has_prompt=bool(prompt)))
     if not item.files:
         item = _with_hinted_pictures(item)
     return replace(item, id=item.id or "|".join(item.images + item.videos) or str(number))
-
-
-def _read_record(record: Mapping[Any, Any], found: Json, has_prompt: bool) -> None:
-    "Fill `found`, the fields of an item."
-    option_cells: Json = {}
-    for key, value in record.items():
-        if option_name(key) == "stop" and isinstance(value, str) and value:  # a line break is a stop
-            option_cells[key] = value
-        elif is_missing(value):
-            continue
-        elif option_name(key):
-            option_cells[key] = value
-        elif key == "options" and isinstance(value, Mapping) and any(map(option_name, value)):
-            option_cells |= {name: each for name, each in value.items() if each is not None}
-        else:
-            try:
-                _read_cell(str(key), value, found)
-            except InputError as error:
-                found["error"] = str(error)
-
-    if not (found["prompt"] or has_prompt or "messages" in found) and "messages" in found["columns"]:
-        found["messages"] = found["columns"].pop("messages")
-    if "messages" in found:
-        try:
-            found["messages"], found["prompt"] = _messages(found.pop("messages"))
-        except InputError as error:
-            found["error"] = str(error)
-    try:
-        found["options"] = _plain(own_options(option_cells))
-        _check_own(found["options"])
-    except InputError as error:
-        found["error"] = f"{error} {_RENAME}"
-
-
-def _read_cell(key: str, value: Any, found: Json) -> None:
-    column = meaning(key)
-    if column is None:
-        found["columns"][key] = _plain(value)
-    elif column == "answers":
-        found[column] += [str(each).strip() for each in _listed(value) if not is_missing(each)]
-    elif column in ("images", "videos"):
-        found[column] += _paths(key, value)
-    elif column == "prompt" and is_messages(value):
-        found["messages"] = value
-    elif isinstance(value, str) or column == "id":
-        text = str(value).replace("\r\n", "\n").strip()
-        if found[column] and found[column] != text:
-            raise InputError(f"It has two keys for its {column}, one of them {key}.")
-        found[column] = text
-    else:
-        raise InputError(f"{key} must be text; got {value!r:.40}.")
-
-
-def _plain(value: object) -> Any:
-    "A value as JSON can hold it."
-    return json.loads(json.dumps(value, default=str, skipkeys=True), parse_constant=lambda _: None)
-
-
-def _listed(value: Any) -> list[Any]:
-    if hasattr(value, "tolist") and getattr(value, "ndim", 0) == 1:
-        value = value.tolist()
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _paths(key: str, value: object) -> list[str]:
-    names = value.split("|") if isinstance(value, str) else _listed(value)
-    if not all(isinstance(name, str | os.PathLike) for name in names):
-        raise InputError(f"{key} must be a path or a list of paths; got {value!r:.40}.")
-    return [path for name in names if (path := os.fspath(name).strip())]
-
-
-def _messages(given: Any) -> tuple[list[Json], str]:
-    "An item's messages, and the text of the last."
-
-    def name(source: object) -> str:
-        if not isinstance(source, str | os.PathLike):
-            raise InputError(f"In a list of items, a url must be a path or a data: URL; got {type(source).__name__}.")
-        return os.fspath(source)
-
-    if not (messages := with_sources(given, name)):
-        raise InputError("Its list of messages is empty.")
-    return messages, read_messages(messages)[-1].text
-
-
-def _check_own(options: Json) -> None:
-    generation: Any = dict(options)
-    check_choice("detail", generation.pop("detail", "auto"), DETAILS)
-    check_count("max_pixels", generation.pop("max_pixels", 1))
-    if generation:
-        check_options(generation)
 
 
 def _check_temperatures(items: list[Item]) -> None:
@@ -238,7 +132,7 @@ def _check_temperatures(items: list[Item]) -> None:
         if isinstance(temperature, int | float) and not 0 <= temperature <= 2:
             raise InputError(
                 f"Item {brief(item.id)} has a temperature of {temperature:g}. "
-                f"In a list, that is the option for sampling, from 0 to 2. {_RENAME}"
+                f"In a list, that is the option for sampling, from 0 to 2. {RENAME}"
             )
 
 
@@ -265,9 +159,9 @@ def _with_hinted_pictures(item: Item) -> Item:
             continue
         if isinstance(value, dict) and list(value) == ["url"]:  # as in OpenAI's image_url
             value = value["url"]
-        if not all(isinstance(each, str) for each in _listed(value)):
+        if not all(isinstance(each, str) for each in as_list(value)):
             continue
-        names = _paths(key, value)
+        names = paths_in(key, value)
         if names_a_picture(key):
             are_files = [looks_like_media(name) or "://" in name or _is_file(name, item.home) for name in names]
         else:
