@@ -71,7 +71,7 @@ def _is_drawn(item: Any) -> bool:
     raw = require("pypdfium2.raw", "pdf")
     if item.type == raw.FPDF_PAGEOBJ_TEXT:
         return bool(raw.FPDFTextObj_GetTextRenderMode(item) != raw.FPDF_TEXTRENDERMODE_INVISIBLE)
-    return item.type != raw.FPDF_PAGEOBJ_FORM
+    return bool(item.type != raw.FPDF_PAGEOBJ_FORM)
 
 
 def _size(page: Any) -> tuple[int, int]:

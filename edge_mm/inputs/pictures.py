@@ -224,7 +224,8 @@ def _turn_to(picture: Image.Image | None, file: BinaryIO, index: int) -> _Raster
                 raise InputError("it is an animation. Give it in videos (--video), or give one of its frames.")
             frame = next(islice(page_frames(picture, file), index, None), None)
             if frame is not None:
-                picture.seek(frame)
+                if frame != picture.tell():  # some formats refuse any seek in a file of one image
+                    picture.seek(frame)
                 return _Raster(file, picture)
     raise InputError(f"its last page is page {_count_pages(picture, file)}.")
 
