@@ -260,14 +260,13 @@ class Prompter:
                 raise InputError("A prompt of ids is used as it is, so it takes no system text.")
             return self.from_ids(self.ids("prompt", prompt), pictures)
         if bare := self.family.bare_prompt(prompt, system):
-            return self._bare(prompt, *bare, pictures)
+            return self._bare(*bare, pictures)
         message, pictures = self.turn(prompt, pictures)
         request = self.conversation(turns := [*self.opening(system), message], pictures)
         return replace(request, settled=self._settled(request, turns, 0))
 
-    def _bare(self, text: str, ids: list[int], task: str | None, pictures: list[Picture]) -> Request:
-        request = self.from_ids(ids, pictures)
-        return replace(request, task=task, warnings=request.warnings + self.family.prompt_warnings(text))
+    def _bare(self, ids: list[int], task: str | None, pictures: list[Picture]) -> Request:
+        return replace(self.from_ids(ids, pictures), task=task)
 
     def _from_messages(
         self, messages: list[Message], more: list[Picture], detail: str, max_pixels: int | None
@@ -280,7 +279,7 @@ class Prompter:
         shown = sum(isinstance(part, Shown) for part in last.parts)
         if not before and (bare := self.family.bare_prompt(re.sub("(?=<image>|<video>)", r"\\", last.text), None)):
             self.family.check_request(shown, None)
-            return self._bare(last.text, *bare, self._shown([last], detail, max_pixels))
+            return self._bare(*bare, self._shown([last], detail, max_pixels))
         turns, pictures = self.history([*before, last], detail, max_pixels)
         self.family.check_request(len(pictures), next((each.text for each in before if each.role == "system"), None))
         request, earlier = self.conversation(turns, pictures), len(pictures) - shown

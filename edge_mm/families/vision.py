@@ -28,7 +28,7 @@ from ..core.types import Floats, Json
 from ..engine.engine import Engine
 from ..engine.findings import Findings
 from ..engine.trace import Trace
-from ..inputs.configs import Configs
+from ..inputs.configs import Configs, stated
 from ..inputs.pictures import Still
 from ..inputs.tokenizer import Tokenizer
 from ..inputs.video import Clip
@@ -171,6 +171,12 @@ class VideoVision(Frozen):
     def placeholder(self) -> int:
         "The id whose embedding a video's features replace."
         return self.vision.placeholder
+
+    @property
+    def own_settings(self) -> Json:
+        "The settings of the checkpoint's video processor, if it has one apart from its image processor."
+        configs = self.vision.configs
+        return stated(configs.processor.get("video_processor") or configs.files.json("video_preprocessor_config.json"))
 
     @abstractmethod
     def sample_frames(self, count: int, fps: float, detail: str) -> list[int]:

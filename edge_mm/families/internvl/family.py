@@ -11,7 +11,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from PIL import Image
 
 from ...components.internvl_tiling import internvl_grid, internvl_tiles
@@ -24,7 +23,7 @@ from ..counterpart import Counterpart, without_video
 from .config import VisionConfig
 from .original import MARKER, OriginalConfigs, rename_original
 from ..vision import Layout, VideoVision, Vision
-from ...inputs.configs import Configs, setting
+from ...inputs.configs import Configs, normalization_of, setting
 from ...inputs.pictures import Still
 from ...inputs.tokenizer import Tokenizer
 from ...inputs.video import Clip
@@ -112,7 +111,10 @@ class InternVideo(VideoVision):
         return super().lay_out(clip, detail)
 
     def pixels(self, frames: Sequence[Image.Image], layout: Layout) -> Floats:
-        return np.concatenate([self.vision.pixels(frame, layout) for frame in frames])
+        settings, side = self.vision.configs.pictures | self.own_settings, self.vision.tower.tile
+        resample = setting(settings, "resample", Image.Resampling.BICUBIC)
+        tiles = [frame.resize((side, side), resample) for frame in frames]
+        return normalize_pixels(tiles, **normalization_of(settings))
 
 
 class InternCounterpart(Counterpart):

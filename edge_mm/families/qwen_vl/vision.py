@@ -17,7 +17,7 @@ from PIL import Image
 from ...components.masks import MASK_VALUE
 from ...components.mrope import vision_rotary_rows
 from ...components.patches import cut_patches, fit_pixel_budget, patch_cells
-from ...components.tiling import SLIGHT_SHRINK, normalize_pixels
+from ...components.tiling import normalize_pixels, shrinks_slightly
 from ...components.windows import WindowIndex
 from ...core.errors import BundleError, InputError, check_count
 from ...core.types import Array, Floats, Json
@@ -115,7 +115,7 @@ class PatchVision(Vision):
     def compiled_loss(self, size: tuple[int, int], detail: str, grid: tuple[int, int]) -> tuple[str, ...]:
         "A warning, if a graph that is compiled for `grid` shrinks a picture by more than `detail` asks for."
         width, height = self.seen_at(grid)
-        if detail == "low" or (size[0] <= width * SLIGHT_SHRINK and size[1] <= height * SLIGHT_SHRINK):
+        if detail == "low" or shrinks_slightly(size, (width, height)):
             return ()
         return (f"A picture of {size[0]}x{size[1]} was seen at {width}x{height}, the size that is compiled.",)
 
@@ -268,8 +268,7 @@ class QwenVideo(VideoVision):
     @property
     def settings(self) -> Json:
         "The video processor's settings. The published checkpoints have only the image processor's."
-        own = self.configs.processor.get("video_processor")
-        return own or self.configs.files.json("video_preprocessor_config.json") or self.configs.pictures
+        return self.own_settings or self.configs.pictures
 
     def frames_wanted(self, count: int, fps: float, detail: str) -> int:
         "How many frames to take from a file that has `count` at `fps` a second."
@@ -308,4 +307,4 @@ class QwenVideo(VideoVision):
         return {"fixed_video_grid": self.vision.fit_to(name, shape)["fixed_grid"]}
 
     def pixels(self, frames: Sequence[Image.Image], layout: Layout) -> Floats:
-        return self.vision.patches(frames, layout, self.configs.pictures)
+        return self.vision.patches(frames, layout, self.configs.pictures | self.settings)

@@ -41,9 +41,7 @@ class SmolVideo(VideoVision):
 
     def _sampling(self) -> Json:
         "`fps` and `max_frames`, from the first of three places that has them."
-        configs = self.vision.configs
-        settings = configs.processor.get("video_processor") or configs.files.json("video_preprocessor_config.json")
-        settings = stated(settings or configs.pictures)
+        settings = self.own_settings or self.vision.configs.pictures
         plain = {"fps": settings.get("fps", 1), "max_frames": settings.get("num_frames", 64)}
         return plain | stated(settings.get("video_sampling", {}))
 
