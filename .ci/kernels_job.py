@@ -18,6 +18,7 @@ from edge_mm.engine.trace import Trace
 from edge_mm.kernels import products
 from edge_mm.kernels.activations import ACTIVATIONS, activate
 from edge_mm.kernels.attention import attend_to_cache
+from edge_mm.kernels.fine_products import fine_product
 from edge_mm.kernels.norms import norm
 from edge_mm.kernels.processors import this_processor
 from edge_mm.kernels.products import pack, product, round_rows
@@ -46,6 +47,13 @@ def multiplied(x: np.ndarray, levels: np.ndarray, bits: int) -> np.ndarray:
     return prepared(lambda p, x: product(p, round_rows(p, x, block), matrix), x, threads=2)()
 
 
+def finely_multiplied(x: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    outputs, blocks, block = levels.shape
+    scales = np.abs(normal(outputs, blocks))
+    matrix = pack(lambda: (levels, scales), x.shape[1], outputs, bits=8, block=block)
+    return prepared(lambda p, x, bias: fine_product(p, x, matrix, bias), x, normal(outputs), threads=2)()
+
+
 def attended(tokens: int, heads: int, kv_heads: int, dim: int) -> np.ndarray:
     new = [normal(2, tokens, count * dim) for count in (heads, kv_heads, kv_heads)]
     caches = [normal(2, kv_heads, 160, dim) for _ in "kv"]
@@ -66,6 +74,7 @@ def kernel_results() -> dict[str, np.ndarray]:
         levels = chance.integers(256, size=(outputs, 1, -(-inputs // 64) * 64), dtype=np.uint8)
         x = np.abs(normal(rows, inputs))  # Bochs 3.0 reads a tile's signed bytes as unsigned
         found[f"a product of {rows} rows"] = multiplied(x, levels, 8)
+    found["a fine product"] = finely_multiplied(normal(7, 171), chance.integers(256, size=(70, 3, 64), dtype=np.uint8))
     for shape in [(1, 10, 2, 72), (3, 2, 2, 8), (70, 6, 2, 40), (9, 1, 1, 256)]:
         found[f"attention {shape}"] = attended(*shape)
     found["rounded attention"] = prepared(lambda p, *x: attend_rounded(p, *x, 2), *normal(3, 2, 70, 80), threads=2)()
@@ -83,7 +92,7 @@ def kernel_results() -> dict[str, np.ndarray]:
 def answer_logits(bundle: Path) -> np.ndarray:
     with edge_mm.load(bundle, backend="fast") as model:
         assert "fast=decoder+vision+head" in repr(model)
-        return model.logits("What is this?", list(range(40, 46)), images=DATA / "photos/chelsea.png")
+        return model.logits("What is this?", list(range(40, 46)), images=DATA / "photos/chelsea.png", detail="low")
 
 
 def check_rows_alone() -> None:
