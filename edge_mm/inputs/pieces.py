@@ -8,7 +8,7 @@ __all__ = ['Pieces']
 # %% ../../nbs/inputs/11_pieces.ipynb #d76e9ffc
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ..core.errors import CheckpointError, require
 from ..core.types import Json
@@ -16,6 +16,15 @@ from .configs import Files
 from .controls import unescaped
 
 # %% ../../nbs/inputs/11_pieces.ipynb #9840a589
+def _join_to_word(parts: list[str], place: int) -> None:
+    "Make the token at `place` part of the text that touches it with no space between, as transformers does."
+    left, token, right = parts[place - 1 : place + 2]
+    if left and not left.endswith(" "):
+        parts[place - 1 : place + 1] = [left + token, ""]
+    elif right and not right.startswith(" "):
+        parts[place : place + 2] = ["", token + right]
+
+
 class Pieces:
     "The SentencePiece model among `files`. `config` is its tokenizer_config.json, with the special tokens map."
 
@@ -79,24 +88,30 @@ class Pieces:
         "The added token or the piece that has this id."
         return str(self.added[index]["content"] if index in self.added else self._model.id_to_piece(index))
 
-    def encode(self, text: str, *, add_special: bool = False) -> list[int]:
-        "The ids of `text`. `add_special` adds the start and end tokens that the config asks for."
+    def encode(self, text: str, *, add_special: bool = False, controls: Collection[int] = ()) -> list[int]:
+        """The ids of `text`. `add_special` adds the start and end tokens that the config asks for.
+
+        Escaped text gives no special token, and none of the ids `controls`.
+        """
         parts = self._cut.split(text)  # stretches of text, with an added token at each odd place
         for place in range(1, len(parts), 2):
             token = self.added[self._ids[parts[place]]]
             parts[place - 1] = parts[place - 1].rstrip() if token.get("lstrip") else parts[place - 1]
             parts[place + 1] = parts[place + 1].lstrip() if token.get("rstrip") else parts[place + 1]
+            if token.get("single_word"):
+                _join_to_word(parts, place)
         parts[0] = parts[0] and self._opening + parts[0]
         ids: list[int] = []
         for place, part in enumerate(parts):
-            ids += [self._ids[part]] if place % 2 else self._plain(unescaped(part))
+            ids += [self._ids[part]] if place % 2 and part else self._plain(unescaped(part), controls)
         return [*self._before, *ids, *self._after] if add_special else ids
 
-    def _plain(self, text: str) -> list[int]:
+    def _plain(self, text: str, controls: Collection[int]) -> list[int]:
         "Text that holds no added token. A model may reach one's id from a piece of its own, which is then spelt out."
         ids: list[int] = []
         for index in self._model.encode(text):
-            if self.added.get(index, {}).get("special") and index != self._model.unk_id():
+            is_control = index in controls or self.added.get(index, {}).get("special")
+            if is_control and index != self._model.unk_id():
                 letters = self._model.id_to_piece(index)
                 ids += [each for letter in letters for each in self._letter(letter)]
             else:

@@ -61,7 +61,7 @@ class Tokenizer:
         except UnicodeError as error:
             raise InputError(f"The text is not valid Unicode at character {error.args[2]}.") from None
         if self._in_pieces:
-            return self._pieces.encode(text, add_special=add_special)
+            return self._pieces.encode(text, add_special=add_special, controls=self._control_ids)
         if ESCAPE in text:
             return self._encode_escaped(text, add_special)
         return list(self._tokenizer.encode(text, add_special_tokens=add_special).ids)
