@@ -7,13 +7,12 @@ __all__ = ['Run', 'score', 'recorded']
 
 # %% ../../nbs/api/02_answering.ipynb #1ba27f10
 import hashlib
-import json
 import os
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -21,23 +20,26 @@ import numpy as np
 
 from .messages import Shown, is_messages, read_messages
 from .prompts import Pictures, Prompt, Prompter, Request, Videos
+from ..components.choices import WordBoundaries
 from ..components.schema import JsonSchema, Vocabulary
 from ..core.errors import InputError
 from ..core.progress import progress
 from ..core.types import Array, Floats, Ints
-from ..engine.answers import Answer, Options
+from ..engine.answers import Answer
 from ..engine.beginnings import Beginnings, Resumable
 from ..engine.choosing import choice_tree, choose
 from ..engine.decoders import Decoder, StaticDecoder
 from ..engine.findings import Findings
 from ..engine.generate import generate
+from ..engine.options import Options
 from ..engine.recording import Recorder, check_recording_path
 from ..engine.replies import Reply, Stream
 from ..engine.trace import Tap, Trace
-from ..engine.transcripts import Transcript
+from ..engine.transcripts import StopStrings, Transcript
 from ..families.base import Family
 from ..inputs.pictures import Still
 from ..inputs.token_bytes import token_bytes
+from ..inputs.tokenizer import Tokenizer
 
 # %% ../../nbs/api/02_answering.ipynb #75523f3d
 class Run:
@@ -170,8 +172,8 @@ class Run:
             text = transcript.decode(tokens).strip() if answer.text is None else answer.text
         else:
             tokens, text = answer.tokens[: transcript.tokens_in(transcript.given)], transcript.text[: transcript.given]
-        parsed, remarks = _parsed(family, request, answer, text) if answer.finish_reason else (None, [])
-        chances = answer.chances[: len(tokens)]
+        parsed, remarks = _parsed(family, request, answer) if answer.finish_reason else (None, [])
+        logprobs = answer.logprobs[: len(tokens)]
         return Reply(
             text=text,
             finish_reason=answer.finish_reason,
@@ -180,43 +182,76 @@ class Run:
             timings=dict(self.trace.timings),
             warnings=warnings + remarks,
             parsed=parsed,
-            logprobs=[chance.logprob for chance in chances] if answer.form.logprobs else None,
-            top_logprobs=[chance.top for chance in chances] if answer.form.top_logprobs else None,
+            logprobs=[each.logprob for each in logprobs] if answer.form.logprobs else None,
+            top_logprobs=[each.top for each in logprobs] if answer.form.top_logprobs else None,
             probabilities=answer.probabilities,
             sizes=[picture.layout.size for picture in request.pictures],
             cached_tokens=self._cached[place],
         )
 
 # %% ../../nbs/api/02_answering.ipynb #fd8c5f53
-_VOCABULARIES = WeakKeyDictionary[Family, Vocabulary]()  # each takes half a second to make
+class _TokenTables:
+    "What schemas and choices need to know of every token. That takes half a second to find out, so it is kept."
+
+    def __init__(self, tokenizer: Tokenizer, vocab: int, stop_ids: Sequence[int]) -> None:
+        self._tokenizer = tokenizer
+        self._pieces = token_bytes(tokenizer, range(vocab))
+        for token in stop_ids:  # even an ordinary token adds no text if it ends the answer
+            self._pieces[token] = b""
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._pieces, self._tokenizer.encode)
+
+    @cached_property
+    def boundaries(self) -> WordBoundaries:
+        return WordBoundaries(self._pieces)
+
+
+_TOKEN_TABLES = WeakKeyDictionary[Family, _TokenTables]()
 
 
 def _give_form(answer: Answer, family: Family) -> None:
-    "Give an answer its transcript, and what its schema or its choices need."
+    "Give an answer its transcript, and what its stop strings, its schema or its choices need."
     form, tokenizer = answer.form, family.tokenizer
     needing = [name for name in ("stop", "keep_special", "choices") if getattr(form, name)]
-    if not tokenizer.present and (needing or form.schema is not None):
-        raise InputError(f"{(*needing, 'schema')[0]} works on text, and this checkpoint has no tokenizer.")
+    if form.schema is not None:
+        needing.append("schema")
+    if answer.config.stop_strings:
+        needing.append("The generation config's stop_strings")
+    if needing and not tokenizer.present:
+        raise InputError(f"{needing[0]} works on text, and this checkpoint has no tokenizer.")
+
     named = {tokenizer.token_id(stop) for stop in form.stop if stop.isprintable() and stop in tokenizer}
     special = {token for token in named if tokenizer.decode([token]) != tokenizer.decode([token], keep_special=True)}
-    decode = partial(tokenizer.decode, keep_special=True) if form.keep_special else family.answer_text
-    answer.transcript = Transcript(decode, form.stop, special)
+    decode_all = partial(tokenizer.decode, keep_special=True)
+    answer.transcript = Transcript(decode_all if form.keep_special else family.answer_text, form.stop, special)
+    if answer.config.stop_strings:
+        answer.at_stop_string = StopStrings(answer.config.stop_strings, decode_all, answer.prompt)
+
+    if (form.choices or form.schema is not None) and family not in _TOKEN_TABLES:
+        _TOKEN_TABLES[family] = _TokenTables(tokenizer, family.text.vocab, answer.stop_ids)
     if form.choices:
-        answer.tree = choice_tree(answer, tokenizer)
+        answer.tree = choice_tree(answer, tokenizer, _TOKEN_TABLES[family].boundaries)
     if form.schema is not None:
-        if family not in _VOCABULARIES:
-            _VOCABULARIES[family] = Vocabulary(token_bytes(tokenizer, range(family.text.vocab)), tokenizer.encode)
-        answer.constraint = JsonSchema(form.schema, _VOCABULARIES[family], answer.stop_ids)
+        answer.constraint = JsonSchema(form.schema, _TOKEN_TABLES[family].vocabulary, answer.stop_ids)
 
 
-def _parsed(family: Family, request: Request, answer: Answer, text: str) -> tuple[Any, list[str]]:
+def _parsed(family: Family, request: Request, answer: Answer) -> tuple[Any, list[str]]:
     "The value of a finished answer's JSON, or else what it locates; and any warnings."
-    if answer.form.schema is None:
+    if answer.constraint is None:
         return _findings(family, request, answer.tokens)
-    if answer.finish_reason == "stop" and not answer.transcript.stopped:
-        return json.loads(text), []
-    causes = {"length": "Allow more tokens, or bound its strings and lists.", "stop": "A stop came inside it."}
-    return None, [f"The JSON was cut short, so it is not parsed. {causes.get(answer.finish_reason, 'It was closed.')}"]
+    cut_short = "The JSON was cut short, so it is not parsed."
+    if answer.transcript.stopped:
+        return None, [f"{cut_short} A stop came inside it."]
+    if answer.finish_reason == "length":
+        return None, [f"{cut_short} Allow more tokens, or bound its strings and lists."]
+    if answer.finish_reason == "closed" and not answer.constraint.is_complete(answer.tokens):
+        return None, [f"{cut_short} It was closed."]
+    try:
+        return answer.constraint.parse(answer.tokens), []
+    except ValueError as error:
+        return None, [f"The JSON is not valid, so it is not parsed: {error}."]
 
 
 def _findings(family: Family, request: Request, tokens: list[int]) -> tuple[Findings | None, list[str]]:

@@ -23,6 +23,7 @@ from ..core.limits import check_limit
 from ..core.progress import progress
 from ..core.types import Array, Json
 from ..engine.draw import Canvas, draw_codes
+from ..engine.generation_config import sampling_filters
 from ..engine.recording import NEGATIVE, Recorder
 from ..engine.trace import Tap, Trace
 
@@ -61,7 +62,7 @@ class DrawRun:
         self.guided = self.guidance != 1 or bool(self.engine.parts.guide)
         first = secrets.randbelow(2**31) if seed is None else check_count("seed", seed, 0)
         self.seeds = list(range(first, first + len(sizes)))
-        defaults = {"temperature": 1.0, "top_k": stated.get("top_k", self.painter.top_k)}
+        defaults = {"temperature": 1.0, "top_k": self.painter.top_k} | sampling_filters(stated)
         sampling = defaults | {key: value for key, value in sampling.items() if value is not None}
         plans = {size: self.painter.draw_plan(self.prompt, negative, size) for size in sizes}
         self.canvases = [

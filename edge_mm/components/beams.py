@@ -6,7 +6,7 @@
 __all__ = ['Beam', 'BeamSearch', 'log_softmax', 'repeating_ids']
 
 # %% ../../nbs/components/14_beams.ipynb #abaabb60
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -42,8 +42,11 @@ class BeamSearch:
         self.running: list[Beam] = [Beam((), 0.0)]
         self.finished: list[Beam] = []  # the best first
 
-    def step(self, log_probabilities: Array) -> list[int]:
-        "Extend the beams by one token each, from `[len(running), vocab]`, and return the index of each one's parent."
+    def step(self, log_probabilities: Array, *, stops: Callable[[Sequence[int]], bool] | None = None) -> list[int]:
+        """Extend the beams by one token each, from `[len(running), vocab]`, and return the index of each one's parent.
+
+        A beam ends at a stop id, at the limit, or where `stops` is true of its tokens.
+        """
         if np.ndim(log_probabilities) != 2 or len(log_probabilities) != len(self.running) or not self.running:
             raise InputError(f"There are {len(self.running)} running beams; got rows {np.shape(log_probabilities)}.")
         vocab, length = log_probabilities.shape[1], len(self.running[0].tokens) + 1
@@ -56,7 +59,7 @@ class BeamSearch:
                 break
             parent, token = divmod(index, vocab)
             beam = Beam((*self.running[parent].tokens, token), float(totals[index]))
-            if token in self.stop_ids or length == self.max_new_tokens:
+            if token in self.stop_ids or length == self.max_new_tokens or (stops and stops(beam.tokens)):
                 if rank < self.beams:
                     self.finished.append(Beam(beam.tokens, beam.score / length**self.length_penalty))
             elif len(running) < self.beams:

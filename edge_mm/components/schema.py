@@ -10,10 +10,12 @@ import json
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .json_scanner import JsonScanner, canonical, code_points
+from .validation import Validator, narrowed
 from ..core.errors import InputError, brief, require
 from ..core.limits import check_limit
 from ..core.types import Array, Floats
@@ -29,6 +31,24 @@ class Vocabulary:
         library = require("llguidance", "schema")
         self.pieces = list(pieces)
         self.tree = library.LLTokenizer(library.TokenizerWrapper(_Speller(self.pieces, encode)))
+        self._byte_ids = {piece[0]: index for index, piece in enumerate(self.pieces) if len(piece) == 1}
+        self._matching: dict[bytes, list[int]] = {}
+
+    def byte_ids(self, text: bytes) -> list[int]:
+        "A token for each byte of `text`, up to the first byte that has none."
+        ids = []
+        for byte in text:
+            if byte not in self._byte_ids:
+                break
+            ids.append(self._byte_ids[byte])
+        return ids
+
+    def matching(self, pattern: bytes) -> list[int]:
+        "The ids of the tokens in which the regular expression `pattern` is found."
+        if pattern not in self._matching:
+            search = re.compile(pattern).search
+            self._matching[pattern] = [index for index, piece in enumerate(self.pieces) if search(piece)]
+        return self._matching[pattern]
 
 
 class _Speller:
@@ -66,9 +86,10 @@ def _grammar(schema: Mapping[str, Any]) -> str:
     if "x-guidance" in schema:
         raise InputError("The schema cannot be used: x-guidance, which sets llguidance's options, is not taken.")
     try:
-        text = json.dumps({**schema, "x-guidance": _LAYOUT}, allow_nan=False)
+        text = json.dumps(dict(schema), allow_nan=False)
         check_limit("characters in a schema", len(text))
         check_limit("values in a schema", _count(dict(schema)))
+        text = json.dumps(narrowed(json.loads(text)) | {"x-guidance": _LAYOUT})
     except InputError:
         raise
     except (TypeError, ValueError, RecursionError) as error:
@@ -89,6 +110,14 @@ def _cause(message: str) -> str:
     return brief(" ".join(message.split()).rstrip("."))
 
 # %% ../../nbs/components/20_schema.ipynb #e9f36123
+class _Step(NamedTuple):
+    "The state after one token of the answer."
+
+    token: int
+    scanner: JsonScanner
+    consumed: int  # how many tokens the parser has been given in all
+
+
 class JsonSchema:
     "A logits part that allows only JSON that fits `schema`, and `stop_ids` only once the JSON is whole."
 
@@ -102,8 +131,9 @@ class JsonSchema:
         if not stop_ids:
             raise InputError("A schema needs a token that ends the answer, and this model names none.")
         self._unused = self._parser.deep_copy()
-        self._pieces, self._stop_ids = vocabulary.pieces, list(stop_ids)
-        self._read: list[int] = []
+        self._vocabulary, self._stop_ids = vocabulary, list(stop_ids)
+        self._validator = Validator(schema)
+        self._steps = [_Step(-1, JsonScanner(), 0)]  # the first stands for the empty answer
         self._lock = threading.Lock()
 
     def __call__(self, logits: Floats, tokens: Sequence[int]) -> Floats:
@@ -113,27 +143,124 @@ class JsonSchema:
         "Which ids may follow `tokens`, as bool `[vocab]`."
         with self._lock:
             try:
-                self._go_to([token for token in tokens if self._pieces[token]])  # a forced start token has no text
-                bits = np.frombuffer(self._parser.compute_bitmask(), np.uint8)
-                if self._parser.is_error():
-                    raise InputError(f"No token can continue this schema: {_cause(self._parser.get_error())}.")
+                scanner = self._go_to(tokens)
+                allowed = self._mask_in_escape(scanner) if scanner.escape else self._mask()
+                for token in self._escape_tokens(scanner):
+                    allowed[token] = self._takes(scanner, self._vocabulary.pieces[token])
             except BaseException:  # a parser never recovers from an error
-                self._parser, self._read = self._unused.deep_copy(), []
+                self._parser, self._steps = self._unused.deep_copy(), self._steps[:1]
                 raise
-        allowed = np.unpackbits(bits, count=len(self._pieces) + 1, bitorder="little").view(bool)
         allowed[self._stop_ids] = allowed[-1]
+        faulty = self._faulty_tokens(scanner, allowed)
+        if len(faulty) < np.count_nonzero(allowed):  # at a dead end the answer goes on, and `parse` refuses it
+            allowed[faulty] = False
         return allowed[:-1]
 
-    def _go_to(self, tokens: list[int]) -> None:
-        shared = min(len(tokens), len(self._read))
-        if tokens[:shared] != self._read[:shared]:
-            shared = next(place for place in range(shared) if tokens[place] != self._read[place])
-        self._parser.rollback(len(self._read) - shared)
-        self._read = tokens
-        taken = self._parser.try_consume_tokens(tokens[shared:])
-        if shared + taken < len(tokens) and not self._parser.is_error():
-            text = b"".join(self._pieces[token] for token in tokens).decode(errors="replace")
-            raise InputError(f"The answer has left its schema, as another rule banned all that fit: {text[-80:]!r}.")
+    def is_complete(self, tokens: Sequence[int]) -> bool:
+        "Whether only a stop id can follow `tokens`. That is not so after `12`, which may be the start of `123`."
+        return set(np.flatnonzero(self.allowed(tokens)).tolist()) == set(self._stop_ids)
+
+    def parse(self, tokens: Sequence[int]) -> Any:
+        "The value of a whole answer. A `ValueError` says why it is not valid."
+        return self._validator.parse(self._text(tokens))
+
+    def _text(self, tokens: Sequence[int]) -> str:
+        return b"".join(self._vocabulary.pieces[token] for token in tokens).decode(errors="replace")
+
+    def _go_to(self, tokens: Sequence[int]) -> JsonScanner:
+        pieces = self._vocabulary.pieces
+        tokens = [token for token in tokens if pieces[token]]  # a forced start token has no text
+        shared = 0
+        for token, step in zip(tokens, self._steps[1:], strict=False):
+            if token != step.token:
+                break
+            shared += 1
+        self._parser.rollback(self._steps[-1].consumed - self._steps[shared].consumed)
+        del self._steps[shared + 1 :]
+
+        for token in tokens[shared:]:
+            scanner = self._steps[-1].scanner.after(pieces[token])
+            ids = [token] if scanner.output == pieces[token] else self._vocabulary.byte_ids(scanner.output)
+            if self._parser.try_consume_tokens(ids) < len(ids) or (scanner.escape and scanner.fault):
+                self._check_parser()
+                ending = self._text(tokens)[-80:]
+                raise InputError(f"The answer has left its schema, as another rule banned all that fit: {ending!r}.")
+            self._steps.append(_Step(token, scanner, self._steps[-1].consumed + len(ids)))
+        return self._steps[-1].scanner
+
+    def _check_parser(self) -> None:
+        if self._parser.is_error():
+            raise InputError(f"No token can continue this schema: {_cause(self._parser.get_error())}.")
+
+    def _mask(self) -> Array:
+        "The parser's verdict on each token, and then on the end."
+        bits = np.frombuffer(self._parser.compute_bitmask(), np.uint8)
+        self._check_parser()
+        return np.unpackbits(bits, count=len(self._vocabulary.pieces) + 1, bitorder="little").view(bool)
+
+    def _mask_in_escape(self, scanner: JsonScanner) -> Array:
+        "After a backslash the parser can judge the short escapes. It can judge nothing within a longer one."
+        if scanner.escape != b"\\":
+            return np.zeros(len(self._vocabulary.pieces) + 1, bool)
+        consumed = self._parser.try_consume_tokens(self._vocabulary.byte_ids(b"\\"))
+        allowed = self._mask()
+        self._parser.rollback(consumed)
+        return allowed
+
+    def _escape_tokens(self, scanner: JsonScanner) -> list[int]:
+        "The tokens that could begin or continue an escape that the scanner respells."
+        if not scanner.escape:
+            pattern = rb"\\[u/]"
+        elif scanner.escape == b"\\":
+            pattern = rb"^/|^u([0-9a-fA-F]|$)|\\[u/]"
+        elif scanner.escape.endswith(b"\\"):
+            pattern = rb"^u([dD]|$)"
+        elif len(scanner.escape) == 6:  # a high surrogate, which needs its low one
+            pattern = rb"^\\(u|$)"
+        elif len(scanner.escape) % 6 == 5:  # one digit is missing
+            pattern = rb"^[0-9a-fA-F]"
+        else:
+            pattern = rb"^[0-9a-fA-F]([0-9a-fA-F]|$)"
+        return self._vocabulary.matching(pattern)
+
+    def _faulty_tokens(self, scanner: JsonScanner, allowed: Array) -> list[int]:
+        "The `allowed` tokens that would repeat a key or make a number infinite."
+        pieces, suspects = self._vocabulary.pieces, list[int]()
+        if scanner.string is not None and scanner.at_key:
+            key = scanner.string
+            endings = tuple(taken[len(key) :] + b'"' for taken in scanner.taken_keys if taken.startswith(key))
+            if endings:
+                suspects = [token for token in self._vocabulary.matching(b'"') if pieces[token].startswith(endings)]
+        elif re.search(rb"\d[eE]", scanner.number):
+            suspects = self._vocabulary.matching(rb"^\+?\d")
+        return [token for token in suspects if allowed[token] and scanner.after(pieces[token]).fault]
+
+    def _takes(self, scanner: JsonScanner, piece: bytes) -> bool:
+        "Whether `piece` may come next, once its escapes are respelt."
+        if not scanner.escape:  # an escape may begin only where the parser knows some, so not in a date or an enum
+            start = piece[: piece.index(b"\\") + 1]
+            if self._accepted(start) < len(start):
+                return False
+        after = scanner.after(piece)
+        if after.fault or self._accepted(after.output) < len(after.output):
+            return False
+        return not after.escape or any(self._takes_any(after.output, each) for each in code_points(after.escape))
+
+    def _takes_any(self, before: bytes, characters: range) -> bool:
+        "Whether one of `characters` may follow `before`. A refused byte rules out all the characters that share it."
+        code_point = characters.start
+        while code_point < characters.stop:
+            text = before + canonical(chr(code_point))
+            refused = len(text) - self._accepted(text)
+            if not refused:
+                return True
+            block = 64 ** (refused - 1) if code_point >= 0x80 else 1  # each later byte of UTF-8 holds 6 bits
+            code_point += block - code_point % block
+        return False
+
+    def _accepted(self, text: bytes) -> int:
+        "How many bytes of `text` the parser would take."
+        return int(self._parser.validate_tokens(self._vocabulary.byte_ids(text)))
 
 
 def check_schema(schema: Mapping[str, Any]) -> None:

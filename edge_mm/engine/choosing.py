@@ -6,16 +6,18 @@
 __all__ = ['choice_tree', 'choose']
 
 # %% ../../nbs/engine/15_choosing.ipynb #4859b6b0
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from ..components.beams import log_softmax
-from ..components.choices import ChoiceTree, Path, spellings
+from ..components.choices import ChoiceTree, Path, WordBoundaries, spellings, walk
 from ..components.sampling import check_finite
 from ..core.errors import InputError, brief
-from ..core.types import Floats, Ints
-from .answers import Answer, Chance
+from ..core.types import Array, Floats, Ints
+from .answers import Answer, TokenLogprob
 from .decoders import Decoder
 from .engine import Engine
 from .generate import extended, read
@@ -24,7 +26,7 @@ from .trace import Trace
 from ..inputs.tokenizer import Tokenizer
 
 # %% ../../nbs/engine/15_choosing.ipynb #2be09205
-def choice_tree(answer: Answer, tokenizer: Tokenizer) -> ChoiceTree:
+def choice_tree(answer: Answer, tokenizer: Tokenizer, boundaries: WordBoundaries) -> ChoiceTree:
     "The spellings of an answer's choices, if they fit."
     forced = tuple(token for token in answer.forced.get(0, [])[:1] if token not in answer.stop_ids)
     choices, owners = [], dict[Path, str]()
@@ -32,16 +34,15 @@ def choice_tree(answer: Answer, tokenizer: Tokenizer) -> ChoiceTree:
         paths = {forced + path for path in spellings(choice, lambda text: tokenizer.encode(tokenizer.as_text(text)))}
         if not paths or any(owners.setdefault(path, choice) != choice for path in paths):
             raise InputError(f"The tokenizer cannot tell the choice {brief(choice)!r} from the others.")
-        if (longest := max(map(len, paths))) > answer.room:
-            raise InputError(
-                f"The choice {brief(choice)!r} has {longest} tokens, and the context has room for {answer.room}."
-            )
+        room = max(answer.room - 2, 0)  # two more steps show whether a choice runs on
+        if (longest := max(map(len, paths))) > room:
+            raise InputError(f"The choice {brief(choice)!r} has {longest} tokens, and the context has room for {room}.")
         if (fewest := min(map(len, paths))) > answer.max_new_tokens:
             raise InputError(
                 f"The choice {brief(choice)!r} has {fewest} tokens, and max_new_tokens is {answer.max_new_tokens}."
             )
         choices.append(paths)
-    return ChoiceTree(choices)
+    return ChoiceTree(choices, boundaries)
 
 # %% ../../nbs/engine/15_choosing.ipynb #fd79ce95
 def choose(
@@ -49,50 +50,99 @@ def choose(
 ) -> Iterator[None]:
     "As `generate`, for answers that have choices. It yields once, with only the prompts left in the cache."
     for request, (answer, prompt) in enumerate(zip(answers, prompts, strict=True)):
-        assert answer.tree
-        steps, chances = dict[Path, float](), dict[Path, Chance]()
-        for stem, logits in _forks(engine, decoder, request, answer.tree, prompt, trace):
-            check_finite(logits)
-            own, edited = log_softmax(logits), finite(answer.parts.edit_logits(logits, stem)).astype(np.float64)
-            total = edited.max() + np.log(np.exp(edited - edited.max()).sum())
-            for token in answer.tree.following[stem]:
-                steps[(*stem, token)] = 0 if answer.forced.get(len(stem)) == [token] else edited[token] - total
-                chances[(*stem, token)] = Chance.of(token, own, answer.form.top_logprobs)
-        totals, likeliest = answer.tree.weigh(steps)
-        if totals.max() < -1e29:
-            raise InputError("The logits part rules out every one of the choices.")
-        shares, picked = np.exp(totals - totals.max()), answer.sampler(finite(totals.astype(np.float32)))
-        answer.probabilities = dict(zip(answer.form.choices, (shares / shares.sum()).tolist(), strict=True))
-        answer.text, answer.tokens, answer.finish_reason = answer.form.choices[picked], list(likeliest[picked]), "stop"
-        answer.chances = [chances[likeliest[picked][: end + 1]] for end in range(len(answer.tokens))]
-        if (covered := np.exp(totals).sum()) < 0.01:
-            answer.warnings.append(
-                f"The model gives all the choices together a probability of {covered:.1g}, so it would rather say "
-                "something else. Name them in the prompt, and spell them as it does, with its capitals."
-            )
+        with trace.timed("prefill"):
+            states = read(engine, decoder, request, *prompt, trace)
+        first = _logits(engine, states[-1:], trace)[0]
+        _weigh(answer, first, partial(_feed, engine, decoder, request, prompt, trace))
     yield
 
 
-def _forks(
-    engine: Engine, decoder: Decoder, request: int, tree: ChoiceTree, prompt: tuple[Floats, Ints], trace: Trace
+def _feed(
+    engine: Engine, decoder: Decoder, request: int, prompt: tuple[Floats, Ints], trace: Trace, paths: Iterable[Path]
 ) -> Iterator[tuple[Path, Floats]]:
-    "Each start of a spelling, with the logits that follow it."
-
-    def logits(states: Floats) -> Floats:
-        with trace.timed("head"):
-            rows = engine.run_rows("head", states)
-        for row in rows:
-            trace.tap("logits", row[None])
-        return rows
-
-    with trace.timed("prefill"):
-        states = read(engine, decoder, request, *prompt, trace)
-    yield (), logits(states[-1:])[0]
-    for held, branch in tree.walk():
+    "Each start of each of `paths`, after the shorter ones, with the logits that follow it."
+    for held, branch in walk(paths):
         decoder.truncate(len(prompt[0]) + held, request=request)
         stems = [branch[:end] for end in range(held + 1, len(branch) + 1)]
         with trace.timed("decode"):
             targets = stems if engine.parts.cache else [branch]
             fed = [read(engine, decoder, request, *extended(engine, *prompt, target), trace) for target in targets]
-        yield from zip(stems, logits(np.concatenate(fed)[-len(stems) :]), strict=True)
+        yield from zip(stems, _logits(engine, np.concatenate(fed)[-len(stems) :], trace), strict=True)
     decoder.truncate(len(prompt[0]), request=request)
+
+
+def _logits(engine: Engine, states: Floats, trace: Trace) -> Floats:
+    with trace.timed("head"):
+        rows = engine.run_rows("head", states)
+    for row in rows:
+        trace.tap("logits", row[None])
+    check_finite(rows)
+    return rows
+
+# %% ../../nbs/engine/15_choosing.ipynb #6d737ac8
+_RULED_OUT = -1e29  # a log-probability below this comes from a ban
+
+
+def _weigh(answer: Answer, first: Floats, feed: Callable[[Iterable[Path]], Iterator[tuple[Path, Floats]]]) -> None:
+    "Finish `answer`, from the logits that follow its prompt and a function that gives those after some paths."
+    tree = answer.tree
+    assert tree
+    reached: dict[Path, float] = {(): 0.0}  # the log-probability that the answer begins so
+    ends = dict.fromkeys(tree.paths, 1.0)  # the probability that a spelling does not run on
+    joiners: dict[Path, float] = {}  # the probability of a joiner after its spelling
+    logprobs: dict[Path, TokenLogprob] = {}
+
+    for stem, logits in chain([((), first)], feed(tree.paths)):
+        ruled_out = reached[stem] < _RULED_OUT
+        own = log_softmax(logits)
+        edited = own if ruled_out else _edited_logprobs(answer, logits, stem)
+        for token in tree.following.get(stem, ()):
+            reached[(*stem, token)] = reached[stem] + float(edited[token])
+            logprobs[(*stem, token)] = TokenLogprob.of(token, own, answer.form.top_logprobs)
+        if stem in tree.paths and not ruled_out:
+            chances = np.exp(edited)
+            ends[stem] = chances[~tree.boundaries.running_on(stem)].sum()
+            for token in tree.boundaries.joiners(stem):
+                if chances[token] > 1e-3 * ends[stem]:
+                    joiners[(*stem, token)] = chances[token]
+
+    for stem, logits in feed(joiners):
+        if stem in joiners:
+            chances = np.exp(_edited_logprobs(answer, logits, stem))
+            ends[stem[:-1]] -= joiners[stem] * chances[tree.boundaries.running_on(stem[:-1], stem[-1:])].sum()
+
+    totals, likeliest = tree.weigh(reached, ends)
+    if totals.max() < _RULED_OUT:
+        raise InputError("A logits part or the checkpoint's generation config rules out every one of the choices.")
+    shares = np.exp(totals - totals.max())
+    picked = answer.sampler(finite(totals.astype(np.float32)))
+    answer.probabilities = dict(zip(answer.form.choices, (shares / shares.sum()).tolist(), strict=True))
+    answer.text = answer.form.choices[picked]
+    answer.tokens = list(likeliest[picked])
+    answer.logprobs = [logprobs[likeliest[picked][: end + 1]] for end in range(len(answer.tokens))]
+    answer.finish_reason = "stop"
+    begun = max(reached[path] for path in tree.paths)
+    answer.warnings += _doubts(covered=np.exp(totals).sum(), begun=np.exp(begun))
+
+
+def _edited_logprobs(answer: Answer, logits: Floats, stem: Path) -> Array:
+    "The log-probabilities that the token after `stem` would be drawn from, in float64."
+    scores = answer.process(answer.parts.edit_logits(logits, stem), stem)
+    if scores.max() == -np.inf:
+        return finite(scores).astype(np.float64)
+    shifted = finite(scores).astype(np.float64) - scores.max()
+    return np.asarray(shifted - np.log(np.exp(shifted).sum()))
+
+
+def _doubts(covered: float, begun: float) -> list[str]:
+    "A warning if the choices are unlikely. `begun` is the probability of the spelling that most answers begin with."
+    if begun >= 0.01 and covered < begun / 2:
+        advice = "It begins with one of them, and runs on into a longer word or number."
+    elif covered < 0.01:
+        advice = "Name them in the prompt, and spell them as it does, with its capitals."
+    else:
+        return []
+    return [
+        f"The model gives all the choices together a probability of {covered:.1g}, so it would rather say "
+        f"something else. {advice}"
+    ]

@@ -15,10 +15,12 @@ from ..components.positions import position_ids
 from ..core.errors import InputError, check_count
 from ..core.frozen import Frozen
 from ..core.types import Array, Floats, Ints, Json
-from ..engine.answers import Answer, Options
+from ..engine.answers import Answer
 from ..engine.decoders import Decoder
 from ..engine.engine import Engine
 from ..engine.findings import Findings
+from ..engine.generation_config import end_token_ids
+from ..engine.options import Options
 from ..engine.trace import Trace
 from .counterpart import Counterpart
 from .painter import Painter
@@ -208,10 +210,6 @@ class Family(Frozen):
             return self.tokenizer.encode(self.tokenizer.as_text(without_escapes(prompt)), add_special=True), None
         return None
 
-    def prompt_warnings(self, prompt: str) -> list[str]:
-        "What to tell the user about a prompt that `bare_prompt` took."
-        return []
-
     def message(self, role: str, parts: Sequence[str | Media]) -> Json:
         "One turn, as the chat template wants it."
         if not self.vision:
@@ -235,9 +233,17 @@ class Family(Frozen):
 
     # How an answer begins and ends
 
+    def generation_config(self) -> Json:
+        "What the checkpoint says of how text is generated, with all of its end tokens."
+        ends = end_token_ids(self.configs.generation, [self.configs.model, self.text_config()], self.tokenizer)
+        config = self.configs.generation | {"eos_token_id": ends}
+        if self.painter:
+            config.pop("guidance_scale", None)  # it is for drawing
+        return config
+
     def answer(self, ids: list[int], options: Options, context: int, slots: int) -> Answer:
         "The empty answer to a prompt that is fed as `slots` tokens."
-        return Answer.start(ids, options, self.configs.generation, self.text.vocab, context, slots)
+        return Answer.start(ids, options, self.generation_config(), self.text.vocab, context, slots)
 
     def prefilled(self, tokens: int) -> int:
         "How many cache slots a prompt of `tokens` takes."

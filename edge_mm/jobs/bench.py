@@ -57,7 +57,7 @@ def bench(
             "home": str(tool_folder("peers") / "models" / checkpoint.revision),
         }
         setup |= {"side": family.vision.tile, "placeholder": family.placeholder}
-        setup["stop_ids"] = np.ravel(family.configs.generation["eos_token_id"]).tolist()
+        setup["stop_ids"] = family.generation_config()["eos_token_id"]
         convert_for_peers(setup)
         rivals |= {"transformers": {"rival": "transformers"}, "OpenVINO": {"rival": "openvino"}}
         rivals |= {"llama.cpp" + ", flash" * flash: {"rival": "llama_cpp", "flash": flash} for flash in (False, True)}

@@ -18,8 +18,9 @@ from ...components.cross_cache import pad_prompt, prompt_lengths, stack_prompts
 from ...components.positions import position_ids
 from ...core.errors import CheckpointError, InputError, PartError
 from ...core.types import Array, Floats, Ints
-from ...engine.answers import Answer, Options
+from ...engine.answers import Answer
 from ...engine.engine import Engine
+from ...engine.options import Options
 from ...engine.trace import Trace
 from .config import BartConfig
 from ..base import Family, StagePlan, Start
@@ -116,8 +117,8 @@ class Bart(Family):
         raise InputError(f"A {self.name} model takes one prompt at a time: it has no chat and no system text.")
 
     def answer(self, ids: list[int], options: Options, context: int, slots: int) -> Answer:
-        generation = {"max_new_tokens": self.longest_answer} | self.configs.generation
-        answer = Answer.start([self.text.start_id], options, generation, self.text.vocab, context)
+        generation = {"max_new_tokens": self.longest_answer} | self.generation_config()
+        answer = Answer.start([self.text.start_id], options, generation, self.text.vocab, context, encoder_ids=ids)
         answer.forgo_drafts()
         return answer
 
