@@ -1007,6 +1007,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                 'edge_mm/diagnosis/checkup.py')},
             'edge_mm.diagnosis.doctor': { 'edge_mm.diagnosis.doctor._as_recorded': ( 'diagnosis/doctor.html#_as_recorded',
                                                                                      'edge_mm/diagnosis/doctor.py'),
+                                          'edge_mm.diagnosis.doctor._check_same_adapter': ( 'diagnosis/doctor.html#_check_same_adapter',
+                                                                                            'edge_mm/diagnosis/doctor.py'),
                                           'edge_mm.diagnosis.doctor._drawn_here': ( 'diagnosis/doctor.html#_drawn_here',
                                                                                     'edge_mm/diagnosis/doctor.py'),
                                           'edge_mm.diagnosis.doctor._recorded_ids': ( 'diagnosis/doctor.html#_recorded_ids',

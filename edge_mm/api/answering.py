@@ -261,7 +261,16 @@ def _findings(family: Family, request: Request, tokens: list[int]) -> tuple[Find
     if request.task:
         return family.findings(request.task, family.answer_text(tokens), stills[0][0]), []
     found = family.vision.findings(family.tokenizer.decode(tokens, keep_special=True), *stills[-1])
-    return found, ["There are several pictures, and the boxes are placed on the last."] * bool(found and stills[1:])
+    if not found or len(stills) == 1:
+        return found, []
+    newest = [picture for picture in request.pictures[request.earlier or 0 :] if isinstance(picture.unread, Still)]
+    sizes = {(still.size, layout.size) for still, layout in (stills[-len(newest) :] if newest else stills)}
+    if len(sizes) > 1:
+        return None, [
+            "There are several pictures of different sizes, and the answer does not say which its boxes are in. "
+            "Ask about one at a time."
+        ]
+    return found, ["There are several pictures, and the boxes are placed on the last."]
 
 
 def _content(still: Still) -> bytes:

@@ -7,6 +7,7 @@ __all__ = ['Chat']
 
 # %% ../../nbs/api/03_chat.ipynb #205d3141
 from collections.abc import Generator
+from dataclasses import replace
 from typing import Unpack
 
 from .answering import Run
@@ -97,6 +98,7 @@ class Chat:
         if self._given:
             self._messages, self._pictures = prompter.history(self._given, detail, max_pixels)
         request = prompter.conversation([*self._messages, message], self._pictures + new)
+        request = replace(request, earlier=len(self._pictures))
         run = self._latest = Run(prompter, [request], options, tap)
 
         def check_latest() -> None:

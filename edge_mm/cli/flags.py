@@ -27,7 +27,10 @@ from ..porting.recipe import ByStage
 # %% ../../nbs/cli/02_flags.ipynb #522ec30c
 Source = Annotated[str, Option("--model", "-m", help="A hub name, a checkpoint folder or a bundle folder.")]
 Revision = Annotated[str | None, Option(help="A branch, tag or commit on the hub.")]
-Adapter = Annotated[str | None, Option(help="A PEFT LoRA adapter to merge: a folder or a hub name.")]
+Adapter = Annotated[
+    str | None,
+    Option(help="A PEFT LoRA adapter to merge: a folder or a hub name; or none, to leave out the source's own."),
+]
 Precision = Annotated[
     str | None,
     Option(help="int8 (the default), fp32 or int4; fp16 or bf16, emulated; or by stage: vision=fp32,head=int8."),

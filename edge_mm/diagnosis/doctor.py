@@ -34,6 +34,8 @@ from ..engine.bundle import Bundle, check_replaceable, is_bundle
 from ..engine.recording import Recorder
 from ..families.base import Family
 from ..families.registry import DEFAULT_MODEL
+from ..inputs.checkpoints import NO_ADAPTER, Checkpoint
+from ..lab.reference import without_adapter
 from ..porting.recipe import PRECISIONS, ByStage, Recipe, by_stage, stage_names
 
 # %% ../../nbs/diagnosis/08_doctor.ipynb #d8c0875a
@@ -77,8 +79,8 @@ def doctor(
     original = reference or (bundle.manifest.source["name"] if bundle else source)
     if bundle and not reference and "/" not in str(original):
         raise InputError(f"{source} was exported from a folder called {original}. Name that with reference=.")
-    if bundle and "adapter" in bundle.manifest.source and adapter is None:
-        raise InputError(f"{source} has {bundle.manifest.source['adapter']} merged in. Name that with adapter=.")
+    if bundle and not reference and adapter is None and "adapter" not in bundle.manifest.source:
+        adapter = NO_ADAPTER  # it was made without one, whatever its source holds
     if check_flag("repair", repair) and (recorded or original is not source or backend is not None):
         raise InputError("A repair starts from a checkpoint and a precision, with no recording, bundle or backend.")
     if out is not None:
@@ -90,6 +92,8 @@ def doctor(
     if detail is None:
         detail = "low" if recorded else "auto"  # a script that records no detail is taken to feed one tile
     checkpoint, family = checkpoint_and_family(original, None, adapter, image_size)
+    if bundle and adapter is None:
+        _check_same_adapter(bundle, checkpoint)
     open_checkpoint = partial(
         load, original, adapter=adapter, image_size=image_size, threads=threads, backend=WITH_LENSES
     )
@@ -142,10 +146,10 @@ def doctor(
             patient.engine.close()  # to make room for transformers
 
         try:
-            location = checkpoint.name if checkpoint.on_hub else str(checkpoint.configs.folder)
-            theirs = transformers_stages(
-                location, patient.family, prompt, request, system, exam.tokens, exam.expected, patient.modules
-            )
+            with without_adapter(checkpoint) as location:
+                theirs = transformers_stages(
+                    location, patient.family, prompt, request, system, exam.tokens, exam.expected, patient.modules
+                )
             exam.ids = theirs.pop("prompt_ids")[0]
             exam.expected |= theirs
             exam.source = (
@@ -184,6 +188,15 @@ def _as_recorded(prompter: Prompter, images: Pictures, recorded: Recorder) -> Pi
     with suppress(InputError):  # the check of the prompt's ids will then name the fault
         return prompter.from_ids(_recorded_ids(recorded), pictures).pictures
     return pictures
+
+
+def _check_same_adapter(bundle: Bundle, reference: Checkpoint) -> None:
+    "Refuse a reference whose own adapter, or lack of one, is not the bundle's."
+    source, own = bundle.manifest.source, reference.adapter
+    if "adapter" in source and (own is None or own.revision != source["adapter_revision"]):
+        raise InputError(f"{bundle.folder} has {source['adapter']} merged in. Name that with adapter=.")
+    if "adapter" not in source and own is not None:
+        raise InputError(f'{bundle.folder} was exported without the adapter {own.name}. Give adapter="none".')
 
 
 def _drawn_here(port: Model, sound: Model, prompt: Prompt, steps: int) -> Report:

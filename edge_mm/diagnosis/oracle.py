@@ -66,11 +66,11 @@ def transformers_stages(
     torch = require("torch", "lab")
     if not family.reference:
         raise EdgeMMError("it is not used for this model or layout")
-    if family.options.adapter:
-        raise EdgeMMError("an adapter is merged in")
     if family.packing:
         raise EdgeMMError(f"it does not read {family.packing} by itself")
     reference = Reference(source, processor=family.reference.processor(source))
+    if family.options.adapter:
+        reference.add_adapter(family.options.adapter)
     inputs, seen = _inputs(reference, family, prompt, request, system), dict[str, list[Array]]()
     ids = inputs["input_ids"]
     found = {"prompt_ids": [ids[0].numpy()]}

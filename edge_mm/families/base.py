@@ -243,7 +243,10 @@ class Family(Frozen):
 
     def answer(self, ids: list[int], options: Options, context: int, slots: int) -> Answer:
         "The empty answer to a prompt that is fed as `slots` tokens."
-        return Answer.start(ids, options, self.generation_config(), self.text.vocab, context, slots)
+        generation = self.generation_config()
+        if self.tokenizer.answer_tags:  # a page of markup is long, and of little use without its closing tags
+            generation = {"max_new_tokens": context} | generation
+        return Answer.start(ids, options, generation, self.text.vocab, context, slots)
 
     def prefilled(self, tokens: int) -> int:
         "How many cache slots a prompt of `tokens` takes."

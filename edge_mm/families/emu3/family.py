@@ -216,6 +216,7 @@ class Emu3(Family):
 
     def __init__(self, configs: Configs) -> None:
         super().__init__(configs)
+        self.tokenizer.reserved = r"<\|(visual token \d+|image \w+|extra_\d+)\|>"
         self.codes = Codes(configs, self.tokenizer, self.text.vocab)
         self.vision = Emu3Vision(configs, self.tokenizer, self.codes)
         self.painter = Emu3Painter(configs, self.tokenizer, self.codes, self.text.max_positions)

@@ -150,6 +150,7 @@ class InternVL(Family):
         self.original = OriginalConfigs(configs.files) if configs.model["model_type"] == "internvl_chat" else None
         super().__init__(self.original or configs)
         self.configs.model.setdefault("tie_word_embeddings", True)
+        self.tokenizer.reserved = rf"</?img>|{MARKER}|<\|(im_start|im_end|system|user|assistant|end)\|>"
         self.tokenizer.markup = ("<ref>", "</ref>", "<box>", "</box>")  # the makers' grounding prompts have them
         self.vision = InternVision(self.configs, self.tokenizer)
         self.video = InternVideo(self.vision)

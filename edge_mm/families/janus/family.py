@@ -144,6 +144,7 @@ class Janus(Family):
         self.original = configs.model.get("model_type") == "multi_modality"
         super().__init__(OriginalConfigs(configs.files) if self.original else configs)
         self.configs.model.setdefault("tie_word_embeddings", True)
+        self.tokenizer.reserved = "<(begin|end)_of_image>"
         self.vision = JanusVision(self.configs, self.tokenizer)
         self.painter = JanusPainter(self.configs, self.tokenizer, self.vision.grid, self._request)
         self.reference = None if self.original else Counterpart()

@@ -6,6 +6,7 @@
 __all__ = ['QwenCounterpart', 'QwenFamily', 'QwenVL']
 
 # %% ../../../nbs/families/qwen_vl/01_family.ipynb #66f23730
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
@@ -75,6 +76,7 @@ class QwenFamily(Family):
         except InputError as error:
             raise CheckpointError(f"The checkpoint is not supported: {error}") from error
         self.video = self.video_class(self.vision)
+        self.tokenizer.reserved = "|".join(map(re.escape, [*self.around, self.vision.marker, self.video.marker]))
         self.tokenizer.markup = {
             f"<|{tag}_{end}|>" for tag in ("object_ref", "box", "quad") for end in ("start", "end")
         }

@@ -64,6 +64,8 @@ class SmolVision(Vision):
         return self._tiled(*(tile_grid(self._scaled(size), self.tile) if splits else (1, 1)))
 
     def auto_layout(self, size: tuple[int, int]) -> Layout:
+        if self.tokenizer.answer_tags:  # granite-docling invents lines on a page that is not enlarged as in training
+            return self.layout(size, "high")
         return self._tiled(*filled_grid(size, self.tile, self.layout(size, "high").grid))
 
     def layout_within(self, size: tuple[int, int], detail: str, max_pixels: int) -> Layout:
@@ -126,6 +128,7 @@ class SmolVLM(Family):
 
     def __init__(self, configs: Configs) -> None:
         super().__init__(configs)
+        self.tokenizer.reserved = rf"{_AROUND}|<end_of_utterance>|<global-img>|<row_\d+_col_\d+>"
         self.vision = SmolVision(configs, self.tokenizer)
         if configs.model["model_type"] == "smolvlm":
             self.video = SmolVideo(self.vision)
