@@ -25,8 +25,9 @@ READER, PAINTER = DATA / "format-1/checkpoint", DATA / "mini-janus"
 BITS = [*"aZ09 \t\r\n'.-<>é\u0301²猫я😀", "'LL", " the", "   ", "1234", "<image>", "</s>", "<|im_end|>", "<loc_7>"]
 
 
-def answer(model: edge_mm.Model, photo: str = "chelsea.png") -> list[int]:
-    return model.ask("What is this?", images=DATA / "photos" / photo, min_new_tokens=12, max_new_tokens=12).tokens
+def answer(model: edge_mm.Model, photo: str = "chelsea.png", detail: str = "low") -> list[int]:
+    path = DATA / "photos" / photo
+    return model.ask("What is this?", images=path, detail=detail, min_new_tokens=12, max_new_tokens=12).tokens
 
 
 def results(folder: Path) -> dict[str, object]:
@@ -35,6 +36,7 @@ def results(folder: Path) -> dict[str, object]:
     found: dict[str, object] = {
         "the answer from its own export": answer(reader),
         "the answer about another photo": answer(reader, "coffee.png"),
+        "the answer at automatic detail": answer(reader, detail="auto"),
         "the answer from the pinned install's bundle": answer(edge_mm.load(folder / "fp32")),
         "the answer from the pinned install's int8 bundle": answer(edge_mm.load(folder / "int8")),
         "the drawing": painter.draw("a red circle", seed=0).codes[0].tolist(),
