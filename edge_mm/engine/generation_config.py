@@ -207,7 +207,7 @@ def _defaults(checkpoint: Json, given: Json) -> Json:
     defaults = {name: value for name, value in checkpoint.items() if name not in left_out}
     if given.get("temperature"):
         defaults |= sampling_filters(checkpoint)
-    if checkpoint.get("force_bos_token_to_be_generated"):  # the spelling of early BART configs
+    if checkpoint.get("force_bos_token_to_be_generated"):  # the spelling of early configs
         defaults.setdefault("forced_bos_token_id", checkpoint.get("bos_token_id", []))
     return defaults
 
