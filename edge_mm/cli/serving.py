@@ -26,7 +26,10 @@ def serve(
     port: Annotated[int, Option(help="0 takes any that is free.")] = 8000,
     api_key: Annotated[str | None, Option(help="The key that clients must send. Better: set EDGE_MM_API_KEY.")] = None,
     name: Annotated[str | None, Option(help="What clients call the model; by default, its checkpoint's name.")] = None,
-    queue: Annotated[int, Option(help="How many requests may wait while one runs.")] = 16,
+    queue: Annotated[int, Option(help="How many requests may run or wait besides the first.")] = 256,
+    queue_bytes: Annotated[int, Option(help="The most bytes in the bodies of all requests together.")] = 500_000_000,
+    allow_host: Annotated[list[str] | None, Option(help="With no key, a host name to answer to. Repeat it.")] = None,
+    detail: flags.Detail = "auto",
     precision: flags.Precision = None,
     backend: flags.Backend = None,
     context: flags.Context = None,
@@ -40,18 +43,26 @@ def serve(
     image_size: flags.ImageSize = None,
 ) -> None:
     "Answer and draw over HTTP, in OpenAI's format."
-    for module in ("starlette", "uvicorn"):
+    for module in ("starlette", "uvicorn", "pydantic", "prometheus_client"):
         require(module, "serve")
     from edge_mm.server.listening import Listener
 
     key = os.environ.get("EDGE_MM_API_KEY") if api_key is None else api_key
-    listener = Listener(host, port, api_key=key and key.strip(), queue=queue)
+    listener = Listener(
+        host,
+        port,
+        api_key=key and key.strip(),
+        allowed_hosts=allow_host or (),
+        queue=queue,
+        queue_bytes=queue_bytes,
+        detail=detail,
+    )
     with closing(listener), load_from(locals()) as loaded, suppress(KeyboardInterrupt):
         name = name or loaded.engine.bundle.manifest.source["name"]
         if key is None and not listener.guard.local:
             note(f"Warning: anyone who can reach {host} can use this model. Set EDGE_MM_API_KEY to require a key.")
         logging.basicConfig(format="%(asctime)s %(message)s")
-        logging.getLogger("uvicorn.access").setLevel(logging.INFO)
+        logging.getLogger("edge_mm.server").setLevel(logging.INFO)
         note(f"Serving {name}. Press Ctrl-C to stop.")
         print(listener.url, flush=True)
         listener.serve(loaded, name)

@@ -26,8 +26,8 @@ LIMITS = {
     "bytes in a request": 25_000_000,
     "seconds to send a request": 60,
     "parts in a request's messages": 4_096,
-    "pictures in a request": 16,
     "pixels in a request's pictures": 64_000_000,
+    "pictures in a request to draw": 16,
 }
 
 

@@ -1,6 +1,13 @@
 """What the checks of the server share: a real one on a free loopback port, and OpenAI's client."""
 
 import base64
+import http.client
+import json
+import logging
+import os
+import shutil
+import subprocess
+import sys
 import threading
 import time
 from contextlib import contextmanager
@@ -8,11 +15,23 @@ from pathlib import Path
 
 import httpx2
 import openai
+from prometheus_client.parser import text_string_to_metric_families
 
+from edge_mm.lab.tiny import scratch_folder, tiny_checkpoint
 from edge_mm.server.listening import Listener
 
 PHOTOS = Path(__file__).absolute().parents[2] / "data" / "photos"
 PATIENCE = 300  # seconds; nothing here is timed
+
+
+def endless_checkpoint():
+    "A small random Llama that ends no answer by itself."
+    folder = scratch_folder() / "endless"
+    shutil.copytree(tiny_checkpoint("llama", max_position_embeddings=100_000), folder)
+    path = folder / "generation_config.json"
+    stated = json.loads(path.read_text())
+    path.write_text(json.dumps(stated | {"suppress_tokens": [stated["eos_token_id"]]}))
+    return folder
 
 
 def client_for(url, api_key="unused"):
@@ -31,6 +50,57 @@ def served(model, **options):
 def raw(client, method, path, **options):
     "A request that OpenAI's client would not send."
     return httpx2.request(method, client.base_url.join(path), timeout=PATIENCE, trust_env=False, **options)
+
+
+def sent(client, route, **body):
+    "A connection that has sent a request, and has read nothing."
+    connection = http.client.HTTPConnection(client.base_url.host, client.base_url.port, timeout=PATIENCE)
+    connection.request("POST", f"/v1/{route}", json.dumps(body), {"Content-Type": "application/json"})
+    return connection
+
+
+def begun(client, length, start=b""):
+    "A connection that has sent the headers of a request with a body of `length` bytes, and only the `start` of that."
+    connection = http.client.HTTPConnection(client.base_url.host, client.base_url.port, timeout=PATIENCE)
+    headers = {"Content-Type": "application/json", "Content-Length": length}
+    connection.request("POST", "/v1/chat/completions", start, headers)
+    return connection
+
+
+@contextmanager
+def command(*flags, stderr=subprocess.PIPE, **environment):
+    "`edge-mm serve` in a process of its own, and its URL."
+    line = [sys.executable, "-c", "from edge_mm.cli.main import main; main()", "serve", "--port", "0", *map(str, flags)]
+    with subprocess.Popen(
+        line, env=os.environ | environment, stdout=subprocess.PIPE, stderr=stderr, text=True
+    ) as process:
+        try:
+            yield process, process.stdout.readline().strip()
+        finally:
+            process.kill()
+
+
+def metric(client, name, **labels):
+    "The sum of the samples of /metrics that have this name and these labels."
+    families = text_string_to_metric_families(raw(client, "GET", "/metrics").text)
+    samples = [sample for family in families for sample in family.samples if sample.name == name]
+    return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+
+@contextmanager
+def logged():
+    "A list that gets the server's log lines."
+    lines = []
+    handler = logging.Handler()
+    handler.emit = lambda record: lines.append(record.getMessage())
+    logger = logging.getLogger("edge_mm.server")
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield lines
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
 
 
 def data_url(content):
@@ -73,7 +143,7 @@ def until_holding(client, count):
 
 
 class Gate:
-    "A logits or guide part that counts steps, and holds the model at the step `at` until it is opened."
+    "A logits or guide part that counts steps, and holds the model from the step `at` until it is opened."
 
     def __init__(self):
         self.opened = threading.Event()
@@ -85,6 +155,6 @@ class Gate:
 
     def __call__(self, row, *rest):
         self.steps += 1
-        if self.steps == self.at:
+        if self.at is not None and self.steps >= self.at:
             assert self.opened.wait(PATIENCE)
         return row
