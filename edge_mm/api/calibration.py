@@ -18,9 +18,10 @@ from .prompts import Picture, Prompter
 from ..backends.lens import Lens
 from ..backends.ort import OnnxRuntime
 from ..core.types import Json
+from ..engine.decoders import Feed
 from ..engine.engine import open_engine
-from ..engine.generate import extended
 from ..engine.shapes import ShapeGroups
+from ..engine.strategies import DecoderInput
 from ..engine.trace import Trace
 from ..families.base import Family
 from ..inputs.checkpoints import Checkpoint
@@ -98,8 +99,9 @@ def with_moments(
             embeddings, positions = prompter.embed(
                 prompter.request(reply.prompt_tokens, image, None, None, "low"), trace
             )
-            embeddings, positions = extended(model.engine, embeddings, positions, reply.tokens[:-1])
-            model.engine.decoder().step(embeddings[None], positions[:, None], trace)
+            embeddings, positions = DecoderInput(embeddings, positions).extended(model.engine, reply.tokens[:-1])
+            decoder = model.engine.decoder()
+            decoder.forward(Feed([decoder.cache.allocate()], embeddings[None], positions[:, None], logits=0), trace)
     return replace(recipe, moments=lens.moments or {})
 
 

@@ -6,18 +6,22 @@
 __all__ = ['Chat']
 
 # %% ../../nbs/api/03_chat.ipynb #205d3141
-from collections.abc import Generator
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Unpack
 
-from .answering import Run
+from .answering import Generation
 from .messages import Message, Messages, Shown, read_messages, with_system
-from .prompts import Picture, Pictures, Prompter, Videos, shared_start, with_pages
+from .prompts import Picture, Pictures, Prompter, Videos, with_pages
+from .streaming import Streaming
 from ..core.errors import InputError
 from ..core.types import Json
-from ..engine.answers import Options
+from ..engine.options import Options
+from ..engine.prefix_cache import Pin, Reuse
 from ..engine.replies import Reply, Stream
-from ..engine.trace import Tap
+from ..engine.scheduler import Scheduler
+from ..engine.trace import Tap, Trace
 from ..families.vision import Media
 from ..inputs.pictures import Still, unwrapped
 
@@ -34,18 +38,24 @@ def _detached(part: str | Shown) -> str | Shown:
 class Chat:
     "A conversation with a model. Make one with `Model.chat`."
 
-    def __init__(self, prompter: Prompter, system: str | None, messages: Messages | None = None) -> None:
+    def __init__(
+        self,
+        prompter: Prompter,
+        scheduler: Callable[[], Scheduler],
+        reuse: Callable[[Tap | None], Reuse],
+        system: str | None,
+        messages: Messages | None = None,
+    ) -> None:
         prompter.message("user", "")  # a family that has no chat says so now
-        self._prompter = prompter
+        self._prompter, self._scheduler, self._reuse = prompter, scheduler, reuse
         self._messages, self._pictures = prompter.opening(system), list[Picture]()
         self._given: list[Message] = []  # they are laid out at the first turn, with that turn's detail
         if messages is not None:
             for given in with_pages(with_system(read_messages(messages), system)):
                 self._given.append(Message(given.role, [_detached(part) for part in given.parts]))
             prompter.history(self._given, "auto")  # what cannot be read is refused now
-        self._decoder = prompter.engine.decoder()
-        self._cached: list[int] = []  # the ids that the decoder can be trusted to hold
-        self._latest: Run | None = None
+        self._pin = None if prompter.engine.parts.prompt else Pin()  # a part may change any of the earlier tokens
+        self._streaming: Streaming | None = None  # a turn that has not ended
         self._history: list[tuple[str, Reply]] = []
 
     @property
@@ -65,8 +75,10 @@ class Chat:
         **options: Unpack[Options],
     ) -> Reply:
         "Take a turn. The arguments are those of `Model.ask`."
-        run, steps = self._turn(prompt, images, videos, detail, max_pixels, tap, options)
-        return run.finish(steps)[0]
+        message, generation = self._turn(prompt, images, videos, detail, max_pixels, tap, options)
+        reply = generation.run(self._scheduler())
+        self._keep(prompt, message, generation, reply)
+        return reply
 
     def stream(
         self,
@@ -80,8 +92,9 @@ class Chat:
         **options: Unpack[Options],
     ) -> Stream:
         "Take a turn, piece by piece."
-        run, steps = self._turn(prompt, images, videos, detail, max_pixels, tap, options)
-        return run.stream(steps)
+        message, generation = self._turn(prompt, images, videos, detail, max_pixels, tap, options)
+        self._streaming = Streaming(generation, self._scheduler(), partial(self._keep, prompt, message, generation))
+        return self._streaming.stream()
 
     def _turn(
         self,
@@ -92,47 +105,25 @@ class Chat:
         max_pixels: int | None,
         tap: Tap | None,
         options: Options,
-    ) -> tuple[Run, Generator[None, None, None]]:
+    ) -> tuple[Json, Generation]:
         prompter = self._prompter
         message, new = prompter.turn(prompt, prompter.pictures(images, videos, detail, max_pixels))
         if self._given:
             self._messages, self._pictures = prompter.history(self._given, detail, max_pixels)
         request = prompter.conversation([*self._messages, message], self._pictures + new)
         request = replace(request, earlier=len(self._pictures))
-        run = self._latest = Run(prompter, [request], options, tap)
+        generation = Generation(prompter, request, options, Trace(tap), reuse=replace(self._reuse(tap), pin=self._pin))
+        if self._streaming:
+            self._streaming.drop(InputError("This stream was dropped when the chat's next turn began."))
+            self._streaming = None
+        return message, generation
 
-        def check_latest() -> None:
-            if self._latest is not run:
-                raise InputError("This stream was dropped when the chat's next turn began.")
-
-        def steps() -> Generator[None, None, None]:
-            check_latest()
-            shared = shared_start(self._cached, request.ids[:-1])  # the last token is always fed, for its logits
-            shared = 0 if prompter.engine.parts.prompt else shared  # a part may change any of the earlier tokens
-            self._cached = request.ids[:shared]
-            if len(self._decoder.lengths) > 1:
-                self._decoder.reorder([0])
-            self._decoder.truncate(shared)
-            try:
-                for _ in run.steps(self._decoder):
-                    if run.answers[0].finish_reason:
-                        break
-                    yield
-                    check_latest()
-            finally:  # also reached when the stream is closed
-                if run.answers[0].finish_reason and self._latest is run:
-                    self._keep(prompt, message, run)
-            yield
-
-        return run, steps()
-
-    def _keep(self, prompt: str, message: Json, run: Run) -> None:
+    def _keep(self, prompt: str, message: Json, generation: Generation, reply: Reply) -> None:
         "Make a finished turn part of the conversation."
-        (reply,), (request,), (answer,) = run.replies(), run.requests, run.answers
-        sure = [] if answer.search else reply.tokens  # the first row need not hold the winning beam
-        self._cached = (request.ids + sure)[: self._decoder.lengths[0]]
-        tokenizer = self._prompter.family.tokenizer
-        said = tokenizer.decode(tokenizer.encode(reply.text)).strip() if answer.form.keep_special else reply.text
+        self._streaming = None
+        request, tokenizer, said = generation.request, self._prompter.family.tokenizer, reply.text
+        if generation.answer.form.keep_special:
+            said = tokenizer.decode(tokenizer.encode(said)).strip()
         self._messages = [*self._messages, message, self._prompter.message("assistant", said)]
         self._pictures, self._given = request.pictures, []
         self._history.append((prompt, reply))

@@ -28,6 +28,7 @@ from ..core.errors import BackendError, InputError, check_choice, check_count, c
 from ..core.files import path_of
 from ..core.types import Array
 from ..engine.bundle import Bundle, check_replaceable
+from ..engine.decoders import Feed
 from ..engine.engine import Engine, open_engine
 from ..engine.shapes import ShapeGroups
 from ..engine.trace import Trace
@@ -163,7 +164,8 @@ def _exercise_painter(painter: Painter, engine: Engine, seed: int, *, paints: bo
     grammar, rows = painter.draw_plan("A picture", None, None).grammar, engine.groups.batch
     codes = np.random.default_rng(seed).integers(len(grammar.visual), size=(grammar.rows, grammar.columns))
     embeddings = painter.embed_image_tokens(engine, [grammar.visual[code] for code in codes.flat[:rows]])
-    states = engine.decoder(rows).step(embeddings[:, None], np.zeros((1, rows, 1), np.int64), Trace())
-    engine.run_rows("image_head", states[:, 0])
+    decoder = engine.decoder()
+    slots = [decoder.cache.allocate() for _ in range(rows)]
+    decoder.forward(Feed(slots, embeddings[:, None], np.zeros((1, rows, 1), np.int64), head="image_head"), Trace())
     if paints:
         painter.paint(engine, codes, Trace())

@@ -7,30 +7,31 @@ __all__ = ['Model']
 
 # %% ../../nbs/api/04_model.ipynb #2d0698e1
 import os
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from typing import Self, Unpack
 
 import numpy as np
 
-from .answering import Run, recorded, score
+from .answering import Generation, recorded, run_all, score
 from .chat import Chat
 from .drawings import Drawing
 from .messages import Messages
-from .painting import DrawRun, Preview, Size, recorded_drawing, sizes_for
-from .prompts import Picture, Pictures, Prompt, Prompter, Videos, picture_tokens
+from .painting import DrawRequest, Preview, Size, recorded_drawing, sizes_for
+from .prompts import Picture, Pictures, Prompt, Prompter, Request, Videos, picture_tokens
+from .streaming import Streaming
 from ..backends.fast import Fast
 from ..core.errors import InputError, PartError, check_count, check_flag
-from ..core.progress import progress
 from ..core.types import Array, Floats, Json
-from ..engine.answers import Options
-from ..engine.beginnings import Beginnings, Resumable
-from ..engine.decoders import StaticDecoder
 from ..engine.engine import Engine
+from ..engine.options import Options
 from ..engine.parts import Part
+from ..engine.prefix_cache import PrefixCache, Reuse
 from ..engine.recording import check_recording_path
 from ..engine.replies import Reply, Stream
+from ..engine.scheduler import Scheduler
 from ..engine.trace import Tap, Trace
 from ..families.base import Family
 from ..inputs.pictures import PictureLike
@@ -45,7 +46,22 @@ class Model:
         self.family, self.engine = family, engine
         self.origin = origin or {}  # the arguments of `load`, for a worker that has to load it again
         self._prompter, self._owns_graphs = Prompter(family, engine), True
-        self._beginnings = Beginnings()
+        self._prefix_cache = PrefixCache()
+        self._scheduler = Scheduler(engine.decoder())  # a decoder that cannot honour a part says so now
+
+    @property
+    def scheduler(self) -> Scheduler:
+        "What runs this model's requests. A part or a tap that asks its own model gets a separate one."
+        return Scheduler(self.engine.decoder()) if self._scheduler.is_stepping_here else self._scheduler
+
+    @property
+    def cache_bytes(self) -> int:
+        "The most memory that the caches of running requests may take together. Further requests wait. It can be set."
+        return self._scheduler.memory_limit
+
+    @cache_bytes.setter
+    def cache_bytes(self, limit: int) -> None:
+        self._scheduler.memory_limit = check_count("cache_bytes", limit)
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -54,30 +70,31 @@ class Model:
 
     @property
     def reuse_bytes(self) -> int:
-        "The most memory that repeated beginnings take, for this model and its variants. It can be set, also to 0."
-        return 0 if self._obstacle else self._beginnings.limit
+        "The most memory that the prefix cache takes, for this model and its variants. It can be set, also to 0."
+        return 0 if self._why_no_prefixes else self._prefix_cache.limit
 
     @reuse_bytes.setter
     def reuse_bytes(self, limit: int) -> None:
-        self._beginnings.shrink(check_count("reuse_bytes", limit, 0))
+        self._prefix_cache.shrink(check_count("reuse_bytes", limit, 0))
 
-    def _reusing(self, reuse: bool | None, tap: Tap | None) -> Beginnings | None:
-        "The beginnings that a request may take from and add to."
-        if not (tap is None if reuse is None else check_flag("reuse", reuse)):
-            return None
-        if self._obstacle and reuse:
-            raise InputError(f"reuse=True cannot be honoured: {self._obstacle}.")
-        return None if self._obstacle else self._beginnings
+    def _reuse(self, reuse: bool | None, tap: Tap | None) -> Reuse:
+        "What a request may take from the prefix cache, and add to it."
+        is_wanted = tap is None if reuse is None else check_flag("reuse", reuse)
+        if not is_wanted:
+            return Reuse()
+        if not self._why_no_prefixes:
+            return Reuse(prefixes=self._prefix_cache, features=self._prefix_cache)
+        if reuse:
+            raise InputError(f"reuse=True cannot be honoured: {self._why_no_prefixes}.")
+        return Reuse(features=self._prefix_cache)
 
-    @cached_property
-    def _obstacle(self) -> str:
-        "Why no beginning can be reused, if so."
-        if self.engine.parts.describe().keys() & {"prompt", "mask", "cache"}:
+    @property
+    def _why_no_prefixes(self) -> str:
+        parts = self.engine.parts
+        if parts.prompt or parts.mask or parts.cache:
             return "a prompt, mask or cache part has to see every token"
         if self.family.prompt_lengths():
             return "an encoder reads each prompt as a whole"
-        if not isinstance(self.engine.decoder(), StaticDecoder | Resumable):
-            return "this runtime keeps its cache to itself"
         return ""
 
     @property
@@ -99,8 +116,9 @@ class Model:
             raise PartError(f"{self.engine.bundle.manifest.source['name']} does not draw, so it takes no guide part.")
         parts = self.engine.parts.adding(prompt=prompt, mask=mask, cache=cache, logits=logits, guide=guide)
         variant = Model(self.family, replace(self.engine, parts=parts), self.origin)
-        variant._owns_graphs, variant._beginnings = False, self._beginnings
-        variant.engine.decoder()  # a decoder that cannot honour a part says so now
+        variant._owns_graphs = False
+        variant._prefix_cache = self._prefix_cache
+        variant.cache_bytes = self.cache_bytes
         return variant
 
     def ask(
@@ -121,10 +139,12 @@ class Model:
         if record is not None:
             if reuse:
                 raise InputError("A recording has every token of its prompt, so it takes no reuse.")
-            return recorded(self._prompter, prompt, images, videos, system, detail, tap, options, record, max_pixels)
+            return recorded(
+                self._prompter, self.scheduler, prompt, images, videos, system, detail, tap, options, record, max_pixels
+            )
         request = self._prompter.request(prompt, images, videos, system, detail, max_pixels)
-        run = Run(self._prompter, [request], options, tap, beginnings=self._reusing(reuse, tap))
-        return run.finish(run.steps())[0]
+        generation = Generation(self._prompter, request, options, Trace(tap), reuse=self._reuse(reuse, tap))
+        return generation.run(self.scheduler)
 
     def stream(
         self,
@@ -141,12 +161,12 @@ class Model:
     ) -> Stream:
         "Answer one prompt, piece by piece."
         request = self._prompter.request(prompt, images, videos, system, detail, max_pixels)
-        run = Run(self._prompter, [request], options, tap, beginnings=self._reusing(reuse, tap))
-        return run.stream(run.steps())
+        generation = Generation(self._prompter, request, options, Trace(tap), reuse=self._reuse(reuse, tap))
+        return Streaming(generation, self.scheduler).stream()
 
     def chat(self, *, system: str | None = None, messages: Messages | None = None) -> Chat:
         "Start a conversation, or go on from `messages`."
-        return Chat(self._prompter, system, messages)
+        return Chat(self._prompter, lambda: self.scheduler, partial(self._reuse, None), system, messages)
 
     def ask_batch(
         self,
@@ -169,22 +189,16 @@ class Model:
         for name, given in (("images", images), ("videos", videos)):
             if not isinstance(given, list | tuple) or len(given) != len(prompts):
                 raise InputError(f"{name} must be a list with an entry for each of the {len(prompts)} prompts.")
-        requests = []
+        requests: deque[Request] = deque()
         for index, (prompt, pictures, clips) in enumerate(zip(prompts, images, videos, strict=True)):
             try:
                 requests.append(self._prompter.request(prompt, pictures, clips, system, detail, max_pixels))
             except InputError as error:
                 raise InputError(f"prompts[{index}]: {error}") from error
-        size, replies, beginnings = self.engine.groups.batch, [], self._reusing(reuse, tap)
-        with progress("Prompts", len(requests), "prompt", show=len(requests) > size) as bar:
-            while requests:
-                run, requests = (
-                    Run(self._prompter, requests[:size], options, tap, beginnings=beginnings),
-                    requests[size:],
-                )
-                replies += run.finish(run.steps())
-                bar.update(len(run.requests))
-        return replies
+        trace, reusing = Trace(tap), self._reuse(reuse, tap)
+        generations = (Generation(self._prompter, requests.popleft(), options, trace, reuse=reusing) for _ in prompts)
+        replies = run_all(self.scheduler, generations, len(prompts))
+        return [replace(reply, timings=dict(trace.timings)) for reply in replies]
 
     def logits(
         self,
@@ -205,7 +219,7 @@ class Model:
         request = self._prompter.request(prompt, images, videos, system, detail, max_pixels)
         if not (forced := self._prompter.ids("tokens", tokens)):
             return np.zeros((0, self.family.text.vocab), np.float32)
-        return score(self._prompter, request, forced, tap)
+        return score(self._prompter, self.scheduler, request, forced, tap)
 
     def draw(
         self,
@@ -225,7 +239,9 @@ class Model:
     ) -> Drawing:
         "Draw `n` pictures of `prompt`, with a model that can."
         sampling = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
-        run = DrawRun(self._prompter, prompt, negative, sizes_for(n, size), guidance, seed, sampling)
+        run = DrawRequest(
+            self._prompter, self.scheduler, prompt, negative, sizes_for(n, size), guidance, seed, sampling
+        )
         if record is None:
             return run.finish(preview, tap)
         check_recording_path(record)
@@ -259,7 +275,7 @@ class Model:
         "Release the graphs. A model is also a context manager. Closing a variant leaves them to its model."
         if self._owns_graphs:
             self.engine.close()
-            self._beginnings.shrink(0)
+            self._prefix_cache.shrink(0)
 
     def __enter__(self) -> Self:
         return self
@@ -272,5 +288,5 @@ class Model:
         stages = ", ".join(f"{name}={stage.precision}" for name, stage in manifest.stages.items())
         parts = "".join(f", {place}={' then '.join(names)}" for place, names in self.engine.parts.describe().items())
         on_kernels = [name for name in manifest.stages if isinstance(self.engine.backends.get(name), Fast)]
-        fast = f", fast={'+'.join(on_kernels)}" * bool(on_kernels)
+        fast = f", fast={'+'.join(on_kernels)}" if on_kernels else ""
         return f"Model({manifest.source['name']!r}, {stages}, context={self.context}{fast}{parts})"

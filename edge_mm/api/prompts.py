@@ -68,7 +68,8 @@ class Request:
     warnings: list[str]
     task: str | None = None
     settled: int = 0  # how many of the ids come before its last message
-    earlier: int | None = None  # if it came as messages, how many of the pictures do
+    earlier: int = 0  # how many of the pictures do
+    is_messages: bool = False  # whether it came as a list of messages
 
 # %% ../../nbs/api/01_prompts.ipynb #ee16afbe
 class Prompter:
@@ -279,16 +280,20 @@ class Prompter:
         shown = sum(isinstance(part, Shown) for part in last.parts)
         if not before and (bare := self.family.bare_prompt(re.sub("(?=<image>|<video>)", r"\\", last.text), None)):
             self.family.check_request(shown, None)
-            return self._bare(*bare, self._shown([last], detail, max_pixels))
+            return replace(self._bare(*bare, self._shown([last], detail, max_pixels)), is_messages=True)
         turns, pictures = self.history([*before, last], detail, max_pixels)
         self.family.check_request(len(pictures), next((each.text for each in before if each.role == "system"), None))
         request, earlier = self.conversation(turns, pictures), len(pictures) - shown
-        return replace(request, settled=self._settled(request, turns, earlier), earlier=earlier)
+        return replace(request, settled=self._settled(request, turns, earlier), earlier=earlier, is_messages=True)
 
     def lasting(self, request: Request) -> int:
-        "How many ids of a request may well come again: all of messages, else those before its first new picture."
+        """The length of the prefix that is worth caching.
+
+        Messages are the start of the next turn, so all of them are. In any other prompt, the prefix ends at the first
+        picture that is still to be encoded, since the next request will most likely bring another.
+        """
         fresh = [picture.features is None for picture in request.pictures]
-        if request.earlier is not None or not any(fresh):
+        if request.is_messages or not any(fresh):
             return len(request.ids)
         slots = np.flatnonzero(np.isin(request.ids, list(self._by_placeholder(request.pictures))))
         return int(slots[sum(picture.layout.tokens for picture in request.pictures[: fresh.index(True)])])

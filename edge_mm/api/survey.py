@@ -17,14 +17,17 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from .answering import Run
+from .answering import Generation
 from .prompts import Prompter, Request
+from ..backends.protocol import Tensors
 from ..core.errors import BackendError, InputError, NumericsError
 from ..core.types import Array
-from ..engine.answers import Options
-from ..engine.decoders import Decoder
+from ..engine.decoders import Feed
 from ..engine.engine import Engine
+from ..engine.options import Options
+from ..engine.scheduler import Scheduler
 from ..engine.shapes import ShapeGroup, ShapeGroups
+from ..engine.strategies import DecoderInput
 from ..engine.trace import Trace
 from ..families.base import Family
 
@@ -120,12 +123,12 @@ class Survey:
 
     def _encoded(self) -> Array:
         tapped: dict[str, Array] = {}
-        self._begin(self.engine, Trace(tapped.setdefault))
+        self._cross(Trace(tapped.setdefault))
         return tapped["encoder"]
 
-    def _begin(self, engine: Engine, trace: Trace) -> Decoder:
-        prompt = engine.look_up(self.ids), self.family.positions(self.ids, [])
-        return next(self.family.begin(engine, [prompt], trace))[0]
+    def _cross(self, trace: Trace) -> Tensors | None:
+        prompt = DecoderInput(self.engine.look_up(self.ids), self.family.positions(self.ids, []))
+        return self.family.begin(self.engine, prompt, trace)[1]
 
     def decoder(self, group: ShapeGroup, given: Mapping[str, Array]) -> Iterator[Outcome]:
         "The states `[batch, tokens, width]` of each decoder graph in one group, fed those `given` for the one before."
@@ -137,10 +140,13 @@ class Survey:
         shapes, failure = f"{group.batch} x {group.tokens}, cache {group.rows}", None
         files = engine.bundle.manifest.decoder_chain()
         try:
-            decoder = self._begin(engine, Trace())
-            decoder.reorder([0] * group.batch)
+            decoder = engine.decoder()
+            slots = [decoder.cache.allocate(self._cross(Trace()))]
+            slots += [decoder.cache.fork(slots[0]) for _ in range(group.batch - 1)]
             for start in range(0, len(self.ids), at_once):
-                decoder.step(embeddings[:, start : start + at_once], positions[..., start : start + at_once], relay)
+                chunk = slice(start, start + at_once)
+                stage = "decode" if start else "prefill"
+                decoder.forward(Feed(slots, embeddings[:, chunk], positions[..., chunk], stage, logits=0), relay)
         except BackendError as error:
             failure = Outcome("decoder", files[relay.graph], shapes, f"decoder.{relay.graph}", error, 0)
         for index, states in relay.states.items() if failure is None else ():
@@ -170,7 +176,8 @@ class Survey:
 
     def _request(self) -> Iterator[Outcome]:
         "A question about the picture, if that fits, and the logits of a few tokens of its answer."
-        if "head" not in self.engine.graphs:
+        decoder = self.engine.decoder()
+        if decoder.capabilities.needs_head and "head" not in self.engine.graphs:
             return
         prompter, context = Prompter(self.family, self.engine), self.engine.groups.context
         request = Request(self.ids[:1], [], [])
@@ -178,13 +185,13 @@ class Survey:
             with suppress(InputError):
                 asked = prompter.request("What is this?", stripes(), None, None, "low")
                 request = asked if self.family.prefilled(len(asked.ids)) + PROBE <= context else request
-        dictated, count = self.expected.get("tokens", np.zeros(0)).tolist(), len(self.ids)
-        options: Options = {"max_new_tokens": count, "min_new_tokens": 0 if dictated else count, "num_beams": 1}
-        run = Run(prompter, [request], options, None, scored=True, dictated=dictated)
+        forced, count = self.expected.get("tokens", np.zeros(0)).tolist(), len(self.ids)
+        options: Options = {"max_new_tokens": count, "min_new_tokens": 0 if forced else count, "num_beams": 1}
+        run = Generation(prompter, request, options, Trace(), scored=True, forced=forced)
         try:
-            (reply,) = run.finish(run.steps())
+            reply = run.run(Scheduler(decoder))
             self.expected.setdefault("tokens", np.array(reply.tokens))
-            found: Array | BackendError = _thinned(np.stack(run.answers[0].scored or [])[: len(reply.tokens)])
+            found: Array | BackendError = _thinned(np.stack(run.answer.scored or [])[: len(reply.tokens)])
         except (BackendError, NumericsError) as error:
             found = BackendError(str(error))
         seconds = (run.trace.timings.get("decode", 0) + run.trace.timings.get("head", 0)) / max(count - 1, 1)

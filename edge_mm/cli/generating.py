@@ -25,8 +25,9 @@ from ..components.schema import check_schema
 from ..core.errors import EdgeMMError, InputError, check_choice, check_count
 from ..core.limits import check_limit
 from ..core.types import Json
-from ..engine.answers import Options, check_options
+from ..engine.answers import check_options
 from ..engine.findings import Findings
+from ..engine.options import Options
 from ..engine.replies import Reply, Stream
 from ..families.registry import DEFAULT_MODEL
 from ..families.vision import DETAILS

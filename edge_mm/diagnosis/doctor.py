@@ -18,7 +18,7 @@ import numpy as np
 
 from ..api.loading import bundle_at, checkpoint_and_family, load
 from ..api.model import Model
-from ..api.painting import DrawRun, recorded_drawing
+from ..api.painting import DrawRequest, recorded_drawing
 from ..api.prompts import Pictures, Prompt, Prompter, Videos
 from ..components.masks import MASK_VALUE
 from ..core.errors import EdgeMMError, InputError, check_choice, check_count, check_flag, check_number
@@ -202,7 +202,7 @@ def _check_same_adapter(bundle: Bundle, reference: Checkpoint) -> None:
 def _drawn_here(port: Model, sound: Model, prompt: Prompt, steps: int) -> Report:
     "The report on a picture that `port` draws now."
     with port:
-        run = DrawRun(Prompter(port.family, port.engine), prompt, None, [None], None, 0, {})
+        run = DrawRequest(Prompter(port.family, port.engine), port.scheduler, prompt, None, [None], None, 0, {})
         _, recording = recorded_drawing(run, port.family.signature(), None, False, None)
     report = examine_drawing(sound, recording, prompt, recording.about["precision"], steps)
     return replace(

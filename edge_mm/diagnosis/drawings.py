@@ -18,7 +18,6 @@ from ..api.prompts import Prompt, Request
 from ..components.codebook import code_latents
 from ..components.grammar import ImageGrammar
 from ..components.guidance import guide
-from ..components.positions import position_ids
 from ..core.errors import InputError
 from ..core.types import Array
 from .aligning import check_recording
@@ -29,7 +28,10 @@ from .limits import HOST_LIMIT, LIMITS, token_errors
 from .origins import listed, origin, row_errors
 from .replaying import Replay
 from .reports import Check, Report
+from ..engine.cache import Slot
+from ..engine.decoders import Decoder, Feed
 from ..engine.recording import NEGATIVE, Recorder
+from ..engine.strategies import DecoderInput, Feeding, prefill
 from ..families.painter import Painter
 
 # %% ../../nbs/diagnosis/16_drawings.ipynb #8aa580b8
@@ -42,19 +44,22 @@ class DrawingPatient(Patient):
         super().__init__(model, ranges=True)
         self.painter, self.grammar = painter, grammar
 
-    def _run(self, trace: Follower, tokens: int | Sequence[int]) -> None:
+    def _generate(
+        self, trace: Follower, tokens: int | Sequence[int], decoder: Decoder, slot: Slot, prompt: DecoderInput
+    ) -> Feeding[None]:
         assert not isinstance(tokens, int), "A drawing is sampled, so its codes must be given."
-        engine, ids, fed = self.engine, trace.request.ids, self.grammar.forced.copy()
+        fed = self.grammar.forced.copy()
         fed[self.grammar.free[: len(tokens)]] = np.add(tokens, self.grammar.visual.start)
-        trace.decoder, trace.tokens = engine.decoder(), list(tokens)
-        trace.tap("prompt_ids", ids)
-        state = trace.decoder.step(engine.look_up([ids]), position_ids(len(ids))[:, None], trace)[:, -1]
-        for step in range(last := self.grammar.free[len(tokens) - 1] + 1):
+        trace.tokens = list(tokens)
+        logits = yield from prefill(self.engine, decoder, slot, prompt, head=self.head)
+        last = self.grammar.free[len(tokens) - 1]
+        for step in range(last + 1):
             if self.grammar.forced[step] < 0:
-                trace.tap("logits", engine.run_rows(self.head, state))
-            if step < last - 1:
-                embedding = self.painter.embed_image_tokens(engine, [int(fed[step])])
-                state = trace.decoder.step(embedding[None], np.array([[[len(ids) + step]]]), trace)[:, -1]
+                trace.tap("logits", logits)
+            if step < last:
+                embedding = self.painter.embed_image_tokens(self.engine, [int(fed[step])])
+                position = np.array([[[prompt.next_position + step]]])
+                logits = (yield Feed([slot], embedding[None], position, head=self.head))[0]
 
     def scored_rows(self, prompt: int, fed: int) -> Array:
         rows = prompt - 1 + self.grammar.free

@@ -6,15 +6,17 @@
 __all__ = ['Stages', 'WITH_LENSES', 'Follower', 'Patient']
 
 # %% ../../nbs/diagnosis/01_following.ipynb #31ee7ac4
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..api.answering import Run
+from ..api.answering import Generation
 from ..api.model import Model
 from ..api.prompts import Prompter, Request
 from ..backends.lens import Lens
@@ -23,9 +25,12 @@ from ..backends.protocol import Tensors
 from ..core.errors import NumericsError
 from ..core.types import Array
 from ..engine.answers import Answer
+from ..engine.cache import KVSnapshot, PooledCache, Slot
 from ..engine.decoders import Decoder
 from ..engine.engine import open_engine, own_decoder
-from ..engine.generate import generate
+from ..engine.options import Options
+from ..engine.scheduler import Demand, Scheduler, Steps
+from ..engine.strategies import DecoderInput, Feeding, Sampling, TeacherForcing, prefill
 from ..engine.trace import Trace
 
 # %% ../../nbs/diagnosis/01_following.ipynb #c7b90494
@@ -40,7 +45,7 @@ class Follower(Trace):
         self.given, self.seen = given, Stages()
         self.tokens: list[int] = []
         self.request: Request  # with its pictures' features, as far as they got
-        self.decoder: Decoder | None = None
+        self.cache: KVSnapshot | None = None  # what the run left there, if the decoder lets it be seen
 
     def _upcoming(self, stage: str) -> Array | None:
         arrays, count = self.given.get(stage, []), len(self.seen.get(stage, []))
@@ -66,6 +71,16 @@ class Follower(Trace):
 
 
 WITH_LENSES = "onnxruntime"  # the backend whose layers can be seen; the fast one runs them all in one call
+
+
+@dataclass
+class _Following:
+    "A job that has a scheduler to itself."
+
+    trace: Trace
+    steps: Callable[[Decoder], Steps]
+    outputs: deque[object] = field(default_factory=deque)
+    demand: Demand = Demand(slots=1, prompt_tokens=1, most_tokens=1)  # noqa: RUF009
 
 
 class Patient:
@@ -96,29 +111,43 @@ class Patient:
         trace.request = replace(request, pictures=[replace(picture) for picture in request.pictures])
         for lens in self.lenses.values():
             lens.viewer, lens.peaks = trace, {}
+        job = _Following(trace, partial(self._steps, trace, tokens))
         try:
             with suppress(NumericsError):
-                self._run(trace, tokens)
+                Scheduler(self.engine.decoder()).run(job)
         finally:
             for lens in self.lenses.values():
                 lens.viewer = None
         return trace
 
-    def _run(self, trace: Follower, tokens: int | Sequence[int]) -> None:
-        engine, prompts = self.engine, [self.prompter.embed(trace.request, trace)]
-        trace.decoder, ((embeddings, positions),) = next(self.family.begin(engine, prompts, trace))
+    def _steps(self, trace: Follower, tokens: int | Sequence[int], decoder: Decoder) -> Steps:
+        prompt = DecoderInput(*self.prompter.embed(trace.request, trace))
+        prompt, cross = self.family.begin(self.engine, prompt, trace)
+        slot = decoder.cache.allocate(cross)
+        try:
+            yield from self._generate(trace, tokens, decoder, slot, prompt)
+        finally:
+            if isinstance(decoder.cache, PooledCache):
+                trace.cache = decoder.cache.snapshot(slot, slot.length)
+            decoder.cache.free(slot)
+
+    def _generate(
+        self, trace: Follower, tokens: int | Sequence[int], decoder: Decoder, slot: Slot, prompt: DecoderInput
+    ) -> Feeding[None]:
+        "Greedy or teacher-forced, with none of the checkpoint's generation config but its end tokens."
+        engine = self.engine
         count = tokens if isinstance(tokens, int) else len(tokens)
-        stops = {"eos_token_id": self.family.configs.generation.get("eos_token_id", [])}
         answer = Answer.start(
-            [0] * len(embeddings),
+            [0] * len(prompt.embeddings),
             {"min_new_tokens": count, "max_new_tokens": count},
-            stops if isinstance(tokens, int) else {},
+            {"eos_token_id": self.family.generation_config().get("eos_token_id", [])},
             engine.text.vocab,
             engine.groups.context,
         )
-        answer.forced = {} if isinstance(tokens, int) else {step: [token] for step, token in enumerate(tokens)}
-        for _ in generate(engine, trace.decoder, [answer], [(embeddings, positions)], trace):
-            trace.tokens = answer.tokens
+        trace.tokens = answer.tokens
+        shared = engine, decoder, trace, answer, prompt, [slot], lambda: None
+        strategy = Sampling(*shared) if isinstance(tokens, int) else TeacherForcing(*shared, tokens[: answer.limit])
+        yield from strategy.run((yield from prefill(engine, decoder, slot, prompt)))
 
     def scored_rows(self, prompt: int, fed: int) -> Array:
         "Which of the `fed` tokens' states go to the head."
@@ -130,9 +159,10 @@ class Patient:
 
     def answer(self, request: Request, tokens: int) -> str:
         "The start of the model's own greedy answer."
-        run = Run(self.prompter, [request], {"max_new_tokens": tokens, "min_new_tokens": 0, "num_beams": 1}, None)
+        options: Options = {"max_new_tokens": tokens, "min_new_tokens": 0, "num_beams": 1}
+        generation = Generation(self.prompter, request, options, Trace())
         try:
-            return run.finish(run.steps())[0].text
+            return generation.run(Scheduler(self.engine.decoder())).text
         except NumericsError:
             return "(the logits are NaN or infinite)"
 

@@ -21,7 +21,6 @@ from .limits import HOST_LIMIT, token_errors
 from .origins import listed, nearest, origin, row_errors
 from .reports import Check
 from .turning import rotary_cause, rows_in_keys
-from ..engine.decoders import StaticDecoder
 from ..engine.recording import Recorder
 
 # %% ../../nbs/diagnosis/15_replaying.ipynb #b23b79e9
@@ -38,7 +37,7 @@ class Replay:
         self.reference, self.request, self.tokens, self.raw = reference, request, tokens, recording.arrays
         self.found, self.misshapen = align(recording, expected, reference.family)
         run = reference.follow(request, tokens, self.found)
-        self.seen, self.decoder, self.text = run.seen, run.decoder, reference.engine.text
+        self.seen, self.own_cache, self.text = run.seen, run.cache, reference.engine.text
         self.prompt = reference.family.prefilled(len(request.ids))
         self.last = f"layer.{self.text.layers - 1}"
         self.head_inputs = _rows(self.raw["head_input"])[: len(tokens)] if "head_input" in self.raw else None
@@ -121,10 +120,11 @@ class Replay:
         "The keys and values that a layer's cache should have held at the last recorded decode step."
         stepped = [stage for stage in self.found if stage == "embeddings" or stage.startswith("layer.")]
         fed = min((len(_rows(self.found[stage])) for stage in stepped), default=0)
-        if not isinstance(self.decoder, StaticDecoder) or fed <= self.prompt:
+        if self.own_cache is None or fed <= self.prompt:
             return np.zeros((0, 1)), np.zeros((0, 1))
-        keys, values = self.decoder.cache.read(layer, min(fed, self.decoder.lengths[0]) - 1)
-        return keys[0], values[0]
+        keys, values = self.own_cache.keys[layer], self.own_cache.values[layer]
+        stored = min(fed, len(keys)) - 1
+        return keys[:stored], values[:stored]
 
     def cache_rows(self, label: str = "") -> dict[str, Array]:
         "Every layer's keys and values, under names for `origin`."

@@ -17,11 +17,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..backends.ort import OnnxRuntime
-from ..backends.protocol import Backend, BoardBackend, Graph, InPlaceGraph, Tensors
+from ..backends.protocol import Backend, BoardBackend, Graph, InPlaceGraph
 from ..core.errors import BackendError, BundleError
 from ..core.types import Array, Floats, Json, widen
 from .bundle import Bundle, is_bundle
-from .decoders import Decoder, FusedDecoder, PortableDecoder, check_rows
+from .decoders import Decoder, FusedDecoder, PortableDecoder, StaticDecoder, check_rows
 from .parts import Parts
 from .shapes import ShapeGroups
 from .split import split_layers
@@ -38,7 +38,7 @@ class Engine:
     backends: Mapping[str, Backend]
     graphs: dict[str, list[Graph]]
     tables: dict[str, Any]  # arrays, or whatever gives rows when it is indexed by ids
-    make_decoder: Callable[["Engine", int, Tensors], Decoder]
+    make_decoder: Callable[["Engine"], Decoder]
     parts: Parts = field(default_factory=Parts)
 
     def __post_init__(self) -> None:
@@ -110,10 +110,10 @@ class Engine:
             places[name] = f"{file if '.' in file else f'{name}.npy'}, on the host"
         return places
 
-    def decoder(self, batch: int = 1, *, cross: Tensors | None = None) -> Decoder:
-        "A decoder with an empty cache for `batch` requests. `cross` is what an encoder made of the prompt."
+    def decoder(self) -> Decoder:
+        "A new decoder on these graphs, with an empty cache of its own."
         self.check_open()
-        return self.make_decoder(self, batch, cross or {})
+        return self.make_decoder(self)
 
 # %% ../../nbs/engine/05_engine.ipynb #35c082b0
 def _check_chip(bundle: Bundle, backend: Backend) -> None:
@@ -159,16 +159,20 @@ def _maskable(engine: Engine) -> InPlaceGraph:
         return cast(InPlaceGraph, engine.graphs["maskable_decoder"][0])
 
 
-def own_decoder(engine: Engine, batch: int, cross: Tensors) -> Decoder:
+def own_decoder(engine: Engine) -> StaticDecoder:
     "A decoder over the graphs that edge_mm builds."
     graphs, manifest = engine.graphs["decoder"], engine.bundle.manifest
-    options: Json = {"cross": cross, "learned_positions": engine.tables.get("positions"), "parts": engine.parts}
+    options: Json = {
+        "run_head": engine.run_rows,
+        "mask_value": manifest.mask_value,
+        "learned_positions": engine.tables.get("positions"),
+        "parts": engine.parts,
+    }
     if manifest.stages["decoder"].form == "fused" and isinstance(graphs[0], InPlaceGraph):
-        return FusedDecoder(
-            _maskable(engine) if engine.parts.mask else graphs[0], engine.text, engine.groups, batch, **options
-        )
-    options["cache_dtype"] = "float32" if manifest.target == "cpu" else "float16"  # all that a chip would keep of it
-    return PortableDecoder(graphs, engine.text, engine.groups, batch, manifest.mask_value, **options)
+        graph = _maskable(engine) if engine.parts.mask else graphs[0]
+        return FusedDecoder(graph, engine.text, engine.groups, **options)
+    cache_dtype = "float32" if manifest.target == "cpu" else "float16"  # all that a chip would keep of it
+    return PortableDecoder(graphs, engine.text, engine.groups, cache_dtype=cache_dtype, **options)
 
 
 def open_engine(bundle: Bundle, text: TextConfig, backends: Mapping[str, Backend], groups: ShapeGroups) -> Engine:

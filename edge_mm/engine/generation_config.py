@@ -81,6 +81,8 @@ class GenerationConfig:
     suppress_tokens: list[int]
     begin_suppress_tokens: list[int]
     repetition_penalty: float
+    presence_penalty: float
+    frequency_penalty: float
     encoder_repetition_penalty: float
     no_repeat_ngram_size: int
     encoder_no_repeat_ngram_size: int
@@ -142,6 +144,8 @@ class GenerationConfig:
             suppress_tokens=ids("suppress_tokens"),
             begin_suppress_tokens=ids("begin_suppress_tokens"),
             repetition_penalty=penalty("repetition_penalty"),
+            presence_penalty=check_number("presence_penalty", settings.get("presence_penalty", 0), -2, 2),
+            frequency_penalty=check_number("frequency_penalty", settings.get("frequency_penalty", 0), -2, 2),
             encoder_repetition_penalty=penalty("encoder_repetition_penalty"),
             no_repeat_ngram_size=count("no_repeat_ngram_size"),
             encoder_no_repeat_ngram_size=count("encoder_no_repeat_ngram_size"),
@@ -157,6 +161,8 @@ class GenerationConfig:
             found.append(processors.EncoderRepetitionPenalty(self.encoder_repetition_penalty, encoder_ids))
         if self.repetition_penalty != 1:
             found.append(processors.RepetitionPenalty(self.repetition_penalty))
+        if self.presence_penalty or self.frequency_penalty:
+            found.append(processors.CountPenalty(self.presence_penalty, self.frequency_penalty, len(prompt)))
         if self.no_repeat_ngram_size:
             found.append(processors.NoRepeatNGram(self.no_repeat_ngram_size))
         if self.encoder_no_repeat_ngram_size:
@@ -199,7 +205,8 @@ _NOT_WITH_CHOICES = (
 
 def _defaults(checkpoint: Json, given: Json) -> Json:
     "The part of a checkpoint's generation config that applies to a request with the `given` options."
-    left_out = {"temperature", *_LEAVES_ONE_TOKEN}
+    left_out = {"presence_penalty", "frequency_penalty"}  # transformers does not read these from a checkpoint
+    left_out |= {"temperature", *_LEAVES_ONE_TOKEN}
     if "schema" in given:
         left_out.update(_NOT_WITH_SCHEMA)
     if "choices" in given:

@@ -24,6 +24,8 @@ class Options(TypedDict, total=False):
     top_k: int | None
     top_p: float | None
     repetition_penalty: float | None
+    presence_penalty: float | None
+    frequency_penalty: float | None
     num_beams: int | None
     no_repeat_ngram_size: int | None
     draft_tokens: int | None
@@ -82,9 +84,10 @@ def check_texts(name: str, value: object) -> tuple[str, ...]:
 
 # %% ../../nbs/engine/11_options.ipynb #31052229
 _NO_BANS = {"min_new_tokens": 0, "no_repeat_ngram_size": 0}
+_NO_PENALTIES = {"repetition_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0}
 _NEUTRAL_BESIDE: dict[str, Json] = {
     "schema": _NO_BANS,
-    "choices": _NO_BANS | {"schema": None, "num_beams": 1, "draft_tokens": 0, "repetition_penalty": 1},
+    "choices": _NO_BANS | _NO_PENALTIES | {"schema": None, "num_beams": 1, "draft_tokens": 0},
 }
 
 

@@ -62,8 +62,11 @@ class Stream:
         *,
         so_far: Callable[[], Reply] | None = None,
         halt: Callable[[], object] = lambda: None,
+        hurry: Callable[[], object] = lambda: None,
     ) -> None:
-        self._texts, self._finish, self._so_far, self._halt = texts, finish, so_far or finish, halt
+        self._texts, self._finish, self._so_far = texts, finish, so_far or finish
+        self._halt = halt  # called when no more is wanted
+        self._hurry = hurry  # called when all the rest is wanted at once
         self._reply: Reply | None = None
         self._working = threading.Lock()
 
@@ -78,6 +81,7 @@ class Stream:
     def reply(self) -> Reply:
         "The whole answer. Whatever has not been generated yet is generated now, unless the stream is closed."
         if self._reply is None:
+            self._hurry()
             for _ in self:
                 pass
             self._reply = self._finish()

@@ -7,7 +7,8 @@ __all__ = ['Tap', 'Trace']
 
 # %% ../../nbs/engine/02_trace.ipynb #6079800b
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import TypeAlias
 
@@ -28,7 +29,19 @@ class Trace:
         if tap is not None and not callable(tap):
             raise InputError(f"tap must be a function of a stage's name and an array; got {tap!r}.")
         self.timings: dict[str, float] = {}
+        self.is_tapped = tap is not None
+        self.is_cancelled = False  # another thread may set it
         self._tap = tap
+
+    def check_cancelled(self) -> None:
+        "End the work of a request that is no longer wanted."
+        if self.is_cancelled:
+            raise CancelledError
+
+    def add(self, timings: Mapping[str, float]) -> None:
+        "Count these seconds too."
+        for stage, seconds in timings.items():
+            self.timings[stage] = self.timings.get(stage, 0.0) + seconds
 
     def tap(self, stage: str, array: ArrayLike) -> None:
         "Hand the tap a copy of `array`, which is left as it is. With no tap, nothing is copied."

@@ -129,6 +129,7 @@ class Vision(Frozen):
         features, at_once = list[Floats](), engine.batch_of(stage)
         with trace.timed("vision"), progress("Looking", len(pixels), "tile", show=len(pixels) > at_once) as bar:
             for start in range(0, len(pixels), at_once):
+                trace.check_cancelled()
                 features.extend(engine.run(stage, pixels[start : start + at_once]))
                 bar.update(len(features) - start)
         return np.concatenate(features)
@@ -205,6 +206,7 @@ class VideoVision(Frozen):
         features = []
         with progress("Looking", layout.frames, "frame", show=layout.frames > self.together) as bar:
             for _ in range(0, layout.frames, self.together):
+                trace.check_cancelled()
                 with trace.timed("pixels"):
                     pixels = self.pixels(list(islice(frames, self.together)), layout)
                 features.append(self.vision.encode(engine, trace.through("pixels", pixels), layout, trace))

@@ -18,7 +18,7 @@ from typing import Any, cast, get_args, get_type_hints
 
 from ..core.errors import InputError
 from ..core.types import Json
-from ..engine.answers import Options
+from ..engine.options import Options
 
 # %% ../../nbs/jobs/15_columns.ipynb #3d9d0e2a
 _MEANINGS = {

@@ -24,7 +24,7 @@ from ..core.errors import InputError, check_choice, check_number
 from ..core.files import path_of
 from ..core.identity import digest
 from ..core.types import Json
-from ..engine.answers import Options
+from ..engine.options import Options
 from .batch import check_suited, checked_job
 from .cluster import results_of
 from .items import Item, Items, by_page, read_items

@@ -13,13 +13,12 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ..api.answering import Run, score
+from ..api.answering import Generation, score
 from ..api.model import Model
 from ..api.prompts import Picture, Prompter, Request
 from ..core.compare import agreement
 from ..core.types import Floats, Json
-from ..engine.answers import Options
-from ..engine.decoders import Decoder
+from ..engine.options import Options
 from ..engine.replies import Reply
 from ..engine.trace import Trace
 from .items import Item
@@ -29,7 +28,7 @@ from .rows import faults_into, given_by, item_row, steps_of
 class Attempt(NamedTuple):
     "One model's answer to one item."
 
-    prompter: Prompter
+    model: Model
     request: Request
     reply: Reply
     logits: Floats | None  # at each step, unless there were beams or choices
@@ -39,7 +38,7 @@ class Attempt(NamedTuple):
         "Its logits with `tokens` dictated."
         if self.logits is not None and tokens == steps_of(self.reply) and len(tokens) <= len(self.logits):
             return self.logits[: len(tokens)]  # a stop may have taken more steps
-        return score(self.prompter, self.request, tokens)
+        return score(Prompter(self.model.family, self.model.engine), self.model.scheduler, self.request, tokens)
 
 
 class _Encoded(NamedTuple):
@@ -104,20 +103,23 @@ class Measurer:
         options = self.options | item.options
         prompter = Prompter(model.family, model.engine)
         request, looking = self._request(prompter, item, options.pop("detail"), options.pop("max_pixels", None))
-        run = Run(prompter, [request], cast(Options, options), None, scored=True)
-        start = time.perf_counter()
-        ticks = [time.perf_counter() - start for _ in run.steps()]
-        assert run.decoder
-        costs = {"first_token": looking + ticks[0], "steps": len(ticks) - 1, "decoding": ticks[-1] - ticks[0]}
-        (answer,) = run.answers
+        generation = Generation(prompter, request, cast(Options, options), Trace(), scored=True)
+        start, ticks = time.perf_counter(), list[float]()
+        generation.on_step = lambda _: ticks.append(time.perf_counter() - start)
+        model.scheduler.run(generation)
+        costs = {
+            "first_token": looking + ticks[0],
+            "steps": len(ticks) - 1,
+            "decoding": ticks[-1] - ticks[0],
+            "cache_bytes": _cache_bytes(model, generation.final_lengths),
+        }
+        answer = generation.answer
         logits = np.stack(answer.scored) if answer.scored and not answer.search else None
-        return Attempt(
-            prompter, request, run.replies()[0], logits, costs | {"cache_bytes": _cache_bytes(model, run.decoder)}
-        )
+        return Attempt(model, request, generation.reply(), logits, costs)
 
 # %% ../../nbs/jobs/12_measuring.ipynb #1a8700e0
-def _cache_bytes(model: Model, decoder: Decoder) -> int:
-    parts, text, length = model.engine.parts, model.family.text, max(decoder.lengths)
+def _cache_bytes(model: Model, lengths: list[int]) -> int:
+    parts, text, length = model.engine.parts, model.family.text, max(lengths)
     rows = length
     if parts.mask:
         later = np.arange(length, length + min(length, 256))
@@ -126,5 +128,5 @@ def _cache_bytes(model: Model, decoder: Decoder) -> int:
     bits = [
         part.bits + getattr(part, "bits_per_head", 0) / text.head_dim for part in parts.cache if hasattr(part, "bits")
     ]
-    row_bytes = min([decoder.row_bytes, *(numbers * each / 8 for each in bits)])
-    return round(len(decoder.lengths) * rows * row_bytes)
+    row_bytes = min([model.scheduler.decoder.cache.token_bytes, *(numbers * each / 8 for each in bits)])
+    return round(len(lengths) * rows * row_bytes)

@@ -7,23 +7,25 @@ __all__ = ['Bart']
 
 # %% ../../../nbs/families/bart/01_family.ipynb #7354541b
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NoReturn
 
 import numpy as np
 
-from ...components.cross_cache import pad_prompt, prompt_lengths, stack_prompts
+from ...backends.protocol import Tensors
+from ...components.cross_cache import pad_prompt, prompt_lengths
 from ...components.positions import position_ids
 from ...core.errors import CheckpointError, InputError, PartError
 from ...core.types import Array, Floats, Ints
 from ...engine.answers import Answer
 from ...engine.engine import Engine
 from ...engine.options import Options
+from ...engine.strategies import DecoderInput
 from ...engine.trace import Trace
 from .config import BartConfig
-from ..base import Family, StagePlan, Start
+from ..base import Family, StagePlan
 from ..counterpart import Counterpart
 from ..vision import without_escapes
 from ...inputs.configs import Configs
@@ -125,18 +127,12 @@ class Bart(Family):
     def prefilled(self, tokens: int) -> int:
         return 1
 
-    def begin(self, engine: Engine, prompts: Sequence[tuple[Floats, Ints]], trace: Trace) -> Iterator[Start]:
-        "The encoder reads each prompt into a cross cache, and the decoder is fed only the start id."
-        start, taken = (engine.look_up([self.text.start_id]), position_ids(1)), engine.graphs["decoder"][0].inputs
-        if len(prompts) > 1 and "cross_mask" in taken and not isinstance(taken["cross_mask"].shape[0], int):
-            caches = [self._read(engine, *prompt, trace) for prompt in prompts]
-            cross = stack_prompts(caches, value=engine.bundle.manifest.mask_value)
-            yield engine.decoder(len(prompts), cross=cross), [start] * len(prompts)
-        else:
-            for prompt in prompts:
-                yield engine.decoder(cross=self._read(engine, *prompt, trace)), [start]
+    def begin(self, engine: Engine, prompt: DecoderInput, trace: Trace) -> tuple[DecoderInput, Tensors]:
+        "The encoder reads the prompt into a cross cache, and the decoder is fed only the start id."
+        start = DecoderInput(engine.look_up([self.text.start_id]), position_ids(1))
+        return start, self._encode(engine, prompt.embeddings, prompt.positions, trace)
 
-    def _read(self, engine: Engine, embeddings: Floats, positions: Ints, trace: Trace) -> dict[str, Array]:
+    def _encode(self, engine: Engine, embeddings: Floats, positions: Ints, trace: Trace) -> dict[str, Array]:
         "The cross cache of one prompt, and its mask."
         manifest = engine.bundle.manifest
         if (last := positions.max()) >= self.text.max_positions:

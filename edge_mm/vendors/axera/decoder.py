@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from ...components.kv_cache import KVCache
 from ...components.masks import causal_mask
 from ...core.errors import BundleError, InputError
-from ...core.types import Array, Floats, Ints
-from ...engine.decoders import StaticDecoder, check_rows
+from ...core.types import Array, Floats
+from ...engine.cache import PooledCache
+from ...engine.decoders import Chunk, StaticDecoder, check_rows
 from ...engine.shapes import ShapeGroup, ShapeGroups
 from ...engine.trace import Trace
 from ...inputs.text_config import TextConfig
@@ -50,21 +50,19 @@ def check_layers(graphs: Sequence[AxGraph], text: TextConfig) -> ShapeGroups:
 class AxeraDecoder(StaticDecoder):
     "Drives one file for each layer."
 
-    def __init__(
-        self, graphs: Sequence[AxGraph], text: TextConfig, groups: ShapeGroups, batch: int, **options: Any
-    ) -> None:
-        new, rows = graphs[0].outputs["K_cache_out"], max(group.rows for group in groups.groups)
-        cache = KVCache(
-            layers=len(graphs), batch=batch, rows=rows, kv_heads=1, head_dim=int(new.shape[-1]), dtype=new.dtype
-        )
-        super().__init__(text, groups, batch, cache, **options)
+    def __init__(self, graphs: Sequence[AxGraph], text: TextConfig, groups: ShapeGroups, **options: Any) -> None:
+        new = graphs[0].outputs["K_cache_out"]
+        cache = PooledCache(layers=len(graphs), kv_heads=1, head_dim=int(new.shape[-1]), dtype=new.dtype)
+        super().__init__(text, groups, cache, graphs[0], **options)
         self.graphs = graphs
         self._specs = {group: graphs[0].groups[index] for group, index in layer_groups(graphs[0]).items()}
 
-    def _run(
-        self, group: ShapeGroup, requests: slice, real: int, hidden: Floats, positions: Ints, trace: Trace
-    ) -> Floats:
-        specs, cached, rows = self._specs[group], self.lengths[requests.start], group.rows
+    def _cache_rows(self, group: ShapeGroup, end: int) -> int:
+        return max(each.rows for each in self.groups.groups)
+
+    def _run(self, chunk: Chunk, trace: Trace) -> Floats:
+        group, real, positions = chunk.group, chunk.real, chunk.positions
+        specs, (cached,), rows = self._specs[group], chunk.lengths, group.rows
         axes = int(specs["indices"].shape[0])
         if axes == 1 and (positions != positions[0]).any():
             raise InputError(
@@ -77,14 +75,16 @@ class AxeraDecoder(StaticDecoder):
             self.parts.narrow(mask, [cached], real, -65536)
         trace.tap("mask", mask)
         indices = np.resize(positions[:, 0], (axes, group.tokens)).astype(specs["indices"].dtype)
-        state: Array = hidden.astype(specs["input"].dtype)
+        state: Array = chunk.hidden.astype(specs["input"].dtype)
         feeds = {"mask": mask, "indices": indices}
-        feeds["K_cache"] = feeds["V_cache"] = np.zeros(np.array(specs["K_cache"].shape) * (not rows), dtype)
-        layers = zip(self.graphs, self.cache.keys[:, requests], self.cache.values[:, requests], strict=True)
+        if not rows:  # the first chunk's group still wants a cache
+            feeds["K_cache"] = feeds["V_cache"] = np.zeros([int(size) for size in specs["K_cache"].shape], dtype)
+        buffers = self.cache.buffers
+        layers = zip(self.graphs, buffers.keys[:, chunk.batch], buffers.values[:, chunk.batch], strict=True)
         for layer, (graph, keys, values) in enumerate(layers):
             if rows:
                 feeds["K_cache"], feeds["V_cache"] = keys[:, :rows], values[:, :rows]
-            feeds["input"] = self._entering(layer, state)
+            feeds["input"] = chunk.entering(layer, state)
             outputs = graph.run(feeds)
             check_rows(graph, outputs["output"], state.shape[:2])
             new = outputs["K_cache_out"][0, :real], outputs["V_cache_out"][0, :real]

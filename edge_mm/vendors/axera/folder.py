@@ -12,7 +12,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ...backends.protocol import Graph, Tensors
+from ...backends.protocol import Graph
 from ...core.errors import BackendError, BundleError, InputError
 from ...core.types import Array
 from ...engine.bundle import Bundle, Manifest
@@ -41,10 +41,9 @@ def _table(path: Path, width: int) -> Any:
         raise BundleError(f"Cannot read the table {path}: {error}") from error
 
 
-def _decoder(engine: Engine, batch: int, cross: Tensors) -> AxeraDecoder:
-    return AxeraDecoder(
-        cast(list[AxGraph], engine.graphs["decoder"]), engine.text, engine.groups, batch, parts=engine.parts
-    )
+def _decoder(engine: Engine) -> AxeraDecoder:
+    graphs = cast(list[AxGraph], engine.graphs["decoder"])
+    return AxeraDecoder(graphs, engine.text, engine.groups, run_head=engine.run_rows, parts=engine.parts)
 
 # %% ../../../nbs/vendors/axera/04_folder.ipynb #07e60433
 def _check_widths(manifest: Manifest, graphs: dict[str, list[Graph]], embeddings: Array, text: TextConfig) -> None:

@@ -23,7 +23,7 @@ from ...engine.engine import Engine, opened_graphs
 from ...families.base import Family
 from ...porting.placement import Placement
 from ...porting.recipe import ByStage, by_stage, cpu_groups
-from ..adapting import Adapted, NoHead
+from ..adapting import Adapted
 from ..base import Opening, Vendor
 from .decoder import growing_decoder
 
@@ -172,7 +172,7 @@ class FlorenceOnnx(Vendor):
                 if isinstance(width, int) and width != text.width:
                     raise BundleError(f"{graph.path.name} is {width} wide, and the config says {text.width}.")
             graphs["vision"] = [first, *map(Adapted, later)]
-            graphs |= {"encoder": [_Encoder(encoder)], "head": [NoHead(graphs["decoder"][0].path)]}
+            graphs["encoder"] = [_Encoder(encoder)]
             family = _sized(family, first, encoder, opening.image_size)
             length = encoder.inputs["inputs_embeds"].shape[1]
             manifest.prompt_lengths = [length] if isinstance(length, int) else family.prompt_lengths()

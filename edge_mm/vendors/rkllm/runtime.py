@@ -83,7 +83,7 @@ class Session:
     def __init__(self, runtime: RkllmRuntime, path: Path) -> None:
         self.runtime, self.path, self.lock = runtime, path, threading.RLock()
         self.inputs = self.outputs = dict[str, TensorSpec]()
-        self.user: list[bytes] | None = None
+        self.user: tuple[bytes, ...] | None = None
         self._structs, self._handle = STRUCTS[runtime.layout], c_void_p()
         self._on_result, self._result = OnResult(self._receive), np.zeros(0, np.float32)
 

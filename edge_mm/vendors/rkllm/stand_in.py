@@ -27,7 +27,8 @@ import numpy as np
 from ...backends.ort import OnnxRuntime
 from ...core.errors import check_choice
 from ...engine.bundle import MANIFEST, Bundle, Manifest, Stage
-from ...engine.engine import open_engine
+from ...engine.engine import open_engine, own_decoder
+from ...engine.decoders import Feed
 from ...engine.shapes import ShapeGroups
 from ...engine.trace import Trace
 from ...families.registry import choose_family
@@ -71,7 +72,8 @@ class _Loaded:
             raise ValueError(f"{path} was converted for a smaller context")
         backends, text = dict.fromkeys(manifest.stages, OnnxRuntime()), choose_family(Configs(folder)).text
         self.engine = open_engine(Bundle(folder, manifest), text, backends, ShapeGroups.for_cpu(context, 128))
-        self.decoder, self.paused = self.engine.decoder(), False
+        self.decoder, self.paused = own_decoder(self.engine), False
+        self.slot = self.decoder.cache.allocate()
         self.send = ctypes.CFUNCTYPE(c_int32, ctypes.c_char_p, c_void_p, c_int32)(callback)
 
 
@@ -98,24 +100,24 @@ class Imitation:
             embeddings = engine.look_up(_at(data, f"{tokens}i"))
         else:
             embeddings = np.frombuffer(ctypes.string_at(data, tokens * width * 4), np.float32).reshape(tokens, width)
-        positions = model.decoder.lengths[0] + np.arange(tokens)
-        states = model.decoder.step(embeddings[None], positions[None, None], Trace())[0]
+        positions = model.slot.length + np.arange(tokens)
+        states = model.decoder.hidden_states(Feed([model.slot], embeddings[None], positions[None, None]), Trace())[0]
         rows = np.ascontiguousarray(engine.run("head", states) if mode == 2 else states)
         filled, empty = (rows.ctypes.data, rows.shape[1], tokens), (0, 0, 0)
         members = (*empty, *filled) if mode == 2 else (*filled, *empty)
         model.paused = model.send(struct.pack("PiPiiPii24x", 0, 0, *members), userdata, 0) == 1
         rows[...] = np.nan  # as good as freed
         if not model.paused and not _at(options + (24 if self.older else 32), "i")[0]:
-            model.decoder.truncate(0)
+            model.decoder.cache.truncate(model.slot, 0)
 
     def get_kv_cache_size(self, handle: int, sizes: int) -> None:
-        c_int32.from_address(sizes).value = self.loaded[handle].decoder.lengths[0]
+        c_int32.from_address(sizes).value = self.loaded[handle].slot.length
 
     def clear_kv_cache(self, handle: int, keep_system_prompt: int, start: int, end: int) -> None:
         model = self.loaded[handle]
-        if start and not (model.paused and _at(end, "i")[0] == model.decoder.lengths[0]):
+        if start and not (model.paused and _at(end, "i")[0] == model.slot.length):
             raise ValueError("only the end of a paused run's cache can be cleared")
-        model.decoder.truncate(_at(start, "i")[0] if start else 0)
+        model.decoder.cache.truncate(model.slot, _at(start, "i")[0] if start else 0)
 
     def set_chat_template(self, handle: int, system: int, prefix: int, postfix: int) -> None:
         if any(map(ctypes.string_at, (system, prefix, postfix))):

@@ -22,7 +22,6 @@ from ...families.base import Family
 from ...inputs.configs import CONFIG_FILES
 from ...inputs.text_config import TextConfig
 from ...porting.samples import Samples
-from ..adapting import NoHead
 from ..base import PLAIN_DECODER, Opening, Order, Traffic, Vendor
 from .converter import write_converter
 from .decoder import Embeddings, rkllm_decoder
@@ -114,7 +113,6 @@ class Rkllm(Vendor):
         backends = opening.placement.place(stages, text.layers)
         with opened_graphs(bundle, backends) as graphs:
             cast(Session, graphs["decoder"][0]).start(text, context)
-            graphs["head"] = [NoHead(folder / files[0])]
             tables = {"embeddings": Embeddings(bundle.table("embeddings", bits=True))}
             groups = ShapeGroups([(1, 1, context)])
             return opening.family, Engine(bundle, text, groups, backends, graphs, tables, rkllm_decoder)
