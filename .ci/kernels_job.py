@@ -14,6 +14,7 @@ from PIL import Image
 
 import edge_mm
 from edge_mm.core.compare import agreement
+from edge_mm.engine.decoders import Feed
 from edge_mm.engine.trace import Trace
 from edge_mm.kernels import products
 from edge_mm.kernels.activations import ACTIVATIONS, activate
@@ -112,10 +113,10 @@ def check_rows_alone() -> None:
         np.testing.assert_array_equal(times_matrix(x[start : start + 3]), together[start : start + 3])
 
 
-def fed(decoder, embeddings: np.ndarray, count: int, first: int = 0, batch: int = 1) -> np.ndarray:
-    "Feed `batch` requests the next `count` of `embeddings`, each from where it stands. Returns their states."
-    positions = np.array(decoder.lengths[first : first + batch])[:, None] + np.arange(count)
-    return decoder.step(embeddings[positions], positions[None], Trace(), first=first)
+def fed(decoder, slots, embeddings: np.ndarray, count: int) -> np.ndarray:
+    "Feed each of `slots` the next `count` of `embeddings`, from where it stands. Returns their states."
+    positions = np.array([slot.length for slot in slots])[:, None] + np.arange(count)
+    return decoder.hidden_states(Feed(slots, embeddings[positions], positions[None]), Trace())
 
 
 def check_feeding(bundle: Path, seed: int) -> None:
@@ -124,30 +125,34 @@ def check_feeding(bundle: Path, seed: int) -> None:
     tokens = int(random.integers(130, 160))
     with edge_mm.load(bundle, backend="fast", chunk=160, threads=1) as model:
         embeddings = model.engine.look_up(random.integers(256, size=tokens))
-        states = fed(model.engine.decoder(), embeddings, tokens)[0]
+        decoder = model.engine.decoder()
+        states = fed(decoder, [decoder.cache.allocate()], embeddings, tokens)[0]
         expected = model.engine.run("head", states)
     assert len(set(expected.argmax(1))) > 20, "The logits do not follow the tokens."
 
     with edge_mm.load(bundle, backend="fast", chunk=int(random.integers(33, 64)), threads=2) as model:
-        decoder = model.engine.decoder(batch=5)
+        decoder = model.engine.decoder()
+        slots = [decoder.cache.allocate() for _ in range(5)]
         for request in range(5):  # prompts of different lengths
             count = int(random.integers(1, 9)) if request % 2 else int(random.integers(9, 100))
-            states = fed(decoder, embeddings, count, first=request)[0]
+            states = fed(decoder, [slots[request]], embeddings, count)[0]
             np.testing.assert_array_equal(model.engine.run("head", states), expected[:count])
 
         for way in random.permutation(["batch", "draft", "chunk"] * 3):
             request = int(random.integers(5))
             if way == "batch":
-                wanted = expected[decoder.lengths]
-                states = fed(decoder, embeddings, 1, batch=5)[:, 0]
+                wanted = expected[[slot.length for slot in slots]]
+                states = fed(decoder, slots, embeddings, 1)[:, 0]
             else:
-                held = decoder.lengths[request]
+                held = slots[request].length
                 count = int(random.integers(1, 9 if way == "draft" else 70))
                 count = min(count, tokens - held)
                 wanted = expected[held : held + count]
-                states = fed(decoder, embeddings, count, first=request)[0]
+                states = fed(decoder, [slots[request]], embeddings, count)[0]
                 kept = int(random.integers(count + 1))  # as when a draft is turned down
-                decoder.truncate(min(held + kept, tokens - 4), request=request)  # which leaves room for the batches
+                decoder.cache.truncate(
+                    slots[request], min(held + kept, tokens - 4)
+                )  # which leaves room for the batches
             np.testing.assert_array_equal(model.engine.run("head", states), wanted, err_msg=f"{way}, seed {seed}")
 
 

@@ -97,7 +97,7 @@ class StaticDecoder(ABC):
         text: TextConfig,
         groups: ShapeGroups,
         cache: PooledCache,
-        first_graph: Graph,
+        graphs: Sequence[Graph],
         *,
         run_head: Callable[[str, Array], Array] = lambda stage, states: states,
         mask_value: float = MASK_VALUE,
@@ -109,8 +109,8 @@ class StaticDecoder(ABC):
         self.learned_positions = learned_positions  # rows that are added to the embeddings, in place of a rotation
         self.parts = parts or Parts()
         self.capabilities = Capabilities(max_requests=groups.batch)
-        cross_mask = first_graph.inputs.get("cross_mask")
-        self._takes_several_prompts = cross_mask is not None and not isinstance(cross_mask.shape[0], int)
+        cross_masks = [graph.inputs["cross_mask"] for graph in graphs if "cross_mask" in graph.inputs]
+        self._takes_several_prompts = not any(isinstance(mask.shape[0], int) for mask in cross_masks)
 
     def chunk_size(self, cached: int, tokens: int) -> int:
         return min(tokens, self.groups.pick(1, tokens, cached).tokens)
@@ -237,7 +237,7 @@ class PortableDecoder(StaticDecoder):
             dtype=cache_dtype,
             cross_dtype=cache_dtype,
         )
-        super().__init__(text, groups, cache, graphs[0], **options)
+        super().__init__(text, groups, cache, graphs, **options)
         self.chain = [(graph, [n for n in range(text.layers) if f"k_cache.{n}" in graph.inputs]) for graph in graphs]
 
     def _cache_rows(self, group: ShapeGroup, end: int) -> int:
@@ -283,7 +283,7 @@ class FusedDecoder(StaticDecoder):
         cache = PooledCache(
             layers=text.layers, kv_heads=text.kv_heads, head_dim=text.head_dim, dtype=dtype, layout="heads"
         )
-        super().__init__(text, groups, cache, graph, **options)
+        super().__init__(text, groups, cache, [graph], **options)
         self.graph = graph
 
     def _cache_rows(self, group: ShapeGroup, end: int) -> int:

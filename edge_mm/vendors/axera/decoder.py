@@ -53,7 +53,7 @@ class AxeraDecoder(StaticDecoder):
     def __init__(self, graphs: Sequence[AxGraph], text: TextConfig, groups: ShapeGroups, **options: Any) -> None:
         new = graphs[0].outputs["K_cache_out"]
         cache = PooledCache(layers=len(graphs), kv_heads=1, head_dim=int(new.shape[-1]), dtype=new.dtype)
-        super().__init__(text, groups, cache, graphs[0], **options)
+        super().__init__(text, groups, cache, graphs, **options)
         self.graphs = graphs
         self._specs = {group: graphs[0].groups[index] for group, index in layer_groups(graphs[0]).items()}
 

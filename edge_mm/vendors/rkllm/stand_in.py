@@ -27,8 +27,8 @@ import numpy as np
 from ...backends.ort import OnnxRuntime
 from ...core.errors import check_choice
 from ...engine.bundle import MANIFEST, Bundle, Manifest, Stage
-from ...engine.engine import open_engine, own_decoder
 from ...engine.decoders import Feed
+from ...engine.engine import open_engine, own_decoder
 from ...engine.shapes import ShapeGroups
 from ...engine.trace import Trace
 from ...families.registry import choose_family
