@@ -32,10 +32,10 @@ class Viewer(Protocol):
 class Lens:
     "onnxruntime for one stage. `peaks` has each node's operator and its largest magnitude so far, if `ranges` is set."
 
-    def __init__(self, runtime: OnnxRuntime, stage: str, *, ranges: bool = False, moments: bool = False) -> None:
+    def __init__(self, runtime: OnnxRuntime, stage: str, *, ranges: bool = False, hessians: bool = False) -> None:
         self.runtime, self.stage, self.ranges, self.runs_fused = runtime, stage, ranges, runtime.runs_fused
         self.suffix, self.evidence = runtime.suffix, runtime.evidence
-        self.moments: dict[str, Array] | None = {} if moments else None  # of each quantised product's input, by node
+        self.hessians: dict[str, Array] | None = {} if hessians else None  # of each quantised matmul, by node
         self.viewer: Viewer | None = None
         self.modules: dict[str, str] = {}  # for each layer's stage name
         self.peaks: dict[str, tuple[str, float]] = {}
@@ -51,7 +51,7 @@ class LensGraph:
     def __init__(self, lens: Lens, path: Path) -> None:
         import onnx
 
-        from edge_mm.graphs.probes import add_range_probes, layer_outputs, open_tensor
+        from edge_mm.graphs.editing import add_range_probes, layer_outputs, open_tensor
 
         try:
             model = onnx.load(path, load_external_data=False)
@@ -69,9 +69,11 @@ class LensGraph:
             if not (lens.stage == "decoder" and tensor in outputs):  # the engine taps that one itself
                 open_tensor(model.graph, tensor, f"probe.{stage}")
                 self._layers.append(stage)
-        products = [node for node in model.graph.node if node.op_type == "MatMulNBits" and lens.moments is not None]
-        self._products = {node.name: node.input[0] for node in products}
-        model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in dict.fromkeys(self._products.values()))
+        matmuls = [node for node in model.graph.node if node.op_type == "MatMulNBits" and lens.hessians is not None]
+        self._matmul_inputs = {node.name: node.input[0] for node in matmuls}
+        model.graph.output.extend(
+            onnx.ValueInfoProto(name=name) for name in dict.fromkeys(self._matmul_inputs.values())
+        )
         self._graph = lens.runtime.open(path, edited=model.SerializeToString())
         self.inputs = {name: spec for name, spec in self._graph.inputs.items() if name in inputs}
         self.outputs = {name: self._graph.outputs[name] for name in outputs}
@@ -99,14 +101,14 @@ class LensGraph:
         outputs = run({**feeds, **extra})
         for (name, operator), peak in zip(self._probed, outputs.get("peaks", ()), strict=True):
             peaks[name] = (operator, float(np.fmax(peak, peaks.get(name, ("", 0.0))[1])))
-        if (moments := self.lens.moments) is not None:
-            for node, tensor in self._products.items():
+        if (hessians := self.lens.hessians) is not None:
+            for node, tensor in self._matmul_inputs.items():
                 rows = outputs[tensor].reshape(-1, outputs[tensor].shape[-1])
                 lengths = np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12
                 rows = rows * np.minimum(
                     1, 4 * np.median(lengths) / lengths
                 )  # or the first token would be all there is
-                moments[node] = moments.get(node, 0) + rows.T @ rows
+                hessians[node] = hessians.get(node, 0) + rows.T @ rows
         if viewer is not None:
             for stage in self._layers:
                 viewer.inside(stage, outputs[f"probe.{stage}"])

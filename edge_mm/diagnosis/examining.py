@@ -24,7 +24,7 @@ from .limits import LIMITS, PIXEL_LIMIT, token_errors
 from .replaying import Replay
 from .reports import Check, Report
 from ..engine.recording import Recorder
-from ..graphs.names import layer_of
+from ..inputs.weights import layer_of
 from ..porting.recipe import PRECISIONS
 
 # %% ../../nbs/diagnosis/09_examining.ipynb #7bc624d0

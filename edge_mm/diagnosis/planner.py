@@ -26,10 +26,9 @@ from ..engine.shapes import ShapeGroups
 from ..families.base import Family
 from ..families.registry import DEFAULT_MODEL, choose_family
 from ..families.vision import DETAILS
-from ..graphs.names import layer_of
 from ..inputs.checkpoints import find_checkpoint
 from ..inputs.pictures import PictureLike, Still, listed_pictures
-from ..inputs.weights import Grid, Stored, Weights
+from ..inputs.weights import Grid, Stored, Weights, layer_of
 from ..porting.export import build_graphs
 from ..porting.recipe import ByStage, Recipe, cpu_groups, stage_names
 from ..vendors.base import Traffic

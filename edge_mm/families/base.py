@@ -149,10 +149,9 @@ class Family(Frozen):
 
     def decoder_graph(self, net: "Net", layers: range) -> "ir.Model":
         "The given layers of the decoder, in the form of `net`."
-        from edge_mm.graphs.llama import fused_decoder, portable_decoder
+        from edge_mm.graphs.llama import decoder
 
-        net = net / self.decoder_path
-        return fused_decoder(net, self.text) if net.fused else portable_decoder(net, self.text, layers)
+        return decoder(net / self.decoder_path, self.text, layers)
 
     def prompt_lengths(self) -> list[int]:
         "The static lengths of the encoder's input, if there is an encoder."

@@ -20,7 +20,8 @@ def conv2d(
     net: Net, x: Value, inputs: int, outputs: int, kernel: int, *, stride: int = 1, pads: Sequence[int] | None = None
 ) -> Value:
     "`torch.nn.Conv2d` with a bias. `pads` is top, left, bottom, right; by default half the kernel on each side."
-    weight, bias = net.weight("weight", outputs, inputs, kernel, kernel), net.weight("bias", outputs)
+    weight = net.weight("weight", outputs, inputs, kernel, kernel)
+    bias = net.weight("bias", outputs)
     pads = [kernel // 2] * 4 if pads is None else list(pads)
     return net.op.Conv(x, weight, bias, kernel_shape=[kernel] * 2, strides=[stride] * 2, pads=pads)
 
@@ -36,12 +37,11 @@ def upsample(net: Net, x: Value, factor: int = 2) -> Value:
 def group_norm(net: Net, x: Value, channels: int, *, groups: int = 32, eps: float = 1e-6) -> Value:
     "`torch.nn.GroupNorm`."
     op = net.op
-    ones, zeros = (
-        net.constant("ones", lambda: np.ones(groups), groups),
-        net.constant("zeros", lambda: np.zeros(groups), groups),
-    )
+    ones = net.constant("ones", lambda: np.ones(groups), groups)
+    zeros = net.constant("zeros", lambda: np.zeros(groups), groups)
     x = op.InstanceNormalization(op.Reshape(x, [0, groups, -1, 0]), ones, zeros, epsilon=eps)
-    scale, shift = (net.constant(name, net.claim(name, channels), 1, channels, 1, 1) for name in ("weight", "bias"))
+    scale = net.constant("weight", net.claim("weight", channels), 1, channels, 1, 1)
+    shift = net.constant("bias", net.claim("bias", channels), 1, channels, 1, 1)
     return op.Add(op.Mul(op.Reshape(x, [0, channels, -1, 0]), scale), shift)
 
 # %% ../../nbs/graphs/05_conv.ipynb #2c977589
@@ -52,7 +52,9 @@ def residual_block(net: Net, x: Value, inputs: int, outputs: int, *, norm: Norm 
     "Norm, SiLU and a 3x3 convolution, twice, added to `x`. A 1x1 convolution adapts `x` if the channels change."
     h = conv2d(net / "conv1", activation(net, norm(net / "norm1", x, inputs), "silu"), inputs, outputs, 3)
     h = conv2d(net / "conv2", activation(net, norm(net / "norm2", h, outputs), "silu"), outputs, outputs, 3)
-    return net.op.Add(x if inputs == outputs else conv2d(net / "nin_shortcut", x, inputs, outputs, 1), h)
+    if inputs != outputs:
+        x = conv2d(net / "nin_shortcut", x, inputs, outputs, 1)
+    return net.op.Add(x, h)
 
 
 def attention_block(
@@ -66,13 +68,15 @@ def attention_block(
 ) -> Value:
     """One head of attention between all places of the normed `x`, added to `x`.
 
-    `names` are the query, key, value and output maps, stored as 1x1 convolutions or else as linear layers.
+    `names` are the query, key, value and output projections, stored as 1x1 convolutions or else as linear layers.
     """
     op = net.op
 
     def project(name: str, h: Value) -> Value:
-        part, shape = net / name, (channels, channels, 1, 1)
-        weight = part.constant("weight", part.claim("weight", *shape[: 2 if stored_as_linear else 4]), *shape)
+        part = net / name
+        shape = (channels, channels, 1, 1)
+        stored_shape = (channels, channels) if stored_as_linear else shape
+        weight = part.constant("weight", part.claim("weight", *stored_shape), *shape)
         return part.op.Conv(h, weight, part.weight("bias", channels), kernel_shape=[1, 1])
 
     h = norm(net / "norm", x, channels)

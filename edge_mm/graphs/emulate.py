@@ -6,49 +6,47 @@
 __all__ = ['emulate']
 
 # %% ../../nbs/graphs/21_emulate.ipynb #e410e3c8
-from collections.abc import Callable
+from collections.abc import Container
 
 import numpy as np
 import onnx_ir as ir
 
 from ..core.types import FLOAT_DTYPES, Array
 from .builder import Lazy
-from .quantize import quantize_blocks
+from .quantize import lazy_constant, quantize_blocks
 
 # %% ../../nbs/graphs/21_emulate.ipynb #605b8fe7
 _MOVES = {"Reshape", "Transpose", "Concat", "Split", "Slice", "Pad", "Unsqueeze", "Shape", "Resize", "Neg", "Relu"}
 
 
-def emulate(model: ir.Model, activations: str, *, int4: bool = False, only: Callable[[str], bool] = bool) -> None:
-    """Round the nodes whose names pass `only` to `activations`: float16, bfloat16 or int8.
+def emulate(model: ir.Model, activations: str, *, int4: bool = False, nodes: Container[str] | None = None) -> None:
+    """Round the named `nodes`, or all, to `activations`: float16, bfloat16 or int8.
 
     With `int4`, their matrices are first rounded to 4 bits, in blocks of 32. Nothing is read until the graph is saved.
     """
-    graph, rounded = model.graph, dict[ir.Value, ir.Value]()
-    nodes = [node for node in graph if only(node.name or "") and node.op_type not in _MOVES]
-    norms = {_module(node) for node in nodes if node.op_type == "Sqrt"}
-    for node in nodes:
+    graph = model.graph
+    chosen = [node for node in graph if nodes is None or node.name in nodes]
+    computing = [node for node in chosen if node.op_type not in _MOVES and node.op_type != "DequantizeLinear"]
+    norms = {_module(node) for node in computing if node.op_type == "Sqrt"}
+    rounded_inputs: dict[ir.Value, ir.Value] = {}
+    for node in computing:
         for index, value in enumerate(node.inputs):
-            if value is None or value.dtype != ir.DataType.FLOAT or node.op_type == "DequantizeLinear":
+            if value is None or value.dtype != ir.DataType.FLOAT:
                 continue
-            if isinstance(tensor := value.const_value, Lazy):
-                _store(graph, node, index, tensor, activations, int4 and node.op_type == "MatMul")
+            if isinstance(value.const_value, Lazy):
+                _store(graph, node, index, value.const_value, activations, int4 and node.op_type == "MatMul")
             elif activations != "int8" and _is_raw(value):
-                if value not in rounded:
-                    graph.insert_before(node, pair := _rounding(value, activations, f"{node.name}/input{index}"))
-                    rounded[value] = pair[-1].outputs[0]
-                node.replace_input_with(index, rounded[value])
-        output = node.outputs[0]
-        inner = _module(node) in norms and node.op_type != "Mul"
-        masked = any(user.op_type == "Softmax" for user in output.consumers())
-        is_float = output.dtype == ir.DataType.FLOAT and node.op_type != "DequantizeLinear"
-        if is_float and not (activations == "int8" and (inner or masked)):
-            pair = _rounding(output, activations, f"{node.name}/output")
-            result = pair[-1].outputs[0]
-            ir.convenience.replace_all_uses_with(output, result, replace_graph_outputs=True)
-            pair[0].replace_input_with(0, output)
-            output.name, result.name, result.shape = result.name, output.name, output.shape
-            graph.insert_after(node, pair)
+                if value not in rounded_inputs:
+                    narrow, wide = _rounding(value, activations, f"{node.name}/input{index}")
+                    graph.insert_before(node, [narrow, wide])
+                    rounded_inputs[value] = wide.outputs[0]
+                node.replace_input_with(index, rounded_inputs[value])
+        inside_norm = _module(node) in norms and node.op_type != "Mul"
+        feeds_softmax = any(user.op_type == "Softmax" for user in node.outputs[0].consumers())
+        if activations == "int8" and (inside_norm or feeds_softmax):
+            continue
+        if node.outputs[0].dtype == ir.DataType.FLOAT:
+            _round_output(graph, node, activations)
     model.metadata_props["emulated"] = "true"
 
 
@@ -59,41 +57,54 @@ def _module(node: ir.Node) -> str:
 def _is_raw(value: ir.Value) -> bool:
     "Whether `value` comes from outside the graph, with nothing but moves on the way."
     node = value.producer()
-    return node is None or (
-        node.op_type in _MOVES
-        and any(_is_raw(each) for each in node.inputs if each and each.dtype == ir.DataType.FLOAT)
-    )
+    if node is None:
+        return True
+    if node.op_type not in _MOVES:
+        return False
+    return any(_is_raw(each) for each in node.inputs if each and each.dtype == ir.DataType.FLOAT)
 
 
-def _rounding(value: ir.Value, activations: str, name: str) -> list[ir.Node]:
+def _rounding(value: ir.Value, activations: str, name: str) -> tuple[ir.Node, ir.Node]:
+    "The node that narrows `value`, and the one that widens it again."
     if activations == "int8":
         narrow = ir.node("DynamicQuantizeLinear", [value], num_outputs=3, name=f"{name}/narrow")
         wide = ir.node("DequantizeLinear", narrow.outputs, name=f"{name}/wide")
     else:
-        narrow = ir.node(
-            "Cast", [value], {"to": ir.DataType.from_numpy(FLOAT_DTYPES[activations])}, name=f"{name}/narrow"
-        )
+        dtype = ir.DataType.from_numpy(FLOAT_DTYPES[activations])
+        narrow = ir.node("Cast", [value], {"to": dtype}, name=f"{name}/narrow")
         wide = ir.node("Cast", narrow.outputs, {"to": ir.DataType.FLOAT}, name=f"{name}/wide")
     for node in (narrow, wide):
         for index, output in enumerate(node.outputs):
             output.name = f"{node.name}.{index}"
     wide.outputs[0].dtype = ir.DataType.FLOAT
-    return [narrow, wide]
+    return narrow, wide
+
+
+def _round_output(graph: ir.Graph, node: ir.Node, activations: str) -> None:
+    "Round the result of `node`. The rounded tensor takes its name, which may be that of a graph's output."
+    exact = node.outputs[0]
+    narrow, wide = _rounding(exact, activations, f"{node.name}/output")
+    rounded = wide.outputs[0]
+    ir.convenience.replace_all_uses_with(exact, rounded, replace_graph_outputs=True)
+    narrow.replace_input_with(0, exact)
+    exact.name, rounded.name = rounded.name, exact.name
+    rounded.shape = exact.shape
+    graph.insert_after(node, [narrow, wide])
 
 
 def _store(graph: ir.Graph, node: ir.Node, index: int, tensor: Lazy, activations: str, int4: bool) -> None:
     "Keep a weight in 16 bits, and widen it for `node`."
-    dtype, old = FLOAT_DTYPES.get(activations, FLOAT_DTYPES["float16"]), node.inputs[index]
+    dtype = FLOAT_DTYPES.get(activations, FLOAT_DTYPES["float16"])
+    old = node.inputs[index]
     assert old is not None
 
     def make() -> Array:
         if not int4:
             return tensor.make()
-        levels, scales = quantize_blocks(tensor.make().T, 4, 32)
-        return (levels * scales[..., None]).reshape(len(levels), -1)[:, : tensor.shape.numpy()[0]].T
+        quantized, scales = quantize_blocks(tensor.make().T, 4, 32)
+        return (quantized * scales[..., None]).reshape(len(quantized), -1)[:, : tensor.shape.numpy()[0]].T
 
-    stored = ir.val(f"{old.name}.narrow", const_value=Lazy(make, tensor.shape.numpy(), np.dtype(dtype)))
-    graph.register_initializer(stored)
+    stored = lazy_constant(graph, f"{old.name}.narrow", make, tensor.shape.numpy(), np.dtype(dtype))
     wide = ir.node("Cast", [stored], {"to": ir.DataType.FLOAT}, name=f"{node.name}/weight{index}")
     wide.outputs[0].name = old.name
     graph.insert_before(node, wide)

@@ -6,7 +6,8 @@
 __all__ = ['keep_grids']
 
 # %% ../../nbs/graphs/26_grids.ipynb #2470ef91
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
@@ -14,32 +15,34 @@ import onnx_ir as ir
 
 from ..core.errors import CheckpointError
 from ..core.types import Array, Floats, Ints
-from .quantize import constant_products, multiply_in_blocks
+from .quantize import constant_matmuls, matrix_of, to_matmul_nbits
 from ..inputs.weights import Grid, Weights
 
 # %% ../../nbs/graphs/26_grids.ipynb #428819be
 def keep_grids(
-    model: ir.Model, weights: Weights, bits: int, *, integer: bool = True, only: Callable[[str], bool] = bool
+    model: ir.Model, weights: Weights, bits: int, *, integer: bool = True, nodes: Container[str] | None = None
 ) -> None:
     "Store each matrix of a fused graph that has a grid in `weights` on that grid, in `bits` bits or as many as it has."
-    last = lru_cache(maxsize=1)(lambda compute: compute())  # levels and scales are written one after the other
-    for node, weight, matrix in constant_products(model.graph, only):
-        grids = _grids_of(str(weight.name), weights)
-        if not grids or matrix.shape[0] != len(grids[0].groups):
+
+    @lru_cache(maxsize=1)  # a matrix's quantised weights and its scales are written one after the other
+    def rounded(matrix: _OnGrid) -> tuple[Array, Floats]:
+        return matrix.quantize()
+
+    for node, matrix in constant_matmuls(model.graph, nodes):
+        name, inputs, _ = matrix_of(node)
+        grids = _grids_of(name, weights)
+        if not grids or inputs != len(grids[0].groups):
             continue
         order = np.argsort(grids[0].groups, kind="stable")
-        groups = grids[0].groups[order]
-        edges = np.flatnonzero(np.diff(groups)) + 1
-        if not (block := next((size for size in (64, 32, 16) if not (edges % size).any()), 0)):
+        block = _block_size(grids[0].groups[order])
+        if block is None:
             continue
-        if (order != np.arange(len(order))).any():
+        if (order != np.arange(inputs)).any():
             _sort_input(node, order)
-        stored = max(bits, *(grid.bits for grid in grids))
-        has_zeros = any(grid.bits == stored and not grid.symmetric for grid in grids)
-        steps = partial(_steps, grids, groups[::block], stored, has_zeros)
-        exact = partial(_levels, str(weight.name), matrix.make, order, steps, stored, block)
-        zeros = partial(lambda steps: steps()[1], steps) if has_zeros else None
-        multiply_in_blocks(node, partial(last, exact), stored, block, integer=integer, zeros=zeros)
+        stored_bits = max(bits, *(grid.bits for grid in grids))
+        on_grid = _OnGrid(name, matrix.make, grids, order, stored_bits, block)
+        zeros = on_grid.zeros if on_grid.has_zeros else None
+        to_matmul_nbits(node, partial(rounded, on_grid), stored_bits, block, integer=integer, zeros=zeros)
 
 # %% ../../nbs/graphs/26_grids.ipynb #229cb13c
 def _grids_of(name: str, weights: Weights) -> list[Grid]:
@@ -51,36 +54,71 @@ def _grids_of(name: str, weights: Weights) -> list[Grid]:
     return grids if is_whole else []
 
 
+def _block_size(sorted_groups: Ints) -> int | None:
+    "The largest block that never holds inputs of two groups."
+    edges = np.flatnonzero(np.diff(sorted_groups)) + 1
+    for size in (64, 32, 16):
+        if not (edges % size).any():
+            return size
+    return None
+
+
 def _sort_input(node: ir.Node, order: Ints) -> None:
     assert node.graph is not None
-    node.graph.register_initializer(indices := ir.val(f"{node.name}.order", const_value=ir.tensor(order)))
+    indices = ir.val(f"{node.name}.order", const_value=ir.tensor(order))
+    node.graph.register_initializer(indices)
     gather = ir.node("Gather", [node.inputs[0], indices], {"axis": -1}, name=f"{node.name}/sort")
-    gather.outputs[0].name, gather.outputs[0].dtype = gather.name, ir.DataType.FLOAT
+    gather.outputs[0].name = gather.name
+    gather.outputs[0].dtype = ir.DataType.FLOAT
     node.graph.insert_before(node, gather)
     node.replace_input_with(0, gather.outputs[0])
 
 
-def _steps(grids: Sequence[Grid], groups: Ints, bits: int, has_zeros: bool) -> tuple[Floats, Array]:
-    "For blocks in these `groups`, the scales and the zeros, `[outputs, blocks]`. Zeros count from the middle level."
-    parts = [grid.read() for grid in grids]
-    scales, zeros = (np.concatenate(each)[:, groups] for each in zip(*parts, strict=True))
-    return scales, ((zeros.astype(np.int16) - 2 ** (bits - 1)) * has_zeros).astype(np.int8)
+@dataclass(frozen=True, eq=False)
+class _OnGrid:
+    "A matrix that is to be stored with the scales and zero points of its `grids`, and its inputs in `order`."
 
+    name: str
+    make: Callable[[], Floats]
+    grids: Sequence[Grid]
+    order: Ints
+    bits: int
+    block: int
 
-def _levels(
-    name: str, make: Callable[[], Floats], order: Ints, steps: Callable[[], tuple[Floats, Array]], bits: int, block: int
-) -> tuple[Array, Floats]:
-    "As `quantize_blocks`, with the scales and zeros that are given. Every weight must come back exactly."
-    matrix, (scales, zeros), half = make().T, steps(), 2 ** (bits - 1)
-    levels = np.empty((*scales.shape, block), np.int8)
-    for start in range(0, len(matrix), 64):
-        rows = slice(start, start + 64)
-        blocks = np.pad(matrix[rows].take(order, axis=1), [(0, 0), (0, -len(order) % block)]).reshape(
-            levels[rows].shape
-        )
-        scale, zero = scales[rows, :, None], zeros[rows, :, None]
-        found = (np.rint(blocks / np.where(scale == 0, 1, scale)) + zero).clip(-half, half - 1)
-        if not np.array_equal((found - zero) * scale, blocks):
-            raise CheckpointError(f"{name} is not on its checkpoint's grid: it holds NaN, or a builder has changed it.")
-        levels[rows] = found
-    return levels, scales
+    @property
+    def has_zeros(self) -> bool:
+        return any(grid.bits == self.bits and not grid.symmetric for grid in self.grids)
+
+    def _for_each_block(self, parts: Sequence[Array]) -> Array:
+        groups = self.grids[0].groups[self.order][:: self.block]
+        return np.concatenate(parts)[:, groups]
+
+    def scales(self) -> Floats:
+        "`[outputs, blocks]`."
+        return self._for_each_block([grid.read()[0] for grid in self.grids])
+
+    def zeros(self) -> Array:
+        "`[outputs, blocks]`, counted from the middle of the range."
+        zeros = self._for_each_block([grid.read()[1] for grid in self.grids])
+        return np.asarray(zeros.astype(np.int16) - 2 ** (self.bits - 1), np.int8)
+
+    def quantize(self) -> tuple[Array, Floats]:
+        "As `quantize_blocks`. Every weight must come back exactly."
+        matrix = self.make().T
+        half = 2 ** (self.bits - 1)
+        scales = self.scales()
+        zeros = self.zeros() if self.has_zeros else np.zeros(scales.shape, np.int8)
+        quantized = np.empty((*scales.shape, self.block), np.int8)
+        padding = [(0, 0), (0, -len(self.order) % self.block)]
+        for start in range(0, len(matrix), 64):
+            rows = slice(start, start + 64)
+            blocks = np.pad(matrix[rows].take(self.order, axis=1), padding).reshape(quantized[rows].shape)
+            scale = scales[rows, :, None]
+            zero = zeros[rows, :, None]
+            found = (np.rint(blocks / np.where(scale == 0, 1, scale)) + zero).clip(-half, half - 1)
+            if not np.array_equal((found - zero) * scale, blocks):
+                raise CheckpointError(
+                    f"{self.name} is not on its checkpoint's grid: it holds NaN, or a builder has changed it."
+                )
+            quantized[rows] = found
+        return quantized, scales

@@ -23,18 +23,22 @@ def scale_norms(model: ir.Model, scales: Mapping[str, int]) -> None:
     graph = model.graph
 
     def constant(name: str, number: float) -> ir.Value:
-        graph.register_initializer(value := ir.val(name, const_value=ir.tensor(np.float32(number))))
+        value = ir.val(name, const_value=ir.tensor(np.float32(number)))
+        graph.register_initializer(value)
         return value
 
     for square in list(graph):
         module = (square.name or "").partition("/")[0]
-        if square.op_type != "Pow" or (scale := scales.get(module, 1)) == 1:
+        scale = scales.get(module, 1)
+        if square.op_type != "Pow" or scale == 1:
             continue
         (mean,) = square.successors()
         (add,) = mean.successors()
-        (divide,) = add.successors()[0].successors()
+        (root,) = add.successors()
+        (divide,) = root.successors()
         shrink = ir.node("Mul", [square.inputs[0], constant(f"{module}.shrink", 1 / scale)], name=f"{module}/shrink")
-        shrink.outputs[0].name, shrink.outputs[0].dtype = f"{module}.shrunk", ir.DataType.FLOAT
+        shrink.outputs[0].name = f"{module}.shrunk"
+        shrink.outputs[0].dtype = ir.DataType.FLOAT
         graph.insert_before(square, shrink)
         for node in (square, divide):
             node.replace_input_with(0, shrink.outputs[0])

@@ -6,51 +6,55 @@
 __all__ = ['integer_rows']
 
 # %% ../../nbs/graphs/25_row_integers.ipynb #4011961d
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import lru_cache
 
 import numpy as np
 import onnx_ir as ir
 
 from ..core.types import Array, Floats
-from .builder import FUSED_DOMAIN, Lazy
-from .quantize import quantize_blocks
+from .builder import Lazy
+from .lowerings import FUSED_DOMAIN
+from .quantize import constant_matmuls, lazy_constant, matrix_of, quantize_blocks
 
 # %% ../../nbs/graphs/25_row_integers.ipynb #cd842b42
-def integer_rows(model: ir.Model, only: Callable[[str], bool] = bool) -> None:
-    "Turn the products with constant matrices whose names pass `only` into integer ones, with a scale for each token."
-    graph, scaled = model.graph, dict[ir.Value, tuple[ir.Value, ir.Value]]()
+def integer_rows(model: ir.Model, nodes: Container[str] | None = None) -> None:
+    "Make integer matmuls, with a scale for each token, of the named `nodes` or of all that have a constant matrix."
+    graph = model.graph
+    last_axis = ir.val("last_axis", const_value=ir.tensor(np.array([-1])))
+    tiny = ir.val("tiny", const_value=ir.tensor(np.float32(1e-20)))
+    graph.register_initializer(last_axis)
+    graph.register_initializer(tiny)
+    normalized: dict[ir.Value, tuple[ir.Value, ir.Value]] = {}  # for an input: it divided by its peaks, and those
 
-    @lru_cache(maxsize=1)
+    @lru_cache(maxsize=1)  # a matrix's quantised weights and its scales are written one after the other
     def rounded(make: Callable[[], Array]) -> tuple[Array, Floats]:
         matrix = make().T  # a row's scale must also hold the sum of each pair of neighbours
         wide = np.hstack([matrix, np.abs(matrix[:, :-1:2] + matrix[:, 1::2])])
-        levels, scales = quantize_blocks(wide, 8, wide.shape[1])
-        return levels[..., : matrix.shape[1]], scales
+        quantized, scales = quantize_blocks(wide, 8, wide.shape[1])
+        return quantized[:, 0, : matrix.shape[1]].T, scales
 
-    def constant(name: str, tensor: ir.TensorProtocol) -> ir.Value:
-        graph.register_initializer(value := ir.val(name, const_value=tensor))
-        return value
-
-    def replace(node: ir.Node, x: ir.Value, weight: ir.Value, matrix: Lazy) -> None:
-        def add(operator: str, *inputs: ir.Value) -> ir.Value:
-            domain = FUSED_DOMAIN if operator == "DynamicQuantizeMatMul" else ""
-            graph.insert_before(node, new := ir.node(operator, inputs, domain=domain, name=f"{node.name}/{operator}"))
-            new.outputs[0].name, new.outputs[0].dtype = new.name, ir.DataType.FLOAT
+    def replace(node: ir.Node, matrix: Lazy) -> None:
+        def add(operator: str, *inputs: ir.Value, domain: str = "") -> ir.Value:
+            new = ir.node(operator, inputs, domain=domain, name=f"{node.name}/{operator}")
+            graph.insert_before(node, new)
+            new.outputs[0].name = new.name
+            new.outputs[0].dtype = ir.DataType.FLOAT
             return new.outputs[0]
 
-        if x not in scaled:
+        x = node.inputs[0]
+        assert x is not None
+        if x not in normalized:
             peak = add("Max", add("ReduceMax", x, last_axis), add("Neg", add("ReduceMin", x, last_axis)), tiny)
-            scaled[x] = add("Div", x, peak), peak
-        (unit, peak), shape = scaled[x], matrix.shape.numpy()
-        levels = constant(f"{weight.name}.levels", Lazy(lambda: rounded(matrix.make)[0][:, 0].T, shape, np.int8))
-        scales = constant(f"{weight.name}.scales", Lazy(lambda: rounded(matrix.make)[1], shape[1:]))
-        result = ir.node("Mul", [add("DynamicQuantizeMatMul", unit, levels, scales), peak], name=node.name)
+            normalized[x] = (add("Div", x, peak), peak)
+        unit, peak = normalized[x]
+        name, inputs, outputs = matrix_of(node)
+        quantized = lazy_constant(graph, f"{name}.levels", lambda: rounded(matrix.make)[0], (inputs, outputs), np.int8)
+        scales = lazy_constant(graph, f"{name}.scales", lambda: rounded(matrix.make)[1], (outputs,))
+        y = add("DynamicQuantizeMatMul", unit, quantized, scales, domain=FUSED_DOMAIN)
+        result = ir.node("Mul", [y, peak], name=node.name)
         ir.convenience.replace_nodes_and_values(graph, node, [node], [result], node.outputs, result.outputs)
-        del graph.initializers[str(weight.name)]
+        del graph.initializers[name]
 
-    last_axis, tiny = constant("last_axis", ir.tensor(np.array([-1]))), constant("tiny", ir.tensor(np.float32(1e-20)))
-    for node in list(graph):
-        x, weight = node.inputs if node.op_type == "MatMul" and only(node.name or "") else (None, None)
-        if x and weight and isinstance(weight.const_value, Lazy):
-            replace(node, x, weight, weight.const_value)
+    for node, matrix in constant_matmuls(graph, nodes):
+        replace(node, matrix)

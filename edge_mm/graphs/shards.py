@@ -15,7 +15,8 @@ import onnx_ir as ir
 from ..components.shards import Shard
 from ..core.types import Array
 from .builder import Net
-from .llama import attention_block, mlp_block, portable_attend
+from .llama import decoder_attention, decoder_block, gated_mlp, mlp_norm
+from .lowerings import PORTABLE, Lowering
 from ..inputs.text_config import TextConfig
 from ..inputs.weights import Weights
 
@@ -25,14 +26,18 @@ class ShardWeights(Weights):
 
     def __init__(self, whole: Weights, text: TextConfig, shard: Shard) -> None:
         super().__init__(whole.tensors)
-        queries, keys = (
-            (slice(part.start * text.head_dim, part.stop * text.head_dim), count * text.head_dim)
-            for part, count in ((shard.heads, text.heads), (shard.kv_heads, text.kv_heads))
-        )
-        columns = slice(shard.columns.start, shard.columns.stop), text.mlp_width
+
+        def channels(part: range, count: int, width: int) -> tuple[slice, int]:
+            "The channels of `part` among `count` things of this `width`, and the number of all channels."
+            return slice(part.start * width, part.stop * width), count * width
+
+        queries = channels(shard.heads, text.heads, text.head_dim)
+        keys = channels(shard.kv_heads, text.kv_heads, text.head_dim)
+        columns = channels(shard.columns, text.mlp_width, 1)
         self._outputs = {"q_proj": queries, "k_proj": keys, "v_proj": keys, "gate_proj": columns, "up_proj": columns}
         self._inputs = {"o_proj": queries, "down_proj": columns}
-        self._whole, self._is_first = whole, shard.heads.start == 0
+        self._whole = whole
+        self._is_first = shard.heads.start == 0
 
     def claim(self, name: str, *shape: int) -> Callable[[], Array]:
         module, kind = name.split(".")[-2:]
@@ -45,18 +50,23 @@ class ShardWeights(Weights):
             read = self._whole.claim(name, shape[0], size)
             return lambda: read()[:, part]
         read = self._whole.claim(name, *shape)
-        return read if self._is_first or module not in self._inputs else lambda: np.zeros(shape, np.float32)
+        if module in self._inputs and not self._is_first:
+            return lambda: np.zeros(shape, np.float32)
+        return read
 
 
-def split_decoder(weights: Weights, path: str, text: TextConfig, shards: Sequence[Shard]) -> dict[str, ir.Model]:
+def split_decoder(
+    weights: Weights, path: str, text: TextConfig, shards: Sequence[Shard], lowering: Lowering = PORTABLE
+) -> dict[str, ir.Model]:
     "The graphs of the decoder at `path` by file name: for each layer, every shard's attention and then every MLP."
     graphs = {}
     for layer in range(text.layers):
         for half, build in {"attention": _attention, "mlp": _mlp}.items():
             for index, shard in enumerate(shards):
-                net = Net(ShardWeights(weights, text, shard)) / path / "layers" / layer
-                heads, kv_heads, columns = map(len, shard)
-                narrow = replace(text, heads=heads, kv_heads=kv_heads, mlp_width=columns)
+                net = Net(ShardWeights(weights, text, shard), lowering) / path / "layers" / layer
+                narrow = replace(
+                    text, heads=len(shard.heads), kv_heads=len(shard.kv_heads), mlp_width=len(shard.columns)
+                )
                 added = build(net, net.input("hidden", "batch", "tokens", text.width), narrow, layer)
                 net.output("output", added, "batch", "tokens", text.width)
                 graphs[f"decoder.{layer}.{half}{index}.onnx"] = net.model()
@@ -64,10 +74,8 @@ def split_decoder(weights: Weights, path: str, text: TextConfig, shards: Sequenc
 
 
 def _attention(net: Net, x: ir.Value, text: TextConfig, layer: int) -> ir.Value:
-    mask = net.input("mask", "batch", "tokens", "keys")
-    cos, sin = (net.input(name, "batch", "tokens", text.head_dim) for name in ("cos", "sin"))
-    return attention_block(net, x, text, portable_attend(text, layer, mask, cos, sin))
+    return decoder_block(text, decoder_attention(net, text), layer).attention_branch(net, x)
 
 
 def _mlp(net: Net, x: ir.Value, text: TextConfig, layer: int) -> ir.Value:
-    return mlp_block(net, x, text)
+    return gated_mlp(text)(net, mlp_norm(text)(net, x))

@@ -10,20 +10,21 @@ from onnx_ir import Value
 
 from ..core.types import Json
 from .builder import Net
-from .layers import activation, attention, layer_norm, linear
+from .layers import layer_norm
+from .transformer import Block, Mlp, Norm, SelfAttention
 
 # %% ../../nbs/graphs/04_siglip.ipynb #32ab54be
 def embed_patches(net: Net, pixels: Value, side: int, patch: int, width: int) -> Value:
     "The patch convolution at `net`, from `[1, 3, side, side]` to `[1, patches, width]`."
-    op, grid, size = net.op, side // patch, 3 * patch * patch
+    op = net.op
+    grid = side // patch
+    size = 3 * patch * patch
     if side % patch:
         pixels = op.Slice(pixels, [0, 0], [grid * patch] * 2, [2, 3])
     x = op.Transpose(op.Reshape(pixels, [3, grid, patch, grid, patch]), perm=[1, 3, 0, 2, 4])
+    x = op.Reshape(x, [1, grid * grid, size])
     kernel = net.claim("weight", width, 3, patch, patch)
-    x = op.MatMul(
-        op.Reshape(x, [1, grid * grid, size]),
-        net.constant("weight", lambda: kernel().reshape(width, size).T, size, width),
-    )
+    x = op.MatMul(x, net.constant("weight", lambda: kernel().reshape(width, size).T, size, width))
     return op.Add(x, net.weight("bias", width))
 
 
@@ -31,25 +32,30 @@ def siglip(
     net: Net, pixels: Value, config: Json, *, out_proj: str = "out_proj", bias: bool = True, final_norm: bool = True
 ) -> Value:
     "The tower at `net`, from `[1, 3, side, side]` to `[1, patches, width]`. `config` has transformers' keys."
-    width, mlp_width, heads = config["hidden_size"], config["intermediate_size"], config["num_attention_heads"]
-    side, patch, eps = config["image_size"], config["patch_size"], config["layer_norm_eps"]
+    width = config["hidden_size"]
+    side = config["image_size"]
+    patch = config["patch_size"]
+    eps = config["layer_norm_eps"]
+    block = Block(
+        attention_norm=Norm("layer_norm1", width, eps),
+        attention=SelfAttention("self_attn", width, config["num_attention_heads"], output=out_proj, qkv_bias=bias),
+        mlp_norm=Norm("layer_norm2", width, eps),
+        mlp=Mlp("mlp", width, config["intermediate_size"], config["hidden_act"]),
+    )
 
     x = embed_patches(net / "embeddings.patch_embedding", pixels, side, patch, width)
     positions = net / "embeddings.position_embedding"
     x = positions.op.Add(x, positions.weight("weight", (side // patch) ** 2, width))
     for index in range(config["num_hidden_layers"]):
-        layer = net / "encoder.layers" / index
-        attn, mlp = layer / "self_attn", layer / "mlp"
-        h = layer_norm(layer / "layer_norm1", x, width, eps)
-        q, k, v = (linear(attn / f"{name}_proj", h, width, width, bias=bias) for name in "qkv")
-        x = layer.op.Add(x, linear(attn / out_proj, attention(attn, q, k, v, heads, width // heads), width, width))
-        h = linear(mlp / "fc1", layer_norm(layer / "layer_norm2", x, width, eps), width, mlp_width)
-        x = layer.op.Add(x, linear(mlp / "fc2", activation(mlp, h, config["hidden_act"]), mlp_width, width))
-    return layer_norm(net / "post_layernorm", x, width, eps) if final_norm else x
+        x = block(net / "encoder.layers" / index, x)
+    if final_norm:
+        x = layer_norm(net / "post_layernorm", x, width, eps)
+    return x
 
 # %% ../../nbs/graphs/04_siglip.ipynb #41460927
 def pixel_shuffle(net: Net, x: Value, grid: int, width: int, factor: int) -> Value:
     "From `[1, grid ** 2, width]` to `[1, (grid / factor) ** 2, factor ** 2 * width]`."
-    op, blocks = net.op, grid // factor
+    op = net.op
+    blocks = grid // factor
     x = op.Transpose(op.Reshape(x, [blocks, factor, blocks, factor * width]), perm=[0, 2, 1, 3])
     return op.Reshape(x, [1, blocks * blocks, factor * factor * width])

@@ -32,10 +32,10 @@ _ZERO = ("last", "order")  # the decoder's inputs that count from 0
 def _best_seconds(backend: Backend, path: Path) -> float:
     "The least time that a run of one row takes."
     with closing(backend.open(path)) as graph:
-        feeds = {
-            name: np.full([1 if isinstance(size, str) else size for size in spec.shape], name not in _ZERO, spec.dtype)
-            for name, spec in graph.inputs.items()
-        }
+        feeds = {}
+        for name, spec in graph.inputs.items():
+            shape = [1 if isinstance(size, str) else size for size in spec.shape]
+            feeds[name] = np.full(shape, 0 if name in _ZERO else 1, spec.dtype)
         times: list[float] = []
         while len(times) < 2 or sum(times) < 0.3:
             start = time.perf_counter()
@@ -79,7 +79,8 @@ CLOSE = 1.25
 
 def with_kernels(bundle: Bundle, placed: Mapping[str, Backend], placement: Placement) -> dict[str, Backend]:
     "The backends that were `placed`, with the fast one on just the stages that are to have it."
-    stages, backends = bundle.manifest.stages, dict(placed)
+    stages = bundle.manifest.stages
+    backends = dict(placed)
     paths = {name: bundle.folder / stage.files[0] for name, stage in stages.items()}
     if placement.backend is None and bundle.manifest.target == "cpu":
         for name, path in paths.items():

@@ -67,7 +67,8 @@ def cached_bundle(
 ) -> Bundle:
     "The bundle for this checkpoint and recipe, exported now if the cache has none. Only then does it `measure`."
 
-    key = digest([source_of(checkpoint, family), repr(recipe), bool(repaired), _changed_code(family)])
+    passes = fingerprint([*recipe.weight_passes, *recipe.graph_passes])
+    key = digest([source_of(checkpoint, family), repr(recipe), passes, bool(repaired), _changed_code(family)])
     out = cache_folder() / "-".join([*re.findall(r"\w[\w.]*", checkpoint.name), key, _package_code()])
     with suppress(BundleError):
         return Bundle(out)
@@ -96,7 +97,8 @@ class Cached(NamedTuple):
 
 def cached_bundles() -> list[Cached]:
     "What the cache holds, the oldest first."
-    found, code = [], _package_code()
+    found = []
+    code = _package_code()
     for folder in filter(is_bundle, cache_folder().glob("[!.]*")):
         if re.search(r"-[0-9a-f]{16}(-[0-9a-f]{8})?$", folder.name):  # `export` may have been pointed here too
             manifest: Json = {}
@@ -104,7 +106,8 @@ def cached_bundles() -> list[Cached]:
                 manifest = read_json(folder / MANIFEST)
             name = manifest.get("source", {}).get("name", folder.name)
             precision = {stage: each["precision"] for stage, each in manifest.get("stages", {}).items()}
-            size, written = sum(file.stat().st_size for file in folder.iterdir()), (folder / MANIFEST).stat().st_mtime
+            size = sum(file.stat().st_size for file in folder.iterdir())
+            written = (folder / MANIFEST).stat().st_mtime
             found.append(Cached(folder, name, precision, size, written, not folder.name.endswith(f"-{code}")))
     return sorted(found, key=lambda each: each.written)
 

@@ -70,13 +70,16 @@ def write_shards(weights: Weights, folder: Path, *, label: str, limit: int = 500
             room = limit
         shards[-1].append(name)
         room -= values
-    files, size = {}, 0
+    files = {}
+    size = 0
     with progress(label, len(weights.tensors), "tensor") as bar:
         for number, names in enumerate(shards, 1):
-            path, shard = folder / f"model-{number:05d}-of-{len(shards):05d}.safetensors", {}
+            path = folder / f"model-{number:05d}-of-{len(shards):05d}.safetensors"
+            shard = {}
             for name in names:
                 shard[name] = np.asarray(weights.tensors[name].read(), order="C")
-                files[name], size = path.name, size + shard[name].nbytes
+                files[name] = path.name
+                size += shard[name].nbytes
                 bar.update()
             save_file(shard, path, metadata={"format": "pt"})
             path.chmod(folder.stat().st_mode & 0o666)  # safetensors makes files that only their owner can read

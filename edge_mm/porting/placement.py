@@ -25,7 +25,8 @@ def split_ranges(backend: ByStage, layers: int) -> tuple[ByStage, dict[range, st
     "`backend` without its ranges of layers, and those ranges."
     if not isinstance(backend, Mapping):
         return backend, {}
-    rest, ranges = {}, dict[range, str]()
+    rest = {}
+    ranges: dict[range, str] = {}
     for key, name in backend.items():
         if not (found := re.fullmatch(r"decoder\.(\d+)(?:-(\d+))?", str(key))):
             rest[key] = name
@@ -41,7 +42,8 @@ def split_shards(backend: ByStage, shards: int) -> tuple[ByStage, dict[int, str]
     "`backend` without the places of its `shards`, and those places."
     if not isinstance(backend, Mapping):
         return backend, {}
-    rest, places = {}, {}
+    rest = {}
+    places = {}
     for key, name in backend.items():
         if not (found := re.fullmatch(r"shard\.(\d+)", str(key))):
             rest[key] = name
@@ -77,7 +79,8 @@ class Placement:
         "The backend of each stage, and under its own name that of any file which goes elsewhere."
         rest, by_shard = split_shards(self.backend, shards)
         rest, ranges = split_ranges(rest, layers)
-        named, files = by_stage("backend", rest, stages), stages["decoder"].files
+        named = by_stage("backend", rest, stages)
+        files = stages["decoder"].files
         starts = dict.fromkeys(stages, cache(self.start))
         if shards:  # they run at once, so each has a share of the threads
             share = max(1, (thread_count(self.threads) or os.cpu_count() or 1) // shards)
@@ -87,7 +90,8 @@ class Placement:
             raise InputError(
                 f"{rest} cannot open {files[0]} or any other file of this model. Export it for that target."
             )
-        by_file, placed = _files_in(ranges, files, layers), dict[str, Backend]()
+        by_file = _files_in(ranges, files, layers)
+        placed: dict[str, Backend] = {}
         if by_shard:
             by_file = {file: by_shard[at % shards] for at, file in enumerate(files) if at % shards in by_shard}
         for stage, name in named.items():

@@ -24,7 +24,8 @@ class FeedSaver(OnnxRuntime):
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self.folder, self.request = folder, 0
+        self.folder = folder
+        self.request = 0
         self.saved: dict[str, dict[tuple[tuple[int, ...], ...], list[Path]]] = {}  # by file, and by the inputs' shapes
 
     def open(self, path: Path, *, edited: bytes | None = None) -> OrtGraph:
@@ -33,10 +34,12 @@ class FeedSaver(OnnxRuntime):
 
         def saving(feeds: Tensors) -> dict[str, Array]:
             sets = self.saved.setdefault(path.name, {})
-            files = sets.setdefault(shapes := tuple(feeds[name].shape for name in graph.inputs), [])
+            shapes = tuple(feeds[name].shape for name in graph.inputs)
+            files = sets.setdefault(shapes, [])
             file = self.folder / f"{path.stem}-{list(sets).index(shapes)}-{self.request}.npz"
             np.savez(file, allow_pickle=False, **{name: feeds[name] for name in graph.inputs})
-            files += [file] * (file not in files)
+            if file not in files:
+                files.append(file)
             return run(feeds)
 
         vars(graph)["run"] = saving

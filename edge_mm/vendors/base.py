@@ -11,13 +11,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from ..core.errors import CheckpointError, InputError, check_count
 from ..core.types import Array, Json
-from ..engine.bundle import EXPECTED, Bundle
+from ..engine.bundle import EXPECTED, SOURCE, Bundle
 from ..engine.engine import Engine
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
@@ -25,9 +25,14 @@ from ..inputs.checkpoints import Checkpoint, find_checkpoint
 from ..inputs.configs import Configs, read_json
 from ..inputs.pictures import PictureLike
 from ..inputs.text_config import TextConfig
+from ..porting.compiler_checkpoint import write_compiler_checkpoint
+from ..porting.passes import WeightPass
 from ..porting.placement import Placement
 from ..porting.recipe import ByStage
 from ..porting.samples import Samples
+
+if TYPE_CHECKING:
+    from edge_mm.graphs.lowerings import Lowering
 
 # %% ../../nbs/vendors/01_base.ipynb #ce67b88f
 PLAIN_DECODER = "a decoder that transformers has, with no encoder and no codec of free size"
@@ -63,6 +68,18 @@ class Order:
     out: Path
     expected: Mapping[str, Array] = field(default_factory=dict)  # what `edge-mm check` is to find on the board
     shards: int = 1  # of each decoder layer
+    weight_passes: tuple[WeightPass, ...] = ()
+
+    def compiler_checkpoint(self, folder: Path) -> Path:
+        """The checkpoint for a tool that builds the decoder itself, as a path from the unfinished bundle `folder`.
+
+        That is the user's own, unless there are weight passes. Then a changed copy is written into the bundle.
+        """
+        if not self.weight_passes:
+            return self.checkpoint.fetch_weights().absolute()
+        copy = Path(SOURCE, "checkpoint")
+        write_compiler_checkpoint(self.checkpoint, self.family, self.weight_passes, folder / copy)
+        return copy
 
     def check_packing(self, tool: str, bits: int) -> None:
         "Refuse a quantised checkpoint for a `tool` that reads it itself, unless it is plain GPTQ at `bits`."
@@ -125,6 +142,12 @@ class Vendor:
 
     def check(self, order: Order) -> None:
         "Refuse what cannot be compiled, before any work is done."
+
+    def lowering(self) -> "Lowering":
+        "How its compiler wants each named operation spelt."
+        from edge_mm.graphs.lowerings import PORTABLE
+
+        return PORTABLE
 
     def source_precision(self, order: Order) -> dict[str, str]:
         "The precision of each stage in the portable bundle that `compile` is given."

@@ -6,50 +6,61 @@
 __all__ = ['bart_encoder', 'bart_decoder', 'bart_head']
 
 # %% ../../../nbs/families/bart/03_graphs.ipynb #a159c397
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
 
 import onnx_ir as ir
 from onnx_ir import Value
 
 from .config import BartConfig
 from ...graphs.builder import Net
-from ...graphs.layers import activation, attention, layer_norm, linear, linears
-from ...graphs.llama import attend_in_place, attend_with_cache, in_place_lengths
+from ...graphs.layers import attention, layer_norm, linear, linears
+from ...graphs.llama import decoder_attention
+from ...graphs.transformer import Mlp
 
 # %% ../../../nbs/families/bart/03_graphs.ipynb #7dd857b4
 def _add_and_norm(net: Net, x: Value, change: Value, text: BartConfig) -> Value:
     return layer_norm(net, net.op.Add(x, change), text.width, text.eps)
 
 
-def _self_attention(net: Net, x: Value, text: BartConfig, attend: Callable[..., Value]) -> Value:
-    attn = net / "self_attn"
-    y = attend(attn, *linears(attn, x, text.width, dict.fromkeys(("q_proj", "k_proj", "v_proj"), text.width)))
-    return _add_and_norm(net / "self_attn_layer_norm", x, linear(attn / "out_proj", y, text.width, text.width), text)
+def _qkv(net: Net, x: Value, text: BartConfig) -> Sequence[Value]:
+    return linears(net, x, text.width, {"q_proj": text.width, "k_proj": text.width, "v_proj": text.width})
 
 
-def _mlp(net: Net, x: Value, text: BartConfig, inner: int) -> Value:
-    h = activation(net, linear(net / "fc1", x, text.width, inner), text.activation)
-    return _add_and_norm(net / "final_layer_norm", x, linear(net / "fc2", h, inner, text.width), text)
+def _after_attention(layer: Net, name: str, x: Value, attended: Value, text: BartConfig) -> Value:
+    "The output projection of the layer's attention `name`, the residual sum and its norm."
+    change = linear(layer / name / "out_proj", attended, text.width, text.width)
+    return _add_and_norm(layer / f"{name}_layer_norm", x, change, text)
+
+
+def _mlp(layer: Net, x: Value, text: BartConfig, inner_width: int) -> Value:
+    mlp = Mlp("", text.width, inner_width, text.activation)  # fc1 and fc2 lie in the layer itself
+    return _add_and_norm(layer / "final_layer_norm", x, mlp(layer, x), text)
+
+
+def _cross_heads(net: Net, name: str, x: Value, text: BartConfig) -> Value:
+    "The projection `name` of the cross-attention at `net`, as `[length, heads, head_dim]`."
+    return net.op.Reshape(linear(net / name, x, text.width, text.width), [-1, text.heads, text.head_dim])
 
 
 def bart_encoder(net: Net, text: BartConfig) -> ir.Model:
     "From `hidden`, `[1, length, width]`, and its padding `mask`, `[1, 1, length]`, to `output` and the cross cache."
-    x, mask = net.input("hidden", 1, "length", text.width), net.input("mask", 1, 1, "length")
-    attend = partial(attention, heads=text.encoder_heads, head_dim=text.width // text.encoder_heads, mask=mask)
+    x = net.input("hidden", 1, "length", text.width)
+    mask = net.input("mask", 1, 1, "length")
     x = layer_norm(net / "encoder.layernorm_embedding", x, text.width, text.eps)
     for index in range(text.encoder_layers):
         layer = net / "encoder.layers" / index
-        x = _mlp(layer, _self_attention(layer, x, text, attend), text, text.encoder_mlp_width)
+        attn = layer / "self_attn"
+        q, k, v = _qkv(attn, x, text)
+        attended = attention(attn, q, k, v, text.encoder_heads, text.width // text.encoder_heads, mask=mask)
+        x = _after_attention(layer, "self_attn", x, attended, text)
+        x = _mlp(layer, x, text, text.encoder_mlp_width)
     net.output("output", x, 1, "length", text.width)
     for index in range(text.layers):
         attn = net / "decoder.layers" / index / "encoder_attn"
-        for name, order in {"k": [1, 2, 0], "v": [1, 0, 2]}.items():
-            y = attn.op.Reshape(
-                linear(attn / f"{name}_proj", x, text.width, text.width), [-1, text.heads, text.head_dim]
-            )
-            shape = [("length", text.heads, text.head_dim)[axis] for axis in order]
-            net.output(f"cross_{name}.{index}", attn.op.Transpose(y, perm=order), *shape)
+        keys = attn.op.Transpose(_cross_heads(attn, "k_proj", x, text), perm=[1, 2, 0])
+        net.output(f"cross_k.{index}", keys, text.heads, text.head_dim, "length")
+        values = attn.op.Transpose(_cross_heads(attn, "v_proj", x, text), perm=[1, 0, 2])
+        net.output(f"cross_v.{index}", values, text.heads, "length", text.head_dim)
     return net.model()
 
 # %% ../../../nbs/families/bart/03_graphs.ipynb #90af2b63
@@ -61,7 +72,9 @@ def _on_one_prompt(net: Net, q: Value, keys: Value, values: Value, mask: Value, 
 
 
 def _on_each_prompt(net: Net, q: Value, keys: Value, values: Value, mask: Value, text: BartConfig) -> Value:
-    op, heads, head_dim = net.op, text.heads, text.head_dim
+    op = net.op
+    heads = text.heads
+    head_dim = text.head_dim
 
     def by_prompt(x: Value, *shape: int) -> Value:
         return op.Reshape(x, op.Concat(op.Shape(mask, end=1), list(shape), axis=0))
@@ -74,29 +87,29 @@ def _on_each_prompt(net: Net, q: Value, keys: Value, values: Value, mask: Value,
 
 def _cross_attention(net: Net, x: Value, mask: Value, text: BartConfig, index: int, several: bool) -> Value:
     attn = net / "encoder_attn"
-    stack, attend = ("stacked_heads", _on_each_prompt) if several else (text.heads, _on_one_prompt)
+    stack = "stacked_heads" if several else text.heads
+    attend = _on_each_prompt if several else _on_one_prompt
     keys = net.input(f"cross_k.{index}", stack, text.head_dim, "length")
     values = net.input(f"cross_v.{index}", stack, "length", text.head_dim)
     q = attn.op.Mul(linear(attn / "q_proj", x, text.width, text.width), text.head_dim**-0.5)
     y = attn.op.Reshape(attend(attn, q, keys, values, mask, text), attn.op.Shape(x))
-    return _add_and_norm(net / "encoder_attn_layer_norm", x, linear(attn / "out_proj", y, text.width, text.width), text)
+    return _after_attention(net, "encoder_attn", x, y, text)
 
 
 def bart_decoder(net: Net, text: BartConfig, layers: range, *, several: bool = False) -> ir.Model:
-    "The given layers of the decoder of the BART at `net`. With `several`, its rows may be those of several prompts."
+    "The given layers of the decoder of the BART at `net`. With `several`, a batch may answer several prompts."
     x = net.input("hidden", "batch", "tokens", text.width)
     cross_mask = net.input("cross_mask", "prompts" if several else 1, 1, "length")
-    attend: Callable[..., Value] = (
-        partial(attend_in_place, lengths=in_place_lengths(net))
-        if net.fused
-        else partial(attend_with_cache, mask=net.input("mask", "batch", "tokens", "keys"))
-    )
+    attend = decoder_attention(net, text, rotary=False)
     if layers[0] == 0:
         x = layer_norm(net / "decoder.layernorm_embedding", x, text.width, text.eps)
     for index in layers:
         layer = net / "decoder.layers" / index
-        x = _self_attention(layer, x, text, partial(attend, text=text, layer=index))
-        x = _mlp(layer, _cross_attention(layer, x, cross_mask, text, index, several), text, text.mlp_width)
+        attn = layer / "self_attn"
+        q, k, v = _qkv(attn, x, text)
+        x = _after_attention(layer, "self_attn", x, attend(attn, q, k, v, index), text)
+        x = _cross_attention(layer, x, cross_mask, text, index, several)
+        x = _mlp(layer, x, text, text.mlp_width)
     net.output("output", x, "batch", "tokens", text.width)
     return net.model()
 

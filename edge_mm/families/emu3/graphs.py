@@ -22,13 +22,17 @@ def _time_conv(
     net: Net, x: Value, channels: int, *, frames: int = 1, taps: int = 3, stride: int = 1, side: int = 3
 ) -> Value:
     "A causal 3-D convolution, from `[batch, frames * channels, height, width]` to `frames // stride` frames."
-    net, made = net / "conv", frames // stride
-    read, bias = net.claim("weight", channels, channels, taps, side, side), net.claim("bias", channels)
+    net = net / "conv"
+    made = frames // stride
+    read = net.claim("weight", channels, channels, taps, side, side)
+    bias = net.claim("bias", channels)
 
     def banded() -> Floats:
-        weight, band = read(), np.zeros((made, channels, frames, channels, side, side), np.float32)
+        weight = read()
+        band = np.zeros((made, channels, frames, channels, side, side), np.float32)
         for frame, tap in np.ndindex(made, taps):
-            if (seen := frame * stride + tap - 2) >= 0:
+            seen = frame * stride + tap - 2
+            if seen >= 0:
                 band[frame, :, seen] = weight[:, :, tap]
         return band
 
@@ -39,9 +43,10 @@ def _time_conv(
 
 def _batch_norm(net: Net, x: Value, channels: int) -> Value:
     "A trained batch norm, which is one scale and one shift for each channel."
-    weight, bias, mean, variance = (
-        net.claim(name, channels) for name in ("weight", "bias", "running_mean", "running_var")
-    )
+    weight = net.claim("weight", channels)
+    bias = net.claim("bias", channels)
+    mean = net.claim("running_mean", channels)
+    variance = net.claim("running_var", channels)
 
     def gain() -> Floats:
         return np.asarray(weight() / np.sqrt(variance() + 1e-5), np.float32)
@@ -54,7 +59,8 @@ def _time_blocks(net: Net, x: Value, config: Json) -> Value:
     "The residual blocks that work on the frames of codes, of which a picture has one."
     channels = config["embed_dim"]
     for index in range(config["num_res_blocks"]):
-        block, h = net / "time_res_stack" / index, x
+        block = net / "time_res_stack" / index
+        h = x
         for half in "12":
             h = activation(block, _batch_norm(block / f"norm{half}", h, channels), "silu")
             h = _time_conv(block / f"conv{half}", h, channels)
@@ -63,7 +69,7 @@ def _time_blocks(net: Net, x: Value, config: Json) -> Value:
 
 # %% ../../../nbs/families/emu3/02_graphs.ipynb #800657bd
 def _attend(net: Net, norm_net: Net, x: Value, channels: int, norm: Norm) -> Value:
-    "Attention whose maps are linear layers and whose norm is kept in another module."
+    "Attention whose projections are linear layers and whose norm is kept in another module."
     names = ("q_proj", "k_proj", "v_proj", "out_proj")
     return attention_block(
         net, x, channels, norm=lambda _, h, width: norm(norm_net, h, width), names=names, stored_as_linear=True
@@ -86,16 +92,20 @@ def _level(net: Net, x: Value, inputs: int, outputs: int, blocks: int, attends: 
 
 def _guided_norm(net: Net, x: Value, channels: int, *, guide: Value, depth: int) -> Value:
     "A group norm under the control of `guide`, `[batch, depth, height, width]`."
-    scale, shift = (conv2d(net / name, guide, depth, channels, 1) for name in ("conv_y", "conv_b"))
+    scale = conv2d(net / "conv_y", guide, depth, channels, 1)
+    shift = conv2d(net / "conv_b", guide, depth, channels, 1)
     return net.op.Add(net.op.Mul(group_norm(net / "norm_layer", x, channels), scale), shift)
 
 # %% ../../../nbs/families/emu3/02_graphs.ipynb #1cc3978b
 def emu3_encoder(net: Net, config: Json) -> ir.Model:
     "From `pixels`, `[1, 3, height, width]`, to the `latents`, `[1, embed_dim, rows, columns]`, that pick the codes."
-    encoder, depth, channels = net / "encoder", config["embed_dim"], config["base_channels"]
+    encoder = net / "encoder"
+    depth = config["embed_dim"]
+    channels = config["base_channels"]
     x = conv2d(encoder / "conv_in", net.input("pixels", 1, 3, "height", "width"), 3, channels, 3)
     for level, multiplier in enumerate(config["channel_multiplier"]):
-        part, wider = encoder / "down_block.down" / level, config["base_channels"] * multiplier
+        part = encoder / "down_block.down" / level
+        wider = config["base_channels"] * multiplier
         x = _level(part, x, channels, wider, config["num_res_blocks"], level in config["attn_resolutions"], group_norm)
         channels = wider
         if level < len(config["channel_multiplier"]) - 1:
@@ -115,7 +125,8 @@ def emu3_encoder(net: Net, config: Json) -> ir.Model:
 
 def emu3_decoder(net: Net, config: Json) -> ir.Model:
     "From the codes' `latents`, `[1, embed_dim, rows, columns]`, to the `pixels`, `[1, 3, height, width]`."
-    decoder, depth = net / "decoder", config["embed_dim"]
+    decoder = net / "decoder"
+    depth = config["embed_dim"]
     latents = net.input("latents", 1, depth, "rows", "columns")
     both = net.op.Concat(_time_conv(net / "post_quant_conv", latents, depth, side=1), latents, axis=0)
     both = _time_blocks(decoder, both, config)
@@ -125,10 +136,12 @@ def emu3_decoder(net: Net, config: Json) -> ir.Model:
     x, guide = decoder.op.several(2, "Split", both, [1, 1], axis=0)
 
     widths = [config["base_channels"] * multiplier for multiplier in config["channel_multiplier"]]
-    channels, norm = widths[-1], partial(_guided_norm, guide=guide, depth=depth)
+    channels = widths[-1]
+    norm = partial(_guided_norm, guide=guide, depth=depth)
     x = _middle(decoder / "middle_block", conv2d(decoder / "conv_in", x, depth, channels, 3), channels, norm)
     for level in reversed(range(len(widths))):
-        part, attends = decoder / "up_block.up" / level, level in config["attn_resolutions"]
+        part = decoder / "up_block.up" / level
+        attends = level in config["attn_resolutions"]
         x = _level(part, x, channels, widths[level], config["num_res_blocks"] + 1, attends, norm)
         channels = widths[level]
         if level:

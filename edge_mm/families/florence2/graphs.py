@@ -6,6 +6,8 @@
 __all__ = ['window_attention', 'channel_attention', 'davit', 'florence_vision']
 
 # %% ../../../nbs/families/florence2/02_graphs.ipynb #3648fec6
+import math
+
 import numpy as np
 import onnx_ir as ir
 from onnx_ir import Value
@@ -13,7 +15,8 @@ from onnx_ir import Value
 from ...core.types import Floats, Json
 from ...graphs.builder import Net
 from ...graphs.conv import conv2d
-from ...graphs.layers import activation, attention, layer_norm, linear
+from ...graphs.layers import attention, layer_norm, linear
+from ...graphs.transformer import Mlp, packed_qkv
 
 # %% ../../../nbs/families/florence2/02_graphs.ipynb #d1cf7881
 def _to_grid(net: Net, x: Value, side: int, width: int) -> Value:
@@ -25,22 +28,21 @@ def _to_tokens(net: Net, x: Value, width: int) -> Value:
 
 
 def _depthwise(net: Net, x: Value, side: int, width: int) -> Value:
-    weight, bias = net.weight("weight", width, 1, 3, 3), net.weight("bias", width)
+    weight = net.weight("weight", width, 1, 3, 3)
+    bias = net.weight("bias", width)
     y = net.op.Conv(_to_grid(net, x, side, width), weight, bias, kernel_shape=[3, 3], pads=[1] * 4, group=width)
     return net.op.Add(x, _to_tokens(net, y, width))
 
 
-def _qkv(net: Net, x: Value, width: int, bias: bool) -> list[Value]:
-    return net.op.several(3, "Split", linear(net / "qkv", x, width, 3 * width, bias=bias), [width] * 3, axis=-1)
-
-
 def window_attention(net: Net, x: Value, side: int, width: int, heads: int, window: int, bias: bool) -> Value:
     "Attention within squares of `window` by `window` tokens."
-    op, count = net.op, -(-side // window)
-    if spare := count * window - side:
+    op = net.op
+    count = math.ceil(side / window)
+    spare = count * window - side
+    if spare:
         x = op.Pad(op.Reshape(x, [1, side, side, width]), [0, 0, 0, 0, 0, spare, spare, 0])
     x = op.Transpose(op.Reshape(x, [count, window, count, window * width]), perm=[0, 2, 1, 3])
-    q, k, v = _qkv(net, op.Reshape(x, [count**2, window**2, width]), width, bias)
+    q, k, v = packed_qkv(net, op.Reshape(x, [count**2, window**2, width]), width, bias=bias)
     x = attention(net, q, k, v, heads, width // heads)
     x = op.Transpose(op.Reshape(x, [count, count, window, window * width]), perm=[0, 2, 1, 3])
     if spare:
@@ -51,49 +53,68 @@ def window_attention(net: Net, x: Value, side: int, width: int, heads: int, wind
 def channel_attention(net: Net, x: Value, side: int, width: int, groups: int, bias: bool) -> Value:
     "Attention among the channels of each group, with a channel's values at all places as its vector."
     op = net.op
-    q, k, v = (op.Reshape(each, [1, side**2, groups, width // groups]) for each in _qkv(net, x, width, bias))
+    q, k, v = (op.Reshape(each, [1, side**2, groups, width // groups]) for each in packed_qkv(net, x, width, bias=bias))
     scores = op.MatMul(op.Transpose(op.Mul(q, 1 / side), perm=[0, 2, 3, 1]), op.Transpose(k, perm=[0, 2, 1, 3]))
     y = op.MatMul(op.Softmax(scores, axis=-1), op.Transpose(v, perm=[0, 2, 3, 1]))
     return linear(net / "proj", _to_tokens(net, y, width), width, width)
 
 # %% ../../../nbs/families/florence2/02_graphs.ipynb #938147f7
+def _embed(net: Net, x: Value, side: int, config: Json, stage: int) -> tuple[Value, int]:
+    "The strided convolution that begins a stage, with its norm; and the new side. Stage 0 takes pixels, not tokens."
+    channels = config["embed_dim"][stage - 1] if stage > 0 else 3
+    width = config["embed_dim"][stage]
+    kernel = config["patch_size"][stage]
+    stride = config["patch_stride"][stage]
+    pad = config["patch_padding"][stage]
+    prenorm = config["patch_prenorm"][stage]
+    if prenorm:
+        if stage == 0:
+            x = _to_tokens(net, x, channels)
+        x = layer_norm(net / "norm", x, channels, 1e-5)
+    if prenorm or stage > 0:
+        x = _to_grid(net, x, side, channels)
+    x = _to_tokens(net, conv2d(net / "conv", x, channels, width, kernel, stride=stride, pads=[pad] * 4), width)
+    if not prenorm:
+        x = layer_norm(net / "norm", x, width, 1e-5)
+    return x, (side + 2 * pad - kernel) // stride + 1
+
+
+def _block(net: Net, x: Value, side: int, config: Json, stage: int, *, spatial: bool) -> Value:
+    "A transformer block with a depthwise convolution before each branch."
+    width = config["embed_dim"][stage]
+    bias = config["qkv_bias"]
+    x = _depthwise(net / "conv1", x, side, width)
+    h = layer_norm(net / "norm1", x, width, 1e-5)
+    if spatial:
+        h = window_attention(
+            net / "window_attn", h, side, width, config["num_heads"][stage], config["window_size"], bias
+        )
+    else:
+        h = channel_attention(net / "channel_attn", h, side, width, config["num_groups"][stage], bias)
+    x = _depthwise(net / "conv2", net.op.Add(x, h), side, width)
+    mlp = Mlp("ffn", width, int(width * config["mlp_ratio"]), config["activation_function"])
+    return net.op.Add(x, mlp(net, layer_norm(net / "norm2", x, width, 1e-5)))
+
+
 def davit(net: Net, x: Value, side: int, config: Json) -> tuple[Value, int]:
     "The tower at `net`, from `[1, 3, side, side]` to `[1, grid ** 2, width]`; and that `grid`."
-    channels, bias = 3, config["qkv_bias"]
-    for stage, width in enumerate(config["embed_dim"]):
-        kernel, stride, pad, prenorm = (
-            config[f"patch_{key}"][stage] for key in ("size", "stride", "padding", "prenorm")
-        )
-        embed, mlp_width = net / "convs" / stage, int(width * config["mlp_ratio"])
-        if stage == 0 and prenorm:
-            x = _to_tokens(embed, x, channels)
-        if stage > 0 or prenorm:
-            x = _to_grid(embed, layer_norm(embed / "norm", x, channels, 1e-5) if prenorm else x, side, channels)
-        x = _to_tokens(embed, conv2d(embed / "conv", x, channels, width, kernel, stride=stride, pads=[pad] * 4), width)
-        x = x if prenorm else layer_norm(embed / "norm", x, width, 1e-5)
-        side, channels = (side + 2 * pad - kernel) // stride + 1, width
+    for stage in range(len(config["embed_dim"])):
+        x, side = _embed(net / "convs" / stage, x, side, config, stage)
         for index in range(config["depths"][stage]):
-            for kind in ("spatial_block", "channel_block"):
-                block = net / "blocks" / stage / index / kind
-                x = _depthwise(block / "conv1", x, side, width)
-                h = layer_norm(block / "norm1", x, width, 1e-5)
-                if kind == "spatial_block":
-                    heads, window = config["num_heads"][stage], config["window_size"]
-                    h = window_attention(block / "window_attn", h, side, width, heads, window, bias)
-                else:
-                    h = channel_attention(block / "channel_attn", h, side, width, config["num_groups"][stage], bias)
-                x = _depthwise(block / "conv2", block.op.Add(x, h), side, width)
-                h = linear(block / "ffn.fc1", layer_norm(block / "norm2", x, width, 1e-5), width, mlp_width)
-                h = activation(block / "ffn", h, config["activation_function"])
-                x = block.op.Add(x, linear(block / "ffn.fc2", h, mlp_width, width))
+            pair = net / "blocks" / stage / index
+            x = _block(pair / "spatial_block", x, side, config, stage, spatial=True)
+            x = _block(pair / "channel_block", x, side, config, stage, spatial=False)
     return x, side
 
 # %% ../../../nbs/families/florence2/02_graphs.ipynb #dd38331d
 def florence_vision(net: Net, side: int, config: Json) -> ir.Model:
     "From `pixels`, `[1, 3, side, side]`, to `features`, `[1, 1 + grid ** 2, projection_dim]`."
     x, grid = davit(net / "vision_tower", net.input("pixels", 1, 3, side, side), side, config)
-    projector, width, outputs = net / "multi_modal_projector", config["embed_dim"][-1], config["projection_dim"]
-    places, most = projector / "image_position_embed", config["max_position_embeddings"]
+    projector = net / "multi_modal_projector"
+    places = projector / "image_position_embed"
+    width = config["embed_dim"][-1]
+    outputs = config["projection_dim"]
+    most = config["max_position_embeddings"]
     columns = places.claim("column_embeddings.weight", most, width - width // 2)
     rows = places.claim("row_embeddings.weight", most, width // 2)
     frames = projector.claim("visual_temporal_embed.pos_idx_to_embed", config["max_temporal_embeddings"], width)

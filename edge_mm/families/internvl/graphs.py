@@ -13,26 +13,31 @@ from ...components.internvl_tiling import resize_position_table
 from ...core.types import Floats
 from .config import VisionConfig
 from ...graphs.builder import Net
-from ...graphs.layers import activation, attention, layer_norm, linear, rms_norm
+from ...graphs.layers import activation, layer_norm, linear
 from ...graphs.siglip import embed_patches, pixel_shuffle
+from ...graphs.transformer import Block, Mlp, Norm, SelfAttention
 
 # %% ../../../nbs/families/internvl/03_graphs.ipynb #f346dafa
 def internvit(net: Net, pixels: Value, vision: VisionConfig) -> Value:
     "The tower at `net`, from `[1, 3, tile, tile]` to `[1, patches, width]`."
-    embeddings, width = net / "embeddings", vision.width
+    embeddings = net / "embeddings"
+    width = vision.width
     x = embed_patches(embeddings / "patch_embeddings.projection", pixels, vision.tile, vision.patch, width)
     x = embeddings.op.Concat(embeddings.weight("cls_token", 1, 1, width), x, axis=1)
     if vision.table_grid:
         x = embeddings.op.Add(x, _positions(embeddings, vision))
+    block = _block(vision)
     for index in range(vision.layers):
-        x = _layer(net / "encoder.layer" / index, x, vision)
+        x = block(net / "encoder.layer" / index, x)
     if vision.final_norm:
         x = layer_norm(net / "layernorm", x, width, vision.eps)
     return net.op.Slice(x, [1], [1 + vision.grid**2], [1])
 
 
 def _positions(net: Net, vision: VisionConfig) -> Value:
-    old, new, width = vision.table_grid, vision.grid, vision.width
+    old = vision.table_grid
+    new = vision.grid
+    width = vision.width
     read = net.claim("position_embeddings", 1, 1 + old**2, width)
 
     def resized() -> Floats:
@@ -43,25 +48,26 @@ def _positions(net: Net, vision: VisionConfig) -> Value:
     return net.constant("position_embeddings", resized, 1, 1 + new**2, width)
 
 
-def _layer(net: Net, x: Value, vision: VisionConfig) -> Value:
-    attn, mlp, width = net / "attention", net / "mlp", vision.width
-    norm = rms_norm if vision.norm == "rms_norm" else layer_norm
-
-    h = norm(net / "layernorm_before", x, width, vision.eps)
-    q, k, v = (linear(attn / f"{name}_proj", h, width, width, bias=vision.qkv_bias) for name in "qkv")
-    if vision.qk_eps is not None:
-        q, k = rms_norm(attn / "q_norm", q, width, vision.qk_eps), rms_norm(attn / "k_norm", k, width, vision.qk_eps)
-    h = linear(attn / "projection_layer", attention(attn, q, k, v, vision.heads, width // vision.heads), width, width)
-    x = net.op.Add(x, net.op.Mul(h, net.weight("lambda_1", width)))
-
-    h = linear(mlp / "fc1", norm(net / "layernorm_after", x, width, vision.eps), width, vision.mlp_width)
-    h = linear(mlp / "fc2", activation(mlp, h, vision.activation), vision.mlp_width, width)
-    return net.op.Add(x, net.op.Mul(h, net.weight("lambda_2", width)))
+def _block(vision: VisionConfig) -> Block:
+    width = vision.width
+    rms = vision.norm == "rms_norm"
+    return Block(
+        attention_norm=Norm("layernorm_before", width, vision.eps, rms),
+        attention=SelfAttention(
+            "attention", width, vision.heads, "projection_layer", qkv_bias=vision.qkv_bias, qk_norm_eps=vision.qk_eps
+        ),
+        attention_scale="lambda_1",
+        mlp_norm=Norm("layernorm_after", width, vision.eps, rms),
+        mlp=Mlp("mlp", width, vision.mlp_width, vision.activation),
+        mlp_scale="lambda_2",
+    )
 
 # %% ../../../nbs/families/internvl/03_graphs.ipynb #31419b6c
 def projector(net: Net, x: Value, vision: VisionConfig, width: int) -> Value:
     "The projector at `net`, from the tower's patches to `[1, vision.tokens, width]`."
-    op, blocks, wide = net.op, vision.grid // vision.shuffle, vision.shuffle**2 * vision.width
+    op = net.op
+    blocks = vision.grid // vision.shuffle
+    wide = vision.shuffle**2 * vision.width
     x = pixel_shuffle(net, x, vision.grid, vision.width, vision.shuffle)
     if vision.shuffle_version == "v1":
         x = op.Reshape(op.Transpose(op.Reshape(x, [blocks, blocks, wide]), perm=[1, 0, 2]), [1, vision.tokens, wide])

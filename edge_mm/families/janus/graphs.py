@@ -27,7 +27,8 @@ def aligner(net: Net, x: Value, inputs: int, width: int, depth: int, act: str) -
 
 def vision(net: Net, config: Json, width: int) -> ir.Model:
     "From `pixels`, `[1, 3, side, side]`, to `features`, `[1, patches, width]`."
-    side, inner = config["image_size"], config["hidden_size"]
+    side = config["image_size"]
+    inner = config["hidden_size"]
     tower = config | {"intermediate_size": int(inner * config["mlp_ratio"])}
     pixels = net.input("pixels", 1, 3, side, side)
     x = siglip(net / "vision_model", pixels, tower, out_proj="projection_layer", bias=config["attention_bias"])
@@ -46,7 +47,9 @@ def image_aligner(net: Net, vq: Json, width: int) -> ir.Model:
 
 def image_head(net: Net, vq: Json, text: TextConfig) -> ir.Model:
     "From `input`, hidden states `[batch, width]` before the final norm, to logits `[batch, codes]`."
-    head, inner, codes = net / "generation_head", vq["projection_dim"], vq["num_embeddings"]
+    head = net / "generation_head"
+    inner = vq["projection_dim"]
+    codes = vq["num_embeddings"]
     x = rms_norm(net / "language_model.norm", net.input("input", "batch", text.width), text.width, text.eps)
     x = activation(head, linear(head / "proj_out", x, text.width, inner), vq["hidden_act"])
     net.output("output", linear(head / "vision_head", x, inner, codes), "batch", codes)
@@ -55,8 +58,10 @@ def image_head(net: Net, vq: Json, text: TextConfig) -> ir.Model:
 # %% ../../../nbs/families/janus/02_graphs.ipynb #a372a820
 def vq_decoder(net: Net, vq: Json, grid: int) -> ir.Model:
     "From `latents`, `[1, embed_dim, grid, grid]`, to `pixels`, `[1, 3, side, side]`."
-    decoder, levels = net / "vqmodel.decoder", [vq["base_channels"] * m for m in reversed(vq["channel_multiplier"])]
-    channels, side = levels[0], grid << (len(levels) - 1)
+    decoder = net / "vqmodel.decoder"
+    levels = [vq["base_channels"] * m for m in reversed(vq["channel_multiplier"])]
+    channels = levels[0]
+    side = grid * 2 ** (len(levels) - 1)
 
     x = net.input("latents", 1, vq["embed_dim"], grid, grid)
     x = conv2d(net / "vqmodel.post_quant_conv", x, vq["embed_dim"], vq["latent_channels"], 1)
@@ -67,7 +72,8 @@ def vq_decoder(net: Net, vq: Json, grid: int) -> ir.Model:
     for level, outputs in enumerate(levels):
         up = decoder / "up" / level
         for index in range(vq["num_res_blocks"] + 1):
-            x, channels = residual_block(up / "block" / index, x, channels, outputs), outputs
+            x = residual_block(up / "block" / index, x, channels, outputs)
+            channels = outputs
             if level == 0:
                 x = attention_block(up / "attn" / index, x, channels)
         if level < len(levels) - 1:

@@ -20,10 +20,11 @@ from ...graphs.layers import activation, linear
 def tapped_features(net: Net, blocks: Sequence[Value], taps: Sequence[int], config: Json, width: int) -> Value:
     "From `blocks`, each `[bins, bin_size, hidden_size]`, to `[bins, tokens, width]`. `taps` count back from -1."
     norm = net / "final_layernorm"
-    op, gain, merged = norm.op, norm.weight("weight", config["hidden_size"]), []
+    weight = norm.weight("weight", config["hidden_size"])  # one constant, shared by all taps
+    merged = []
     for index, tap in enumerate(sorted(taps, reverse=True)):
-        root = op.Sqrt(op.Add(op.ReduceMean(op.Pow(blocks[tap], 2.0), [-1]), config["rms_norm_eps"]))
-        merged.append(merger(net / "merger" / index, op.Mul(op.Div(blocks[tap], root), gain), config))
+        normed = net.lowering.rms_norm(norm, blocks[tap], weight, config["rms_norm_eps"])
+        merged.append(merger(net / "merger" / index, normed, config))
     projection = net / "vision_projection"
     x = activation(projection, reduce((net / "merger").op.Add, merged), "silu")
     return linear(projection / "fc1", x, config["out_hidden_size"], width)

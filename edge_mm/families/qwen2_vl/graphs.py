@@ -7,15 +7,17 @@ __all__ = ['whole_blocks', 'whole_merger', 'qwen2_tower', 'with_constants']
 
 # %% ../../../nbs/families/qwen2_vl/03_graphs.ipynb #0122e0c6
 from collections.abc import Mapping
+from functools import partial
 
 import onnx
 from onnx_ir import Value
 
 from ...core.types import Array, Json
-from ..qwen_vl.graphs import attention_by_head, embed_patches, patch_values, rotated_qkv
+from ..qwen_vl.graphs import attention_by_head, embed_patches, patch_values
 from ...graphs.builder import Net
+from ...graphs.editing import wrap
 from ...graphs.layers import activation, layer_norm, linear
-from ...graphs.wrapping import wrap
+from ...graphs.transformer import Block, Mlp, Norm, SelfAttention
 
 # %% ../../../nbs/families/qwen2_vl/03_graphs.ipynb #7aba923b
 _EPS = 1e-6
@@ -23,20 +25,23 @@ _EPS = 1e-6
 
 def whole_blocks(net: Net, x: Value, config: Json, mlp_names: tuple[str, str]) -> list[Value]:
     "The output of every block of the tower at `net`, from the embedded patches `x`, `[1, patches, width]`."
-    width, mlp_width, heads = config["hidden_size"], config["intermediate_size"], config["num_heads"]
-    cos, sin = (net.input(name, 1, "patches", width // heads) for name in ("cos", "sin"))
-    mask = None if net.fused else net.input("padding_mask", 1, 1, "patches")
+    width = config["hidden_size"]
+    heads = config["num_heads"]
+    head_dim = width // heads
+    cos = net.input("cos", 1, "patches", head_dim)
+    sin = net.input("sin", 1, "patches", head_dim)
+    mask = net.lowering.padding_mask(net, "patches")
+    attend = partial(attention_by_head, mask=mask, heads=heads, head_dim=head_dim)
+    up, down = mlp_names
+    block = Block(
+        attention_norm=Norm("norm1", width, _EPS),
+        attention=SelfAttention("attn", width, heads, "proj", packed=True, cos_sin=(cos, sin), attend=attend),
+        mlp_norm=Norm("norm2", width, _EPS),
+        mlp=Mlp("mlp", width, config["intermediate_size"], config["hidden_act"], up, down),
+    )
     outputs = []
     for index in range(config["depth"]):
-        block = net / "blocks" / index
-        attn, mlp = block / "attn", block / "mlp"
-        qkv = rotated_qkv(attn, layer_norm(block / "norm1", x, width, _EPS), cos, sin, config)
-        h = attention_by_head(attn, qkv, mask, heads, width // heads)
-        x = block.op.Add(x, linear(attn / "proj", h, width, width))
-
-        h = linear(mlp / mlp_names[0], layer_norm(block / "norm2", x, width, _EPS), width, mlp_width)
-        h = linear(mlp / mlp_names[1], activation(mlp, h, config["hidden_act"]), mlp_width, width)
-        x = block.op.Add(x, h)
+        x = block(net / "blocks" / index, x)
         outputs.append(x)
     return outputs
 
@@ -65,9 +70,8 @@ def qwen2_tower(net: Net, config: Json) -> Value:
 # %% ../../../nbs/families/qwen2_vl/03_graphs.ipynb #047f439a
 def with_constants(model: onnx.ModelProto, feeds: Mapping[str, Array], patches: int, tokens: int) -> onnx.ModelProto:
     "The portable tower for one grid, whose `feeds` are all its inputs but the patches."
-    values, width = (
-        side[0].type.tensor_type.shape.dim[-1].dim_value for side in (model.graph.input, model.graph.output)
-    )
+    values = model.graph.input[0].type.tensor_type.shape.dim[-1].dim_value
+    width = model.graph.output[0].type.tensor_type.shape.dim[-1].dim_value
     signature = f"(float[1, {patches}, {values}] pixels) => (float[1, {tokens}, {width}] features)"
     constants = {f"our_{name}": array for name, array in feeds.items()}
     return wrap(model, signature, "our_patches = Identity(pixels)", "features = Identity(our_features)", constants)

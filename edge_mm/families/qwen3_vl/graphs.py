@@ -16,13 +16,15 @@ from ...graphs.builder import Net
 # %% ../../../nbs/families/qwen3_vl/03_graphs.ipynb #156cf37d
 def qwen3_tower(net: Net, config: Json) -> Value:
     "Declare the inputs of Qwen3-VL's tower at `net`, and return its features and deep features side by side."
-    width, places, taps = config["hidden_size"], config["num_position_embeddings"], config["deepstack_visual_indexes"]
-    embed, table = net / "patch_embed.proj", net / "pos_embed"
+    width = config["hidden_size"]
+    places = config["num_position_embeddings"]
+    taps = config["deepstack_visual_indexes"]
+    embed = net / "patch_embed.proj"
+    table = net / "pos_embed"
     x = embed_patches(net, net.input("patches", 1, "patches", patch_values(config)), config)
     x = embed.op.Add(x, embed.weight("bias", width))
-    x = table.op.Add(
-        x, table.op.MatMul(net.input("blend", 1, "patches", places), table.weight("weight", places, width))
-    )
+    blend = net.input("blend", 1, "patches", places)
+    x = table.op.Add(x, table.op.MatMul(blend, table.weight("weight", places, width)))
 
     blocks = whole_blocks(net, x, config, ("linear_fc1", "linear_fc2"))
     names = ("norm", "linear_fc1", "linear_fc2")

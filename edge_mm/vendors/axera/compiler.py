@@ -50,19 +50,21 @@ def vision_config(name: str, count: int) -> Json:
 
 
 def build_script(checkpoint: Path, groups: ShapeGroups, precision: Mapping[str, str]) -> str:
-    "The shell script that compiles a bundle in place."
+    "The shell script that compiles a bundle in place. A relative `checkpoint` is the bundle's own copy."
     types = {"int8": "s8", "int4": "s4", "bf16": "bf16"}
     decoder = f"--hidden_state_type bf16 --prefill_len {groups.chunk} --kv_cache_len {groups.context} --chip AX650"
     decoder += "".join(f" --last_kv_cache_len {rows}" for _, tokens, rows in groups.groups if tokens > 1 and rows)
     for flag, stage in {"weight_type": "decoder", "post_weight_type": "head"}.items():
-        decoder += f" --{flag} {types[precision[stage]]}" * (precision[stage] != "int8")
-    lines = [
-        "#!/bin/sh",
-        "set -eu",
-        'cd "$(dirname "$0")/.."',
-        f'[ -n "${{CHECKPOINT:-}}" ] || CHECKPOINT={shlex.quote(str(checkpoint))}',
-        "export FLOAT_MATMUL_USE_CONV_EU=1",
-    ]
+        if precision[stage] != "int8":
+            decoder += f" --{flag} {types[precision[stage]]}"
+    lines = ["#!/bin/sh", "set -eu", 'cd "$(dirname "$0")/.."']
+    if checkpoint.is_absolute():
+        lines.append(f'[ -n "${{CHECKPOINT:-}}" ] || CHECKPOINT={shlex.quote(str(checkpoint))}')
+    else:
+        refusal = f"Unset CHECKPOINT: this bundle has changed weights, in {checkpoint}."
+        lines.append(f'[ -z "${{CHECKPOINT:-}}" ] || {{ echo {shlex.quote(refusal)} >&2; exit 2; }}')
+        lines.append(f"CHECKPOINT={shlex.quote(str(checkpoint))}")
+    lines.append("export FLOAT_MATMUL_USE_CONV_EU=1")
     lines.append(f'pulsar2 llm_build --input_path "$CHECKPOINT" --output_path . {decoder} --parallel "${{JOBS:-8}}"')
     if "vision" in precision:
         files = "--input source/vision.onnx --config source/vision.json"
@@ -78,11 +80,13 @@ def write_for_pulsar2(portable: Bundle, order: Order, groups: ShapeGroups) -> No
     "Write the bundle, and compile it if Pulsar2 is here."
     import onnx
 
-    checkpoint, out = order.checkpoint.fetch_weights().absolute(), order.out
+    out = order.out
     with writing_bundle(out) as folder:
         write_host_side(portable, folder)
         order.save_expected(folder)
-        (source := folder / SOURCE).mkdir()
+        source = folder / SOURCE
+        source.mkdir()
+        checkpoint = order.compiler_checkpoint(folder)
         (source / "build.sh").write_text(build_script(checkpoint, groups, order.precision))
         if vision := order.family.vision:
             model = vision.with_one_input(onnx.load(portable.folder / "vision.onnx"))

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 
 from ...core.types import Json
-from ...graphs.wrapping import wrap
+from ...graphs.editing import wrap
 from ...inputs.text_config import TextConfig
 
 # %% ../../../nbs/vendors/axera/07_graphs.ipynb #4dbe2bef

@@ -31,7 +31,7 @@ def write_host_side(portable: Bundle, folder: Path) -> None:
     "Everything that no compiler touches."
     import onnx
 
-    from edge_mm.graphs.wrapping import wrap
+    from edge_mm.graphs.editing import wrap
     from edge_mm.vendors.axera.graphs import with_token_axis
 
     for name in [name for name in CONFIG_FILES if name in portable.manifest.files]:

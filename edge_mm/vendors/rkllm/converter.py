@@ -20,8 +20,9 @@ from pathlib import Path
 
 from rkllm.api import RKLLM
 
-checkpoint = os.environ.get("CHECKPOINT") or {checkpoint!r}
-out = Path(__file__).resolve().parent.parent / "decoder_{dtype}.rkllm"
+bundle = Path(__file__).resolve().parent.parent
+{find_checkpoint}
+out = bundle / "decoder_{dtype}.rkllm"
 
 toolkit = RKLLM()
 if toolkit.load_huggingface(model=checkpoint, device="cpu"):
@@ -39,17 +40,24 @@ if toolkit.build(
 if toolkit.export_rkllm(str(out)):
     sys.exit("rkllm-toolkit cannot write " + str(out))
 """
+_USERS_CHECKPOINT = 'checkpoint = os.environ.get("CHECKPOINT") or {path!r}'
+_OWN_CHECKPOINT = """\
+checkpoint = str(bundle / {path!r})
+if os.environ.get("CHECKPOINT"):
+    sys.exit("Unset CHECKPOINT: this bundle has changed weights, in " + checkpoint)"""
 
 
 def write_converter(portable: Bundle, order: Order, folder: Path) -> None:
     "Put `source/convert.py` into the bundle that is being written in `folder`."
     chip = order.target.partition("-")[0]
+    (folder / SOURCE).mkdir(exist_ok=True)
+    checkpoint = order.compiler_checkpoint(folder)
+    find_checkpoint = _USERS_CHECKPOINT if checkpoint.is_absolute() else _OWN_CHECKPOINT
     script = _SCRIPT.format(
-        checkpoint=str(order.checkpoint.fetch_weights().absolute()),
+        find_checkpoint=find_checkpoint.format(path=str(checkpoint)),
         dtype={"int8": "w8a8", "int4": "w4a16"}[order.precision["decoder"]],
         chip=chip,
         cores={"rk3588": 3, "rk3576": 2}[chip],
         context=ShapeGroups(portable.manifest.shape_groups).context,
     )
-    (folder / SOURCE).mkdir(exist_ok=True)
     (folder / SOURCE / "convert.py").write_text(script, encoding="utf-8")
