@@ -14,7 +14,7 @@ from pathlib import Path
 import llvmlite.binding as llvm
 import numpy as np
 
-import edge_mm.kernels.products as products
+import edge_mm.kernels.matmul as matmul_kernels
 import edge_mm.kernels.programs as programs
 from edge_mm.kernels.machine_code import Kernel
 from edge_mm.kernels.processors import target
@@ -133,5 +133,5 @@ def take_over(model: str) -> None:
         return run(workspace)
 
     programs.Workspace.run = noted_run
-    products.has_tiles = lambda: "+amx-int8" in target()[1]  # there is no Linux to ask
+    matmul_kernels.has_tiles = lambda: "+amx-int8" in target()[1]  # there is no Linux to ask
     programs.run_table = lambda table, threads: emulate(table, arrays, code)

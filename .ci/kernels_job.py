@@ -16,13 +16,13 @@ import edge_mm
 from edge_mm.core.compare import agreement
 from edge_mm.engine.decoders import Feed
 from edge_mm.engine.trace import Trace
-from edge_mm.kernels import products
+from edge_mm.kernels import matmul as matmul_kernels
 from edge_mm.kernels.activations import ACTIVATIONS, activate
 from edge_mm.kernels.attention import attend_to_cache
-from edge_mm.kernels.fine_products import fine_product
+from edge_mm.kernels.fine_matmul import fine_matmul
+from edge_mm.kernels.matmul import matmul, pack, round_rows
 from edge_mm.kernels.norms import norm
 from edge_mm.kernels.processors import this_processor
-from edge_mm.kernels.products import pack, product, round_rows
 from edge_mm.kernels.programs import prepared
 from edge_mm.kernels.resizing import resize
 from edge_mm.kernels.rotation import rotate
@@ -45,14 +45,14 @@ def multiplied(x: np.ndarray, levels: np.ndarray, bits: int) -> np.ndarray:
     outputs, blocks, size = levels.shape
     block, scales = size * 8 // bits, np.abs(normal(outputs, blocks))
     matrix = pack(lambda: (levels, scales), x.shape[1], outputs, bits=bits, block=block)
-    return prepared(lambda p, x: product(p, round_rows(p, x, block), matrix), x, threads=2)()
+    return prepared(lambda p, x: matmul(p, round_rows(p, x, block), matrix), x, threads=2)()
 
 
 def finely_multiplied(x: np.ndarray, levels: np.ndarray) -> np.ndarray:
     outputs, blocks, block = levels.shape
     scales = np.abs(normal(outputs, blocks))
     matrix = pack(lambda: (levels, scales), x.shape[1], outputs, bits=8, block=block)
-    return prepared(lambda p, x, bias: fine_product(p, x, matrix, bias), x, normal(outputs), threads=2)()
+    return prepared(lambda p, x, bias: fine_matmul(p, x, matrix, bias), x, normal(outputs), threads=2)()
 
 
 def attended(tokens: int, heads: int, kv_heads: int, dim: int) -> np.ndarray:
@@ -106,7 +106,7 @@ def check_rows_alone() -> None:
     bias = 100 * random.standard_normal(70, np.float32)
 
     def times_matrix(rows: np.ndarray) -> np.ndarray:
-        return prepared(lambda p, x, bias: product(p, round_rows(p, x, 128), matrix, bias=bias), rows, bias)()
+        return prepared(lambda p, x, bias: matmul(p, round_rows(p, x, 128), matrix, bias=bias), rows, bias)()
 
     together = times_matrix(x)
     for start in range(0, len(x), 9):  # three rows are too few for a four
@@ -164,7 +164,7 @@ def prepare(folder: Path) -> None:
 
 
 def check(folder: Path, kind: str) -> None:
-    running = "amx" if products.has_tiles() else this_processor()
+    running = "amx" if matmul_kernels.has_tiles() else this_processor()
     assert running == kind, f"The kernels are for {running}, not {kind}."
     expected, found = np.load(folder / "expected.npz"), kernel_results()
     for name, result in found.items():

@@ -29,7 +29,9 @@ if TYPE_CHECKING:
 class Fast:
     "Our own kernels. `threads` defaults to OMP_NUM_THREADS, or else to the cores that this process may use."
 
-    suffix, runs_fused, evidence = ".onnx", True, "run on edge_mm's kernels"
+    suffix = ".onnx"
+    runs_fused = True
+    evidence = "run on edge_mm's kernels"
 
     def __init__(self, device: str | None = None, threads: int | None = None) -> None:
         self.processor = this_processor()
@@ -87,7 +89,9 @@ class FastGraph:
             inputs = {name: (shape, types[name]) for name, shape in zip(types, shapes, strict=True)}
             return Translation(tree, inputs, threads)
 
-        self.path, self.threads, self._tree = path, threads, tree
+        self.path = path
+        self.threads = threads
+        self._tree = tree
         self.inputs = {value.name: spec_of(value) for value in file.graph.input}
         self.outputs = {value.name: spec_of(value) for value in file.graph.output}
         types = {name: each.dtype for name, each in self.inputs.items()}
@@ -126,7 +130,8 @@ class FastGraph:
         idle: dict[object, Workspace] = {}  # the last that ran, if it is small. A caller takes it out while using it
 
         def run(feeds: Tensors) -> dict[str, Array]:
-            if (ready := self._ready) is None:
+            ready = self._ready
+            if ready is None:
                 raise BackendError(f"{self.path.name} is closed. Load the model again.")
             key = tuple((name, array.shape, array.dtype) for name, array in feeds.items())
             if workspace := idle.pop(key, None):

@@ -63,7 +63,8 @@ class GraphFile:
 
     def __init__(self, path: Path, edited: bytes | None = None) -> None:
         try:
-            self.path, self.graph = path, _messages().ModelProto.FromString(edited or path.read_bytes()).graph
+            self.path = path
+            self.graph = _messages().ModelProto.FromString(edited or path.read_bytes()).graph
         except Exception as error:  # protobuf's errors share no base with OSError
             raise BackendError(f"Cannot read {path} as ONNX: {error}") from error
         self._tensors = {tensor.name: tensor for tensor in self.graph.initializer}
@@ -71,7 +72,8 @@ class GraphFile:
 
     def read(self, name: str) -> Array:
         "A constant's numbers, which are not kept."
-        tensor, (shape, dtype) = self._tensors[name], self.constants[name]
+        tensor = self._tensors[name]
+        shape, dtype = self.constants[name]
         place = {entry.key: entry.value for entry in tensor.external_data}
         try:
             if not place:

@@ -34,11 +34,13 @@ class OpenVino:
     suffix, runs_fused = ".onnx", False
 
     def __init__(self, device: str | None = None, threads: int | None = None) -> None:
-        self.core, self.device = _core(), (device or "CPU").upper()
+        self.core = _core()
+        self.device = (device or "CPU").upper()
         available = self.core.available_devices
         if self.device not in {*available, *(name.partition(".")[0] for name in available)}:
             raise BackendError(f"This OpenVINO has no {self.device} device; it has {', '.join(available)}.")
-        self.evidence, self.static = f"run on OpenVINO's {self.device} device", self.device != "CPU"
+        self.evidence = f"run on OpenVINO's {self.device} device"
+        self.static = self.device != "CPU"
         exact = {
             "INFERENCE_PRECISION_HINT": "f32",
             "INFERENCE_NUM_THREADS": thread_count(threads),
@@ -60,7 +62,9 @@ class OpenVinoGraph:
     "A graph, and its compiled forms."
 
     def __init__(self, backend: OpenVino, path: Path) -> None:
-        self.path, self._backend, self._lock = path, backend, threading.Lock()
+        self.path = path
+        self._backend = backend
+        self._lock = threading.Lock()
         self._requests: dict[object, Any] = {}
         try:
             self._model = backend.core.read_model(path)
@@ -75,8 +79,10 @@ class OpenVinoGraph:
         }
 
     def _request(self, shapes: dict[str, list[int]]) -> Any:
-        if (key := str(shapes)) not in self._requests:
-            model, backend = self._model.clone(), self._backend
+        key = str(shapes)
+        if key not in self._requests:
+            model = self._model.clone()
+            backend = self._backend
             if shapes:
                 model.reshape(shapes)
             self._requests[key] = backend.core.compile_model(
@@ -100,7 +106,8 @@ class OpenVinoGraph:
     def close(self) -> None:
         "Let go of the model and its compiled forms."
         with self._lock:
-            self._model, self._requests = None, {}
+            self._model = None
+            self._requests = {}
 
 
 def _spec(port: Any) -> TensorSpec:

@@ -32,7 +32,8 @@ class OnnxRuntime:
         if key not in names:
             raise BackendError(f"This onnxruntime has no {device} provider; it has {', '.join(names.values())}.")
         self.provider = f"{names[key]}ExecutionProvider"
-        self.runs_fused, self.evidence = key == "cpu", f"run on onnxruntime's {names[key]} provider"
+        self.runs_fused = key == "cpu"
+        self.evidence = f"run on onnxruntime's {names[key]} provider"
         self.threads = thread_count(threads)
 
     @staticmethod
@@ -69,7 +70,8 @@ class OrtGraph:
     "A graph in an onnxruntime session."
 
     def __init__(self, path: Path, session: Any) -> None:
-        self.path, self._session = path, session
+        self.path = path
+        self._session = session
         self.inputs = {node.name: _spec(node) for node in session.get_inputs()}
         self.outputs = {node.name: _spec(node) for node in session.get_outputs()}
 

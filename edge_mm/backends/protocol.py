@@ -86,5 +86,6 @@ def check_feeds(graph: Graph, feeds: Tensors) -> None:
             isinstance(want, str) or want == got for want, got in zip(spec.shape, array.shape, strict=False)
         )
         if array.dtype != spec.dtype or array.ndim != len(spec.shape) or not sizes_fit:
-            wanted, found = f"{spec.dtype} {list(spec.shape)}", f"{array.dtype} {list(array.shape)}"
+            wanted = f"{spec.dtype} {list(spec.shape)}"
+            found = f"{array.dtype} {list(array.shape)}"
             raise BackendError(f"{graph.path.name} takes {name} as {wanted}; got {found}.")

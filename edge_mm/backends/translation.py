@@ -19,10 +19,10 @@ from ..core.errors import BackendError
 from ..core.types import Array
 from ..kernels.activations import activate, take_rows
 from ..kernels.attention import attend, attend_to_cache
-from ..kernels.fine_products import fine_product
+from ..kernels.fine_matmul import fine_matmul
+from ..kernels.matmul import Matrix, Rounded, matmul, pack, round_rows
 from ..kernels.norms import norm
 from ..kernels.processors import this_processor
-from ..kernels.products import Matrix, Rounded, pack, product, round_rows
 from ..kernels.programs import Constant, Program, Tensor, aligned, check
 from ..kernels.rotation import rotate
 from ..kernels.rounded_attention import attend_rounded
@@ -53,7 +53,9 @@ class Tree:
     "The nodes of a graph by name, and its weights, which are read when they are first needed."
 
     def __init__(self, file: GraphFile) -> None:
-        graph, self.read, self.stored = file.graph, file.read, file.constants
+        graph = file.graph
+        self.read = file.read
+        self.stored = file.constants
         self.outputs = [value.name for value in graph.output]
         self.nodes: dict[str, Any] = {"": None} | {value.name: Node("input", name=value.name) for value in graph.input}
         for name, spec in self.stored.items():
@@ -61,24 +63,31 @@ class Tree:
             self.nodes[name] = self.read(name).tolist() if is_small else Node("weight", name=name)
         for node in graph.node:
             attributes = attributes_of(node)
-            strange = ", ".join(attributes.keys() - _UNDERSTOOD.get(node.op_type, set()))
-            op, inputs = node.op_type + f" with {strange}" * bool(strange), [self.nodes[name] for name in node.input]
+            unknown = ", ".join(attributes.keys() - _UNDERSTOOD.get(node.op_type, set()))
+            op = node.op_type
+            if unknown:
+                op += f" with {unknown}"
+            inputs = [self.nodes[name] for name in node.input]
             self.nodes |= {name: Node(op, inputs, attributes, name, index) for index, name in enumerate(node.output)}
         uses = Counter(name for node in graph.node for name in node.input)
         self.junctions = [self.nodes[n.output[0]] for n in graph.node if n.op_type == "Add" and uses[n.output[0]] > 1]
-        self._weights, self._matrices = dict[str, Tensor](), dict[str, Matrix]()  # which all programs share
+        self._weights: dict[str, Tensor] = {}  # all programs share these and the matrices
+        self._matrices: dict[str, Matrix] = {}
         self._room = aligned(0)
 
     def allocate(self, size: int) -> Array:
         "Room for a matrix. It is cut from large pieces, for which NumPy asks the system for huge pages."
         if size > len(self._room):
             self._room = aligned(max(size, 2**25))
-        taken, self._room = self._room[:size], self._room[size:]
+        taken = self._room[:size]
+        self._room = self._room[size:]
         return taken
 
     def forget(self) -> None:
         "Let go of the weights. They refer back to this tree, so they would otherwise wait for the garbage collector."
-        self._weights, self._matrices, self._room = {}, {}, aligned(0)
+        self._weights = {}
+        self._matrices = {}
+        self._room = aligned(0)
 
     def weight(self, name: str) -> Tensor:
         "A constant, as an operand."
@@ -105,7 +114,8 @@ class Tree:
         check(is_plain, "int8 weights with a scale for each column")
 
         def read() -> tuple[Array, Array]:
-            signed, unsigned = self.read(levels).view(np.uint8), np.zeros((outputs, 1, block), np.uint8)
+            signed = self.read(levels).view(np.uint8)
+            unsigned = np.zeros((outputs, 1, block), np.uint8)
             for start in range(0, inputs, 64):  # a strip at a time stays in the cache
                 unsigned[:, 0, start : min(start + 64, inputs)] = signed[start : start + 64].T
             unsigned ^= 128
@@ -144,9 +154,9 @@ def _is_peak(node: Any, x: Node) -> bool:
     return False
 
 
-def _key_products(tree: Tree) -> set[Node]:
-    "The products whose results, plus a bias, go into a cache as keys."
-    products = set()
+def _key_matmuls(tree: Tree) -> set[Node]:
+    "The matmuls whose results, plus a bias, go into a cache as keys."
+    matmuls = set()
     for attention in tree.nodes.values():
         if isinstance(attention, Node) and attention.op == "GroupQueryAttention":
             keys = attention.inputs[1]
@@ -154,19 +164,20 @@ def _key_products(tree: Tree) -> set[Node]:
                 keys = keys.inputs[0]
             match keys:
                 case Node("Add", [Node("MatMulNBits") as inner, Node("weight")]):
-                    products.add(inner)
-    return products
+                    matmuls.add(inner)
+    return matmuls
 
 
 class Translation:
     "The program that computes a tree's nodes from inputs of the given shapes and types."
 
     def __init__(self, tree: Tree, inputs: Mapping[str, tuple[tuple[int, ...], Any]], threads: int = 2) -> None:
-        self.tree, self.program = tree, Program(threads)
+        self.tree = tree
+        self.program = Program(threads)
         self.in_place: dict[str, str] = {}  # for each output that is a cache, the input that it is
         self._tensors = {tree.nodes[name]: self.program.array(name, *spec) for name, spec in inputs.items()}
         self._rounded: dict[tuple[Node, int], Rounded] = {}
-        self._key_products = _key_products(tree)
+        self._key_matmuls = _key_matmuls(tree)
         for node in tree.junctions:  # layer by layer, so that the recursion stays shallow
             self.tensor(node)
         self.results: dict[str, Tensor] = {}
@@ -181,18 +192,18 @@ class Translation:
         "What stands for `node`, adding the steps that it needs."
         check(isinstance(node, Node), f"a tensor where this graph has {node}")
         if node not in self._tensors:
-            found = self._product(node) or self._layer(node) or self._move(node)
+            found = self._matmul(node) or self._layer(node) or self._move(node)
             if not found:
                 raise BackendError(f"The kernels have nothing for {node.op} as {node.name} uses it.")
             self._tensors[node] = found
         return self._tensors[node]
 
-    def _product(self, node: Any, bias: Node | None = None, added: Node | None = None) -> Tensor | None:
+    def _matmul(self, node: Any, bias: Node | None = None, added: Node | None = None) -> Tensor | None:
         match node:
             case Node("Add", [inner, Node("weight") as row]) if not bias and len(self.tree.stored[row.name].shape) == 1:
-                return self._product(inner, row, added)
+                return self._matmul(inner, row, added)
             case Node("Add", [Node() as rows, inner]) if not bias and not added and inner not in self._tensors:
-                return self._product(inner, None, rows)
+                return self._matmul(inner, None, rows)
             case Node("MatMulNBits", [x, Node("weight") as levels, Node("weight") as scales], {"accuracy_level": 4}):
                 matrix = self.tree.in_blocks(levels.name, scales.name, node.attributes)
             case Node("Mul", [Node("DynamicQuantizeMatMul", [Node("Div", [x, peak]), levels, scales]), same]):
@@ -201,15 +212,17 @@ class Translation:
                 matrix = self.tree.in_columns(levels.name, scales.name)
             case _:
                 return None
-        if node in self._key_products and matrix.bits == 8 and bias and not added:
-            return fine_product(self.program, self.tensor(x), matrix, self.tensor(bias))
+        if node in self._key_matmuls and matrix.bits == 8 and bias and not added:
+            return fine_matmul(self.program, self.tensor(x), matrix, self.tensor(bias))
         if (x, matrix.block) not in self._rounded:
             self._rounded[x, matrix.block] = round_rows(self.program, self.tensor(x), matrix.block)
         offsets, residual = (self.tensor(each) if each else None for each in (bias, added))
-        return product(self.program, self._rounded[x, matrix.block], matrix, bias=offsets, added=residual)
+        return matmul(self.program, self._rounded[x, matrix.block], matrix, bias=offsets, added=residual)
 
     def _layer(self, node: Node) -> Tensor | None:
-        program, tensor, (kind, inner) = self.program, self.tensor, _activation(node)
+        program = self.program
+        tensor = self.tensor
+        kind, inner = _activation(node)
         if kind != "none":
             return activate(program, tensor(inner), kind)
         match node:

@@ -20,8 +20,10 @@ Path: TypeAlias = tuple[int, ...]
 
 def spellings(choice: str, encode: Callable[[str], list[int]]) -> set[Path]:
     "The tokens of `choice` as an answer may begin: bare, after a space, and at the start of a line."
-    word, newline = choice.strip(), encode("\n")
-    found, after_newline = [encode(word), encode(f" {word}")], encode(f"\n{word}")
+    word = choice.strip()
+    newline = encode("\n")
+    found = [encode(word), encode(f" {word}")]
+    after_newline = encode(f"\n{word}")
     if after_newline[: len(newline)] == newline:  # the only way to stop SentencePiece from adding a space
         found.append(after_newline[len(newline) :])
     return {tuple(ids) for ids in found if ids}
@@ -51,7 +53,9 @@ def _ending(text: str) -> str:
 
 def runs_on(text: str, following: str) -> bool:
     "Whether `following` lengthens the last word or number of `text`, at once or after one of its joiners."
-    ending, first, second = _ending(text), following[:1], following[1:2]
+    ending = _ending(text)
+    first = following[:1]
+    second = following[1:2]
     if ending == "other":
         return _kind(first) == "mark"
     if _kind(first) != "other":
@@ -82,7 +86,8 @@ class WordBoundaries:
 
     def running_on(self, path: Path, joiner: Path = ()) -> Array:
         "Bool `[vocab]`: the tokens that run on from `path`, when they follow it or follow its `joiner`."
-        text, between = self._text(path), self._text(joiner)
+        text = self._text(path)
+        between = self._text(joiner)
         key = _ending(text), between
         if key not in self._masks:
             self._masks[key] = np.array([runs_on(text, between + start) for start in self._starts])[self._start_of]
@@ -115,7 +120,8 @@ class ChoiceTree:
     "The spellings of all choices, as a tree in which common starts are one branch."
 
     def __init__(self, choices: Sequence[set[Path]], boundaries: WordBoundaries) -> None:
-        self.choices, self.boundaries = [sorted(paths) for paths in choices], boundaries
+        self.choices = [sorted(paths) for paths in choices]
+        self.boundaries = boundaries
         self.paths = set[Path]().union(*choices)
         self.following: dict[Path, set[int]] = {}  # for each branching place, the tokens that may come next
         for path in self.paths:

@@ -78,5 +78,6 @@ def read_together(caches: Sequence[CrossCache], *, value: float = MASK_VALUE) ->
         stack = stack_prompts([prompt.arrays for prompt in prompts], value=value)
         for place, prompt in enumerate(prompts):
             prompt.arrays = {name: np.split(array, len(prompts))[place] for name, array in stack.items()}
-            prompt.stacked_with, prompt.stack = numbers, stack
+            prompt.stacked_with = numbers
+            prompt.stack = stack
     return prompts[0].stack

@@ -32,10 +32,12 @@ class ImageGrammar:
         tail: Sequence[int] = (),
         pad: int | None = None,
     ) -> None:
-        self.rows, self.columns = check_count("rows", rows), check_count("columns", columns)
+        self.rows = check_count("rows", rows)
+        self.columns = check_count("columns", columns)
         if not isinstance(visual, range) or visual.step != 1 or not visual:
             raise InputError(f"visual must be a range of consecutive ids; got {visual!r}.")
-        self.visual, self.pad = visual, pad
+        self.visual = visual
+        self.pad = pad
         line = [-1] * columns + ([] if end_of_line is None else [end_of_line])
         self.forced: Ints = np.array([*line * rows, *tail], np.int64)
         self.free: Ints = np.flatnonzero(self.forced < 0)  # the steps that choose a code
@@ -65,7 +67,8 @@ class ImageGrammar:
         "The codes `[rows, columns]` in a sequence, which must follow the grammar and may stop after the last code."
         if len(tokens) <= self.free[-1]:
             raise InputError(f"The picture is cut short: it has {len(tokens)} tokens of {len(self)}.")
-        ids, wanted = np.asarray(tokens, np.int64), np.full(len(tokens), -2 if self.pad is None else self.pad)
+        ids = np.asarray(tokens, np.int64)
+        wanted = np.full(len(tokens), -2 if self.pad is None else self.pad)
         wanted[: len(self)] = self.forced[: len(ids)]
         fits = np.where(
             wanted == -1, (ids >= self.visual.start) & (ids < self.visual.stop), (ids == wanted) & (ids >= 0)

@@ -22,7 +22,8 @@ def guide(conditional: Array, unconditional: Array, weight: float) -> Floats:
         raise InputError(
             f"The two rows must have one shape; got {np.shape(conditional)} and {np.shape(unconditional)}."
         )
-    wanted, base = np.array(conditional, np.float32), np.asarray(unconditional, np.float32)
+    wanted = np.array(conditional, np.float32)
+    base = np.asarray(unconditional, np.float32)
     return wanted if weight == 1 else base + np.float32(weight) * (wanted - base)
 
 # %% ../../nbs/components/03_guidance.ipynb #baf4a5ee

@@ -20,13 +20,16 @@ from ..core.types import Array, Floats
 def internvl_grid(size: tuple[int, int], tile: int, *, min_tiles: int = 1, max_tiles: int = 12) -> tuple[int, int]:
     "The `(columns, rows)` whose shape is closest to that of a picture of `(width, height)`."
     width, height = (check_count("a picture's side", side) for side in size)
-    half_tile, least = check_count("tile", tile) ** 2 / 2, check_count("min_tiles", min_tiles)
-    best, best_gap = (1, 1), math.inf
+    half_tile = check_count("tile", tile) ** 2 / 2
+    least = check_count("min_tiles", min_tiles)
+    best = (1, 1)
+    best_gap = math.inf
     for count in range(least, check_count("max_tiles", max_tiles, least) + 1):
         for columns in (n for n in range(1, count + 1) if count % n == 0):
             gap = abs(width / height - columns / (count // columns))
             if gap < best_gap or (gap == best_gap and width * height > half_tile * count):
-                best, best_gap = (columns, count // columns), gap
+                best = (columns, count // columns)
+                best_gap = gap
     return best
 
 
@@ -57,7 +60,8 @@ def resize_position_table(table: Array, grid: tuple[int, int]) -> Floats:
     if table.ndim != 3 or not table.size:
         raise InputError(f"table must be [rows, columns, width], without a class token's row; got {table.shape}.")
     columns, rows = (check_count("a grid's side", side) for side in grid)
-    down, across = _bicubic(table.shape[0], rows), _bicubic(table.shape[1], columns)
+    down = _bicubic(table.shape[0], rows)
+    across = _bicubic(table.shape[1], columns)
     resized: Floats = np.einsum("ri,cj,ijw->rcw", down, across, table.astype(np.float32), optimize=True)
     return resized
 
@@ -66,7 +70,8 @@ def _bicubic(old: int, new: int) -> Floats:
     "The weights `[new, old]` of a resize along one axis."
     centres = (np.arange(new)[:, None] + 0.5) * old / new - 0.5
     taps = np.floor(centres).astype(int) + np.arange(-1, 3)
-    x, a = np.abs(centres - taps), -0.75
+    x = np.abs(centres - taps)
+    a = -0.75
     kernel = np.where(x <= 1, ((a + 2) * x - (a + 3)) * x**2 + 1, a * (((x - 5) * x + 8) * x - 4))
     weights = np.zeros((new, old), np.float32)
     np.add.at(weights, (np.arange(new)[:, None], taps.clip(0, old - 1)), kernel)

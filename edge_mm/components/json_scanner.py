@@ -20,9 +20,11 @@ def code_points(escape: bytes) -> list[range]:
     "The characters that the start of a Unicode escape can become. There are none if it is malformed."
     if not _UNICODE_ESCAPE.fullmatch(escape):
         return []
-    unit, second_unit = _units(escape[2:6]), _units(escape[8:12])
+    unit = _units(escape[2:6])
+    second_unit = _units(escape[8:12])
     found = [_overlap(unit, range(0xD800)), _overlap(unit, range(0xE000, 0x10000))]
-    high, low = _overlap(unit, range(0xD800, 0xDC00)), _overlap(second_unit, range(0xDC00, 0xE000))
+    high = _overlap(unit, range(0xD800, 0xDC00))
+    low = _overlap(second_unit, range(0xDC00, 0xE000))
     if high and low:
         found.append(range(_from_surrogates(high[0], low[0]), _from_surrogates(high[-1], low[-1]) + 1))
     return [each for each in found if each]

@@ -40,7 +40,8 @@ class KVCache:
         for name, size in sizes.items():
             check_count(name, size)
         self.layout = check_choice("layout", layout, ("flat", "heads"))
-        self.kv_heads, self.head_dim = kv_heads, head_dim
+        self.kv_heads = kv_heads
+        self.head_dim = head_dim
         inner = (rows, kv_heads * head_dim) if layout == "flat" else (kv_heads, rows, head_dim)
         self.keys: Array = np.zeros((layers, batch, *inner), float_dtype(dtype))
         self.values: Array = np.zeros(self.keys.shape, self.keys.dtype)
@@ -80,9 +81,12 @@ class KVCache:
         "Move to buffers of `rows` rows, keeping what is stored. A cache that is large enough stays as it is."
         if check_count("rows", rows, 0) > self.rows:
             shape = (*self.keys.shape[:-2], rows, self.keys.shape[-1])
-            keys, values = np.zeros(shape, self.keys.dtype), np.zeros(shape, self.keys.dtype)
-            keys[..., : self.rows, :], values[..., : self.rows, :] = self.keys, self.values
-            self.keys, self.values = keys, values
+            keys = np.zeros(shape, self.keys.dtype)
+            values = np.zeros(shape, self.keys.dtype)
+            keys[..., : self.rows, :] = self.keys
+            values[..., : self.rows, :] = self.values
+            self.keys = keys
+            self.values = values
 
     def reorder(self, requests: Sequence[int], *, rows: int | None = None) -> None:
         """Keep the given requests, in this order. A request may be named twice.
@@ -96,7 +100,8 @@ class KVCache:
             self.keys, self.values = self.keys.take(requests, axis=1), self.values.take(requests, axis=1)
             return
         moved = [index for index, request in enumerate(requests) if index != request]
-        sources, used = [requests[index] for index in moved], slice(check_count("rows", rows, 0))
+        sources = [requests[index] for index in moved]
+        used = slice(check_count("rows", rows, 0))
         for buffer in (self.keys, self.values):
             buffer[:, moved, ..., used, :] = buffer[:, sources, ..., used, :]
 

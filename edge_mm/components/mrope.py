@@ -40,7 +40,8 @@ def multimodal_position_ids(
 
     `grids` maps each placeholder id to the grids that its runs in `ids` stand for, in order.
     """
-    tokens, rate = np.asarray(ids), np.float32(check_number("tokens_per_second", tokens_per_second, 0))
+    tokens = np.asarray(ids)
+    rate = np.float32(check_number("tokens_per_second", tokens_per_second, 0))
     if tokens.ndim != 1:
         raise InputError(f"ids must be one prompt, [tokens]; got {tokens.shape}.")
     spans: dict[int, Ints] = {}  # a grid's first slot, and its positions counted from 0
@@ -55,17 +56,21 @@ def multimodal_position_ids(
             if run[-1] - run[0] >= len(run):
                 raise InputError(f"The {len(run)} placeholders from token {run[0]} on are broken by other tokens.")
             spans[int(run[0])] = cells
-    pieces, slot, start = [], 0, 0
+    pieces = []
+    slot = 0
+    start = 0
     for first, cells in sorted(spans.items()):
         pieces += [np.tile(start + np.arange(first - slot), (3, 1)), start + first - slot + cells]
-        slot, start = first + cells.shape[1], int(pieces[-1].max()) + 1
+        slot = first + cells.shape[1]
+        start = int(pieces[-1].max()) + 1
     return np.hstack([*pieces, np.tile(start + np.arange(len(tokens) - slot), (3, 1))]).astype(np.int64)
 
 # %% ../../nbs/components/05_mrope.ipynb #78257170
 def _interleave(sections: Sequence[int]) -> list[int]:
     "Deal pairs out so that every axis uses up its share at the same pace, and none has two in a row."
     last = [0] if len(sections) == 3 else []  # with three axes, the slowest pair is kept for time
-    quota, used = [sections[0] - len(last), *sections[1:]], [0] * len(sections)
+    quota = [sections[0] - len(last), *sections[1:]]
+    used = [0] * len(sections)
     order: list[int] = []
     while waiting := [axis for axis in range(len(quota)) if used[axis] < quota[axis]]:
         rested = [axis for axis in waiting if [axis] != order[-1:]]
@@ -85,7 +90,7 @@ def _stride(sections: Sequence[int]) -> Ints:
 class MultiRotary(Rotary):
     """A `Rotary` whose pairs of channels are shared out among the axes of the positions.
 
-    `sections` is a config's `mrope_section`: how many pairs each axis turns. `axes[i]` is the axis of pair `i`.
+    `sections` is a config's `mrope_section`: how many pairs each axis rotates. `axes[i]` is the axis of pair `i`.
     The axes have a band each, unless they are `interleaved` or `strided`.
     """
 

@@ -21,7 +21,8 @@ def fit_pixel_budget(
     "The `(width, height)`, in multiples of `unit`, that Qwen2.5-VL scales a picture to. `frames` share the budget."
     width, height = (check_count("a picture's side", side) for side in size)
     check_count("max_pixels", max_pixels, check_count("min_pixels", min_pixels))
-    if (ratio := max(size) / min(size)) > 200:
+    ratio = max(size) / min(size)
+    if ratio > 200:
         raise InputError(f"A picture of {width}x{height} has an aspect ratio of {ratio:g}; the limit is 200. Crop it.")
     columns, rows = (round(side / check_count("unit", unit)) for side in size)
     area = check_count("frames", frames) * columns * rows * unit**2

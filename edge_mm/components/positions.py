@@ -55,11 +55,14 @@ class Rotary:
         kind = check_choice("rope type", scaling.get("rope_type", scaling.get("type", "default")), _SCALING_KEYS)
         if missing := [key for key in _SCALING_KEYS[kind] if key not in scaling]:
             raise InputError(f"The rope type {kind} needs {', '.join(missing)}.")
-        self._head_dim, self._theta = head_dim, check_number("theta", scaling.get("rope_theta", theta), 1)
+        self._head_dim = head_dim
+        self._theta = check_number("theta", scaling.get("rope_theta", theta), 1)
         for key in _SCALING_KEYS[kind]:
             if check_number(key, scaling[key]) <= 0:
                 raise InputError(f"{key} must be above 0; got {scaling[key]!r}.")
-        self._kind, self.threshold, self.attention_factor = kind, math.inf, 1.0
+        self._kind = kind
+        self.threshold = math.inf
+        self.attention_factor = 1.0
         frequencies = _frequencies(head_dim, self._theta)
         if kind == "linear":
             frequencies /= scaling["factor"]
@@ -70,7 +73,8 @@ class Rotary:
             frequencies = frequencies * (kept + (1 - kept) / scaling["factor"])
         elif kind == "dynamic":
             check_count("head_dim, with dynamic scaling,", head_dim, 4)
-            self.threshold, self._factor = check_count("max_positions", max_positions), float(scaling["factor"])
+            self.threshold = check_count("max_positions", max_positions)
+            self._factor = float(scaling["factor"])
         elif kind == "longrope":
             self.threshold = check_count("The original length", scaling["original_max_position_embeddings"], 2)
             stretch = scaling.get("factor") or check_count("max_positions", max_positions) / self.threshold
@@ -113,7 +117,8 @@ class Rotary:
     ) -> tuple[Array, Array]:
         "cos and sin, each `[..., head_dim]`, for positions `[axes, ...]`. They are rounded to `dtype` last."
         angles = self.angles(positions, lengths=lengths)
-        angles, rounded = np.concatenate([angles, angles], -1), float_dtype(dtype)
+        angles = np.concatenate([angles, angles], -1)
+        rounded = float_dtype(dtype)
         cos, sin = (turn(angles) * self.attention_factor for turn in (np.cos, np.sin))
         return cos.astype(rounded), sin.astype(rounded)
 

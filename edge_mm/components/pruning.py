@@ -24,7 +24,8 @@ def fewer_picture_tokens(share: float, *, method: str = "even") -> Callable[[Arr
 def _fewer_picture_tokens(
     embeddings: Array, positions: Array, is_picture: Array, *, share: float, method: str
 ) -> tuple[Array, Array]:
-    rows, places = [], []
+    rows = []
+    places = []
     for run in np.split(np.arange(len(embeddings)), np.flatnonzero(np.diff(is_picture)) + 1):
         count = round(share * len(run)) if is_picture[run[0]] else len(run)
         if count == 0:

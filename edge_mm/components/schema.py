@@ -55,9 +55,12 @@ class _Speller:
     "What llguidance asks of a tokenizer. Its end token is one more than the model has, and stands for any stop id."
 
     def __init__(self, pieces: list[bytes], encode: Callable[[str], list[int]]) -> None:
-        self.tokens, self.bos_token_id, self.eos_token_id = [*pieces, b"<end>"], None, len(pieces)
+        self.tokens = [*pieces, b"<end>"]
+        self.bos_token_id = None
+        self.eos_token_id = len(pieces)
         self.special_token_ids = [self.eos_token_id]
-        self._encode, self._ids = encode, {piece: index for index, piece in enumerate(pieces) if piece}
+        self._encode = encode
+        self._ids = {piece: index for index, piece in enumerate(pieces) if piece}
         self._longest = max(map(len, pieces))
 
     def __call__(self, text: bytes) -> list[int]:
@@ -131,7 +134,8 @@ class JsonSchema:
         if not stop_ids:
             raise InputError("A schema needs a token that ends the answer, and this model names none.")
         self._unused = self._parser.deep_copy()
-        self._vocabulary, self._stop_ids = vocabulary, list(stop_ids)
+        self._vocabulary = vocabulary
+        self._stop_ids = list(stop_ids)
         self._validator = Validator(schema)
         self._steps = [_Step(-1, JsonScanner(), 0)]  # the first stands for the empty answer
         self._lock = threading.Lock()
@@ -148,7 +152,8 @@ class JsonSchema:
                 for token in self._escape_tokens(scanner):
                     allowed[token] = self._takes(scanner, self._vocabulary.pieces[token])
             except BaseException:  # a parser never recovers from an error
-                self._parser, self._steps = self._unused.deep_copy(), self._steps[:1]
+                self._parser = self._unused.deep_copy()
+                self._steps = self._steps[:1]
                 raise
         allowed[self._stop_ids] = allowed[-1]
         faulty = self._faulty_tokens(scanner, allowed)
@@ -225,7 +230,8 @@ class JsonSchema:
 
     def _faulty_tokens(self, scanner: JsonScanner, allowed: Array) -> list[int]:
         "The `allowed` tokens that would repeat a key or make a number infinite."
-        pieces, suspects = self._vocabulary.pieces, list[int]()
+        pieces = self._vocabulary.pieces
+        suspects: list[int] = []
         if scanner.string is not None and scanner.at_key:
             key = scanner.string
             endings = tuple(taken[len(key) :] + b'"' for taken in scanner.taken_keys if taken.startswith(key))

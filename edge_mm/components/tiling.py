@@ -84,6 +84,7 @@ def normalize_pixels(
 # %% ../../nbs/components/10_tiling.ipynb #a0bce05d
 def check_least_pixels(size: tuple[int, int], max_pixels: int, advice: str = "") -> None:
     "Refuse a `max_pixels` below `size`, the smallest `(width, height)` at which a model can see a picture."
-    if (least := math.prod(size)) > max_pixels:
+    least = math.prod(size)
+    if least > max_pixels:
         seen = f"This model sees this picture at {size[0]}x{size[1]} or more"
         raise InputError(f"{seen}, so max_pixels must be at least {least}; got {max_pixels}. {advice}".strip())

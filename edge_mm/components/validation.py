@@ -64,7 +64,8 @@ class Validator:
     "Reads the answers that were written under `schema`."
 
     def __init__(self, schema: Mapping[str, Any]) -> None:
-        jsonschema, referencing = require("jsonschema", "schema"), require("referencing", "schema")
+        jsonschema = require("jsonschema", "schema")
+        referencing = require("referencing", "schema")
         plain = json.loads(json.dumps(dict(schema)))
         plain.pop("$schema", None)  # or a `$ref` to the root would go back to the stock validator
         # The keywords tell the draft: older ones spell tuples and exclusive bounds in another way.

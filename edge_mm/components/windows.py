@@ -23,7 +23,8 @@ class WindowIndex:
 
     def __init__(self, grid: tuple[int, int], *, side: int = 4, merge: int = 2) -> None:
         columns, rows = (check_count("a grid's side", count) for count in grid)
-        self._room, self._unit = check_count("side", side) ** 2, check_count("merge", merge) ** 2
+        self._room = check_count("side", side) ** 2
+        self._unit = check_count("merge", merge) ** 2
         row, column = np.divmod(np.arange(rows * columns), columns)
         self._window = row // side * -(-columns // side) + column // side
         counts = np.bincount(self._window)
@@ -31,7 +32,8 @@ class WindowIndex:
         self.inverse: Ints = np.argsort(self.order)
         self.lengths: Ints = counts * self._unit
         self.slots: Ints = self.inverse + (_pack(counts, self._room) - (counts.cumsum() - counts))[self._window]
-        self.bins, self.bin_size = int(self.slots.max()) // self._room + 1, self._room * self._unit
+        self.bins = int(self.slots.max()) // self._room + 1
+        self.bin_size = self._room * self._unit
 
     def pad(self, patches: Array, bins: int) -> Array:
         "From `[patches, width]`, in the order of `cut_patches`, to `[bins, bin_size, width]` with zeros as padding."
@@ -61,7 +63,8 @@ class WindowIndex:
 
 def _pack(counts: Ints, room: int) -> Ints:
     "Where each window starts when the largest go first, each into the first bin that has room for it."
-    starts, filled = np.zeros_like(counts), np.zeros_like(counts)
+    starts = np.zeros_like(counts)
+    filled = np.zeros_like(counts)
     for window in np.argsort(-counts, kind="stable"):
         chosen = np.argmax(filled + counts[window] <= room)
         starts[window] = chosen * room + filled[chosen]

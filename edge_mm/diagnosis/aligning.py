@@ -29,24 +29,31 @@ def real_rows(arrays: Sequence[Array], prompt: int) -> Iterator[Array]:
 
 
 def conform(arrays: Sequence[Array], like: Sequence[Array]) -> list[Array]:
-    "The values of `arrays`, in the shapes of as many of `like` as they fill."
-    values, ends = np.concatenate([array.ravel() for array in arrays]), np.cumsum([array.size for array in like])
+    "Reshape the values of `arrays` into the shapes of `like`, in order. A shape that they cannot fill is left out."
+    values = np.concatenate([array.ravel() for array in arrays])
+    ends = np.cumsum([array.size for array in like])
     whole = [(array, end) for array, end in zip(like, ends, strict=True) if end <= len(values)]
     return [values[end - array.size : end].reshape(array.shape).astype(array.dtype) for array, end in whole]
 
 
 def check_recording(recording: Recorder, family: Family, codes: int | None = None) -> None:
     "Refuse a recording that another model made. The logits of a drawing are over its `codes`."
-    ours, text = family.signature(), family.text
-    if (theirs := recording.about.get("model", ours)) != ours:
+    text = family.text
+    ours = family.signature()
+    theirs = recording.about.get("model", ours)
+    if theirs != ours:
         raise InputError(f"The recording is from another model: {theirs}, where this one is {ours}.")
     for stage, arrays in recording.arrays.items():
         layer = re.fullmatch(r"(?:layer|[kv]_cache)\.(\d+)", stage)
         if layer and int(layer[1]) >= text.layers:
             raise InputError(f"The recording is from another model: it has {stage}, and this one {text.layers} layers.")
-        states = stage.startswith("layer.") or stage.endswith(("features", "embeddings", "encoder", "head_input"))
-        width = (codes or text.vocab) if stage == "logits" else text.width if states else None
-        width = text.input_width if stage == "features" else width
+        width = None
+        if stage == "logits":
+            width = codes or text.vocab
+        elif stage == "features":
+            width = text.input_width
+        elif stage.startswith("layer.") or stage.endswith(("features", "embeddings", "encoder", "head_input")):
+            width = text.width
         for array in arrays:
             if stage == "features" and text.deep_layers and array.shape[-1:] == (text.width,):
                 raise InputError(
@@ -61,7 +68,7 @@ def check_recording(recording: Recorder, family: Family, codes: int | None = Non
 
 
 def recorded_tokens(recording: Recorder, vocab: int) -> list[int]:
-    "The answer's ids: those that were recorded, and then the largest logits."
+    "The answer's ids. A step that has logits but no recorded token takes the argmax of its logits."
     tokens = [int(token) for array in recording.arrays.get("tokens", []) for token in array.ravel()]
     if outside := [token for token in tokens if not 0 <= token < vocab]:
         raise InputError(
@@ -72,11 +79,16 @@ def recorded_tokens(recording: Recorder, vocab: int) -> list[int]:
 
 
 def align(recording: Recorder, like: Stages, family: Family) -> tuple[Stages, dict[str, str]]:
-    "The recording's stages in the shapes of `like`, and for those that cannot be, what is wrong."
-    aligned, wrong = Stages(), {}
+    """Reshape the recording's stages to the shapes of `like`.
+
+    Returns the reshaped stages, and a message for each stage whose size does not fit.
+    """
+    aligned = Stages()
+    wrong = {}
     prompt = family.prefilled(like["prompt_ids"][0].size)
     for stage in [stage for stage in like if stage in recording.arrays and stage not in ("prompt_ids", "mask")]:
-        arrays, stepped = [np.atleast_1d(array) for array in recording.arrays[stage]], True
+        arrays = [np.atleast_1d(array) for array in recording.arrays[stage]]
+        stepped = True
         if stage == "positions":
             axes = len(like[stage][0])
             columns = [np.resize(array.reshape(-1, array.shape[-1]), (axes, array.shape[-1])).T for array in arrays]

@@ -91,7 +91,8 @@ def audit(
         if isinstance(inputs, Mapping)
         else read_arrays(inputs)
     )
-    if not (path := path_of("graph", graph).absolute()).is_file():
+    path = path_of("graph", graph).absolute()
+    if not path.is_file():
         raise InputError(f"There is no file {graph}.")
     lens = Lens(OnnxRuntime(), "audit", ranges=True)
     opened = lens.open(path)

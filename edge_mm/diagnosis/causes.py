@@ -17,7 +17,7 @@ from PIL import Image, ImageOps
 from ..api.prompts import Request
 from ..core.types import Array
 from .aligning import real_rows
-from .following import Patient
+from .following import TracedModel
 from .limits import HOST_LIMIT, PIXEL_LIMIT, token_errors
 from .origins import listed, origin, row_errors
 from ..inputs.tokenizer import Tokenizer
@@ -51,14 +51,14 @@ _FRAMINGS: dict[str, Callable[[Image.Image], Image.Image]] = {
 
 
 def _pixels(
-    reference: Patient, request: Request, change: Callable[[Image.Image], Image.Image] = lambda x: x
+    reference: TracedModel, request: Request, change: Callable[[Image.Image], Image.Image] = lambda x: x
 ) -> list[Array]:
     stills = [(image, picture.layout) for picture in request.pictures if (image := picture.still())]
     vision = reference.family.vision
     return [vision.pixels(change(image), layout) for image, layout in stills] if vision else []
 
 
-def pixel_cause(reference: Patient, request: Request, expected: list[Array], found: list[Array]) -> str:
+def pixel_cause(reference: TracedModel, request: Request, expected: list[Array], found: list[Array]) -> str:
     "Why the recorded pixels differ."
 
     def fits(guess: Sequence[Array]) -> bool:
@@ -70,9 +70,10 @@ def pixel_cause(reference: Patient, request: Request, expected: list[Array], fou
     a, b = expected[0], found[0]
     if not np.isfinite(b).all():
         return "The pixels hold NaN or infinity."
-    for cause, mix in _MIXUPS.items() if a.ndim == 4 else ():
-        if fits([mix(each) for each in expected]):
-            return cause
+    if a.ndim == 4:
+        for cause, mix in _MIXUPS.items():
+            if fits([mix(each) for each in expected]):
+                return cause
     first, second = (np.moveaxis(x if x.ndim == 4 else x.reshape(len(x), 3, -1), 1, 0).reshape(3, -1) for x in (a, b))
     slopes, shifts = np.array(
         [np.linalg.lstsq(np.c_[x, np.ones_like(x)], y)[0] for x, y in zip(first, second, strict=True)]
@@ -82,10 +83,7 @@ def pixel_cause(reference: Patient, request: Request, expected: list[Array], fou
         std = np.divide(rule["std"], slopes)
         used = f"a mean of {np.round(rule['mean'] - shifts * std, 3).tolist()} and a std of {std.round(3).tolist()}"
         return f"The normalisation is wrong: it fits {used}, where the checkpoint has {rule['mean']} and {rule['std']}."
-    settings, cosine = (
-        reference.family.configs.pictures,
-        np.vdot(a, b) / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-12),
-    )
+    settings = reference.family.configs.pictures
     for method in Image.Resampling:
         with patch.dict(settings, resample=method):
             if fits(_pixels(reference, request)):
@@ -94,6 +92,7 @@ def pixel_cause(reference: Patient, request: Request, expected: list[Array], fou
     gaps = {cause: float(np.linalg.norm(guess - b)) for cause, guess in guesses.items() if guess.shape == b.shape}
     if gaps and 2 * min(gaps.values()) < np.linalg.norm(a - b):  # the edge of a bar may fall a pixel off
         return f"{min(gaps, key=gaps.__getitem__)} The checkpoint's processor does not do that."
+    cosine = np.vdot(a, b) / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-12)
     if cosine > 0.95:
         return (
             f"The pixels are close (cosine {cosine:.4f}) but not the same: another resize filter, or no antialiasing."
@@ -101,7 +100,7 @@ def pixel_cause(reference: Patient, request: Request, expected: list[Array], fou
     return "This is another picture, or it was cropped, padded or turned in another way."
 
 
-def vision_cause(reference: Patient, pixels: list[Array], features: list[Array], limit: float) -> str | None:
+def vision_cause(reference: TracedModel, pixels: list[Array], features: list[Array], limit: float) -> str | None:
     "A mix-up inside the runtime that would turn the right `pixels` into these `features`, if there is one."
     if pixels[0].ndim == 4 and "vision" in reference.engine.graphs:
         for cause, mix in _MIXUPS.items():
@@ -119,7 +118,8 @@ def drawing_cause(expected: Array, found: Array, unclipped: Array) -> str:
 
     if found.shape != expected.shape:
         return f"The picture is {list(found.shape)}, and should be {list(expected.shape)}."
-    expected, found = expected.astype(np.float64), found.astype(np.float64)
+    expected = expected.astype(np.float64)
+    found = found.astype(np.float64)
     if fits(expected):
         return ""
     if fits(expected[..., ::-1]):
@@ -139,7 +139,7 @@ def drawing_cause(expected: Array, found: Array, unclipped: Array) -> str:
 
 # %% ../../nbs/diagnosis/05_causes.ipynb #a827e8a5
 def ids_cause(tokenizer: Tokenizer, expected: Array, found: Array) -> str:
-    "Where the prompts part."
+    "Describe the first place where the `found` prompt ids differ from the `expected` ones."
     shared = min(len(expected), len(found))
     at = int(np.append(expected[:shared] != found[:shared], True).argmax())
     ours, theirs = (ids[at : at + 6].clip(0).tolist() for ids in (expected, found))
@@ -206,7 +206,9 @@ def mask_cause(masks: Sequence[Array], prompt: int, *, float16: bool, cache_rows
         additive = mask.dtype.kind == "f" or mask.min() < 0
         if additive and (cause := _mask_values(mask, float16)):
             return cause
-        visible, before, cached = rows > -50 if additive else rows != 0, mask.shape[-1] - mask.shape[-2], token
+        visible = rows > -50 if additive else rows != 0
+        before = mask.shape[-1] - mask.shape[-2]  # the cache's columns, which come before the new tokens'
+        cached = token
         for index, row in enumerate(visible):
             token += 1
             columns = _columns(row, before, cached, index)
@@ -229,7 +231,8 @@ def cache_cause(
         if name not in found or found[name].shape[-1] != expected.shape[-1]:
             continue
         buffer = found[name].reshape(-1, expected.shape[-1])
-        expected, rows = expected[: len(buffer)], buffer[: len(expected)]
+        expected = expected[: len(buffer)]
+        rows = buffer[: len(expected)]
         wrong = np.flatnonzero(row_errors(expected, rows) > limit)
         if not len(wrong):
             continue
@@ -255,7 +258,8 @@ def choice_cause(logits: Array, tokens: Array) -> str:
         return ""
     if (tokens == logits.argmin(axis=1)).all():
         return "Each is the least likely one of its step."
-    if len(offsets := set((tokens - best).tolist())) == 1:
+    offsets = set((tokens - best).tolist())
+    if len(offsets) == 1:
         return f"Each is the most likely one of its step {offsets.pop():+d}."
     if (tokens[1:] == best[:-1]).all():
         return "Each is the most likely one of the step before."
@@ -266,7 +270,7 @@ def choice_cause(logits: Array, tokens: Array) -> str:
 
 
 def guidance_cause(conditional: Array, unconditional: Array, found: Array, weight: float) -> str:
-    "Why the `found` rows, `[steps, codes]`, are not the two rows mixed at `weight`, if they are not."
+    "Explain how the guided logits `found`, `[steps, codes]`, differ from guidance at `weight`. Empty if they do not."
     kept = np.isfinite(found) & (found > -1e4)  # top-k may have been applied
     counts = np.maximum(kept.sum(axis=1, keepdims=True), 1)
     rows = [np.where(kept, each, 0).astype(np.float64) for each in (conditional, unconditional, found)]

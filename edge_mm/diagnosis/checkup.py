@@ -38,7 +38,7 @@ from ..vendors.registry import VENDORS
 # %% ../../nbs/diagnosis/12_checkup.ipynb #0174ad58
 @dataclass(frozen=True)
 class Finding:
-    "One thing that was checked. `fault` is empty if it is sound."
+    "One thing that was checked. `fault` is empty if it passed."
 
     stage: str
     subject: str  # a file, or a piece of software
@@ -77,7 +77,10 @@ class Checkup:
             faulty = ", ".join(finding.subject for finding in alike if finding.fault)
             figures = f"{max(errors):9.2g}{alike[0].limit:7.2g}" if errors else " " * 16
             figures += f"{1000 * sum(finding.seconds or 0 for finding in alike):9.1f}"
-            lines.append(f"{stage:15}{shapes:22}{figures}" + f"  FAULT: {faulty}" * bool(faulty))
+            line = f"{stage:15}{shapes:22}{figures}"
+            if faulty:
+                line += f"  FAULT: {faulty}"
+            lines.append(line)
         return "\n".join(lines)
 
     def to_dict(self) -> Json:
@@ -118,7 +121,7 @@ def _versions(engine: Engine, report: Checkup) -> None:
 
 
 def _misplaced(engine: Engine) -> Iterator[Finding]:
-    "The first decoder graph that, by the names of its caches, holds other layers than are next."
+    "Report the first decoder graph that is out of order. The names of its cache inputs say which layers it holds."
     done = 0
     for graph in engine.graphs["decoder"]:
         layers = [layer for layer in range(engine.text.layers) if f"k_cache.{layer}" in graph.inputs]
@@ -137,8 +140,9 @@ def _error(result: Outcome, expected: Array) -> float:
 
 
 def _twin(survey: Survey, index: int, limit: float) -> int | None:
-    "The other decoder graph whose work the one at `index` does, if there is one."
-    expected, errors = survey.expected, {}
+    "If the decoder graph at `index` computes another graph's layers, return the index of that other graph."
+    expected = survey.expected
+    errors = {}
     for other in range(len(survey.engine.graphs["decoder"])):
         given = {f"decoder.{index - 1}": expected.get(f"decoder.{other - 1}", survey.engine.look_up(survey.ids))}
         for result in survey.decoder(survey.engine.groups.groups[0], given):
@@ -159,7 +163,8 @@ def _judge(result: Outcome, expected: Array | None, precision: Mapping[str, str]
         return finding
     used = [precision[result.stage]] if result.stage in precision else precision.values()
     short = result.stage in ("head", "image_head", "image_aligner") or (result.stage == "decoder" and one_layer)
-    limit, error = max(LIMITS[name].one if short else LIMITS[name].several for name in used), _error(result, expected)
+    limit = max(LIMITS[name].one if short else LIMITS[name].several for name in used)
+    error = _error(result, expected)
     fault = f"{subject} departs at {result.shapes}: it is off by {error:.2g}, where rounding explains {limit:.2g}."
     return replace(finding, error=error, limit=limit, fault=fault if error > limit else "")
 
@@ -171,7 +176,8 @@ def _graphs(model: Model, report: Checkup) -> None:
     precision |= json.loads(str(stored.pop("precision", "{}")))
     if not stored:
         report.notes.append("There are no expected outputs, so shape groups are compared only with each other.")
-    survey, seen = Survey(model.family, model.engine, dict(stored)), set[str]()
+    survey = Survey(model.family, model.engine, dict(stored))
+    seen: set[str] = set()
     files = [" and ".join(link) for link in bundle.manifest.decoder_chain()]
     for result in survey.results():
         expected = survey.expected.get(result.key)
@@ -202,7 +208,8 @@ def check(
     machine = {"edge_mm": metadata.version("edge_mm"), "python": platform.python_version()}
     report = Checkup(folder.resolve().name, machine | {"system": f"{platform.machine()}, {platform.release()}"})
     try:
-        report.findings += _files(folder) if ours else ()
+        if ours:
+            report.findings += _files(folder)
         if not report.first_fault:
             with load(folder, backend=backend, threads=threads, tokenizer=tokenizer) as model:
                 report.placement = model.engine.placement()

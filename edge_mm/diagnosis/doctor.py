@@ -26,7 +26,7 @@ from ..core.files import path_of
 from .aligning import check_recording, recorded_tokens
 from .drawings import examine_drawing
 from .examining import Examination
-from .following import WITH_LENSES, Patient
+from .following import WITH_LENSES, TracedModel
 from .oracle import transformers_stages
 from .repairing import repair_port
 from .reports import Report
@@ -61,12 +61,14 @@ def doctor(
     draw: bool = False,
 ) -> Report:
     "Find where a port of `source` goes wrong on one request."
-    steps, budget = check_count("steps", steps), check_number("budget", budget, 0)
+    steps = check_count("steps", steps)
+    budget = check_number("budget", budget, 0)
     recorded = recording if isinstance(recording, Recorder | None) else Recorder.load(recording)
     if recorded:
         prompt = recorded.about.get("prompt") if prompt is None else prompt
         images = recorded.arrays.get("picture") if images is None else images
-        system, detail = system or recorded.about.get("system"), detail or recorded.about.get("detail")
+        system = system or recorded.about.get("system")
+        detail = detail or recorded.about.get("detail")
         image_size = image_size or recorded.about.get("image_size")
     if prompt is None:
         raise InputError("The doctor needs a prompt" + (", and the recording has none." if recorded else "."))
@@ -111,71 +113,86 @@ def doctor(
             check_recording(recorded, family)
         stated = by_stage("precision", precision or recorded.about.get("precision"), stage_names(family))
         precisions = {stage: check_choice("precision", name or "fp16", PRECISIONS) for stage, name in stated.items()}
-        sound = _sound(open_checkpoint, family, None)
+        fp32_model = _open_fp32(open_checkpoint, family, None)
     else:
         port = open_port(WITH_LENSES if default_on_cpu and not draw else backend)
         if port.family.signature() != family.signature():
             raise InputError(f"The reference is another model: {family.signature()}, not {port.family.signature()}.")
-        sound = _sound(open_checkpoint, family, port)
-    unstated = ["No precision was given or recorded, so the limits are those of fp16."]
-    notes = unstated if recorded and None in stated.values() else []
+        fp32_model = _open_fp32(open_checkpoint, family, port)
+    notes = []
+    if recorded and None in stated.values():
+        notes.append("No precision was given or recorded, so the limits are those of fp16.")
     if draw and not recorded:
-        return _drawn_here(port, sound, prompt, steps)
+        return _drawn_here(port, fp32_model, prompt, steps)
     if draw and recorded:
-        report = examine_drawing(sound, recorded, prompt, precisions, steps)
+        report = examine_drawing(fp32_model, recorded, prompt, precisions, steps)
         return replace(report, notes=report.notes + notes)
-    patient = Patient(sound, ranges=bool(recorded))
-    with closing(patient.engine):
+    traced = TracedModel(fp32_model, ranges=bool(recorded))
+    with closing(traced.engine):
         pictures: Pictures = images
         if recorded and detail == "auto" and videos is None:
-            pictures = _as_recorded(patient.prompter, images, recorded)
-        request = asked = patient.prompter.request(prompt, pictures, videos, system, detail)
+            pictures = _as_recorded(traced.prompter, images, recorded)
+        request = asked = traced.prompter.request(prompt, pictures, videos, system, detail)
         if any(picture.features is not None for picture in request.pictures):
             raise InputError("The doctor needs the pictures themselves, not what encode returned.")
         tokens = recorded_tokens(recorded, family.text.vocab) if recorded else []
         if recorded and "prompt_ids" in recorded.arrays:
             with suppress(InputError):  # follow the recorded prompt if it can be, so that later stages line up
-                request = patient.prompter.checked(_recorded_ids(recorded), request.pictures)
-        exam = Examination(patient, request, (tokens[:steps] or 1) if recorded else steps)
-        exam.ids = np.array(asked.ids)
+                request = traced.prompter.checked(_recorded_ids(recorded), request.pictures)
+        if not recorded:
+            examination = Examination(traced, request, steps)
+        elif tokens:
+            examination = Examination(traced, request, tokens[:steps])
+        else:
+            examination = Examination(traced, request, 1)
+        examination.ids = np.array(asked.ids)
         if bundle and checkpoint.on_hub and (revision := bundle.manifest.source["revision"]) != checkpoint.revision:
-            exam.notes.append(
+            examination.notes.append(
                 f"The bundle is of revision {revision[:12]}, and the reference of {checkpoint.revision[:12]}."
             )
         if not recorded:
-            patient.engine.close()  # to make room for transformers
+            traced.engine.close()  # to make room for transformers
 
         try:
             with without_adapter(checkpoint) as location:
                 theirs = transformers_stages(
-                    location, patient.family, prompt, request, system, exam.tokens, exam.expected, patient.modules
+                    location,
+                    traced.family,
+                    prompt,
+                    request,
+                    system,
+                    examination.tokens,
+                    examination.expected,
+                    traced.modules,
                 )
-            exam.ids = theirs.pop("prompt_ids")[0]
-            exam.expected |= theirs
-            exam.source = (
+            examination.ids = theirs.pop("prompt_ids")[0]
+            examination.expected |= theirs
+            examination.source = (
                 "transformers in float32" if "logits" in theirs else "our float32 graphs, and transformers' prompt"
             )
         except Exception as error:  # whatever stops transformers, our own graphs can stand in
             reason = error if isinstance(error, EdgeMMError) else f"{type(error).__name__}: {str(error)[:120]}"
-            exam.notes.append(f"transformers is not the reference: {str(reason).strip().rstrip('.')}.")
+            examination.notes.append(f"transformers is not the reference: {str(reason).strip().rstrip('.')}.")
 
         if recorded:
-            exam.notes += notes
-            answer = patient.family.answer_text(tokens[:steps]).strip()
-            report = exam.of_recording(exam.replay(recorded), precisions, answer)
+            examination.notes += notes
+            answer = traced.family.answer_text(tokens[:steps]).strip()
+            report = examination.of_recording(examination.replay(recorded), precisions, answer)
             if not report.checks:
-                raise InputError(f"The recording has none of the stages {', '.join(exam.expected)}.")
+                raise InputError(f"The recording has none of the stages {', '.join(examination.expected)}.")
             return report
-    report, _ = exam.of_port(port)
+    report, _ = examination.of_port(port)
     if not repair:
-        return exam.with_kernels(report, open_port(None)) if default_on_cpu else report
+        return examination.with_kernels(report, open_port(None)) if default_on_cpu else report
     recipe = Recipe.choose(family, precision, None, None)
     with TemporaryDirectory(prefix="edge_mm-") as scratch:
         folder = Path(scratch, "bundle") if out is None else Path(out).expanduser()
-        report = repair_port(exam, report, checkpoint, family, recipe, budget, folder, threads)
+        report = repair_port(examination, report, checkpoint, family, recipe, budget, folder, threads)
         if is_bundle(folder):
-            report = exam.with_kernels(report, load(folder, threads=threads))
-    return replace(report, notes=report.notes + ["The repaired bundle is kept only if you give out=."] * (out is None))
+            report = examination.with_kernels(report, load(folder, threads=threads))
+    if out is None:
+        report = replace(report, notes=[*report.notes, "The repaired bundle is kept only if you give out=."])
+    return report
 
 
 def _recorded_ids(recorded: Recorder) -> list[int]:
@@ -192,26 +209,27 @@ def _as_recorded(prompter: Prompter, images: Pictures, recorded: Recorder) -> Pi
 
 def _check_same_adapter(bundle: Bundle, reference: Checkpoint) -> None:
     "Refuse a reference whose own adapter, or lack of one, is not the bundle's."
-    source, own = bundle.manifest.source, reference.adapter
+    source = bundle.manifest.source
+    own = reference.adapter
     if "adapter" in source and (own is None or own.revision != source["adapter_revision"]):
         raise InputError(f"{bundle.folder} has {source['adapter']} merged in. Name that with adapter=.")
     if "adapter" not in source and own is not None:
         raise InputError(f'{bundle.folder} was exported without the adapter {own.name}. Give adapter="none".')
 
 
-def _drawn_here(port: Model, sound: Model, prompt: Prompt, steps: int) -> Report:
+def _drawn_here(port: Model, fp32_model: Model, prompt: Prompt, steps: int) -> Report:
     "The report on a picture that `port` draws now."
     with port:
         run = DrawRequest(Prompter(port.family, port.engine), port.scheduler, prompt, None, [None], None, 0, {})
         _, recording = recorded_drawing(run, port.family.signature(), None, False, None)
-    report = examine_drawing(sound, recording, prompt, recording.about["precision"], steps)
+    report = examine_drawing(fp32_model, recording, prompt, recording.about["precision"], steps)
     return replace(
         report, evidence=" and ".join(dict.fromkeys(each.evidence for each in port.engine.backends.values()))
     )
 
 
-def _sound(open_checkpoint: Callable[..., Model], family: Family, port: Model | None) -> Model:
-    "The checkpoint in float32. It cuts prompts and pictures as `port` does."
+def _open_fp32(open_checkpoint: Callable[..., Model], family: Family, port: Model | None) -> Model:
+    "Open the checkpoint in float32, with the same prefill chunks and picture sizes as `port`."
     options = replace((port.family if port else family).options, adapter=family.options.adapter)
     model = open_checkpoint(precision="fp32", form="portable", image_size=options.image_size)
     manifest = replace(model.engine.bundle.manifest, mask_value=MASK_VALUE)  # the CPU's would overflow in the audit

@@ -19,7 +19,7 @@ from ..core.errors import InputError
 from ..core.types import Array
 from .audit import Audit, Range
 from .causes import ids_cause, mask_cause, pixel_cause, positions_cause
-from .following import Patient, Stages
+from .following import Stages, TracedModel
 from .limits import LIMITS, PIXEL_LIMIT, token_errors
 from .replaying import Replay
 from .reports import Check, Report
@@ -39,24 +39,32 @@ def owner(stage: str) -> str:
 
 
 class Examination:
-    "One request on the reference, which is `reference` for as long as that stays open."
+    """Runs one request on the float32 reference, and compares ports and recordings with that run.
 
-    def __init__(self, reference: Patient, request: Request, tokens: int | Sequence[int]) -> None:
-        self.reference, self.request, self.ids = reference, request, np.array(request.ids)
+    `tokens` is either the ids to teacher-force or a number of greedy steps. `replay` needs `reference` to be open.
+    """
+
+    def __init__(self, reference: TracedModel, request: Request, tokens: int | Sequence[int]) -> None:
+        self.reference = reference
+        self.request = request
+        self.ids = np.array(request.ids)
         run = reference.follow(request, tokens)
-        self.expected, self.tokens, self.peaks = run.seen, run.tokens, reference.peaks
+        self.expected = run.seen
+        self.tokens = run.tokens
+        self.peaks = reference.peaks
         if not self.tokens:
             raise InputError("The reference itself gives NaN in float32, so the checkpoint's weights are damaged.")
         self.answer = reference.answer(run.request, len(self.tokens))
         self.prompt = reference.family.prefilled(len(request.ids))  # in the decoder
-        self.source, self.notes = "our float32 graphs", list[str]()
+        self.source = "our float32 graphs"
+        self.notes: list[str] = []
 
     def of_port(self, model: Model) -> tuple[Report, dict[str, str]]:
         "The report on a model that runs here, and the module of each of its layers. The model is closed."
         manifest = model.engine.bundle.manifest
         precision = {name: stage.precision for name, stage in manifest.stages.items()}
         emulated = {PRECISIONS[name].emulated for name in precision.values()} - {""}
-        port = Patient(model, ranges="float16" in emulated)
+        port = TracedModel(model, ranges="float16" in emulated)
         try:
             run = port.follow(self.request, self.tokens)
             alone = port.follow(self.request, self.tokens, self.expected).seen
@@ -105,7 +113,8 @@ class Examination:
 
     def of_recording(self, replay: Replay, precision: dict[str, str], answer: str) -> Report:
         "The report on a recording."
-        found, raw = replay.found, replay.raw
+        found = replay.found
+        raw = replay.raw
         compared = [stage for stage in self._compared(found) if stage in replay.seen]
         errors = {stage: token_errors(stage, replay.seen[stage], found[stage]) for stage in compared}
         ids = np.concatenate([each.ravel() for each in raw["prompt_ids"]]).astype(int) if "prompt_ids" in raw else None
@@ -115,34 +124,40 @@ class Examination:
         audit, overflows = self._audit(self.peaks, self.reference.modules, precision)
         checks = self._explained(self._with_host_checks(checks, replay, precision), replay, overflows)
         known = {*self.expected, "picture", "tokens", "codes", "mask", "cos", "sin", "head_input"}
-        if strangers := [stage for stage in raw if stage not in known and "_cache." not in stage]:
-            self.notes.append(f"The reference has no stage {', '.join(strangers)}.")
+        unknown = [stage for stage in raw if stage not in known and "_cache." not in stage]
+        if unknown:
+            self.notes.append(f"The reference has no stage {', '.join(unknown)}.")
         if ("cos" in raw) != ("sin" in raw):
             self.notes.append("The rotary rows were not checked: that takes both cos and sin.")
         return self._report(precision, "recorded", checks, found, answer, audit)
 
     def _with_host_checks(self, checks: list[Check], replay: Replay, precision: Mapping[str, str]) -> list[Check]:
-        "`checks` with those of what the host fed, each before the stage that reads it."
-        limits, aligner = LIMITS[precision["decoder"]], precision.get(self.reference.aligner)
+        "Add the checks of the inputs that the host prepared. Each goes before the first stage that reads that input."
+        limits = LIMITS[precision["decoder"]]
+        aligner = precision.get(self.reference.aligner)
         for index, check in enumerate(checks):
             if check.stage == "embeddings" and check.stage in replay.found:
                 checks[index] = replay.embeddings(check, LIMITS[aligner].one if aligner else 0)
-        unfed = replay.unfed()
-        for new, readers in (
-            (Check("embeddings", 1, 1, 0, unfed) if unfed else None, ("embeddings", "positions", "layer.", "logits")),
-            (replay.rotary(limits.one), ("mask", "layer.", "logits")),
-            (replay.head_input(limits.several), ("logits",)),
-        ):
+
+        def insert_before(readers: tuple[str, ...], new: Check) -> None:
             places = [index for index, check in enumerate(checks) if check.stage.startswith(readers)]
-            if new:
-                checks.insert(min(places, default=len(checks)), new)
-        cause = replay.choices()
-        return checks + [Check("tokens", 1, 1, 0, cause)] * bool(cause)
+            checks.insert(min(places, default=len(checks)), new)
+
+        if unfed := replay.unfed():
+            insert_before(("embeddings", "positions", "layer.", "logits"), Check("embeddings", 1, 1, 0, unfed))
+        if rotary := replay.rotary(limits.one):
+            insert_before(("mask", "layer.", "logits"), rotary)
+        if head_input := replay.head_input(limits.several):
+            insert_before(("logits",), head_input)
+        if cause := replay.choices():
+            checks.append(Check("tokens", 1, 1, 0, cause))
+        return checks
 
     def _explained(self, checks: list[Check], replay: Replay, overflows: Mapping[str, str]) -> list[Check]:
         "`checks` with the cause of the first fault worked out. Later ones may only follow from it."
         for index, check in enumerate(checks):
-            before, after = checks[:index], checks[index + 1 :]
+            before = checks[:index]
+            after = checks[index + 1 :]
             if check.cause and check.stage in overflows:
                 return [*before, replace(check, cause=overflows[check.stage]), *after]
             if cause := replay.cache(check):
@@ -175,9 +190,12 @@ class Examination:
         wrong: Mapping[str, str] = {},
         cache_rows: int | None = None,
     ) -> list[Check]:
-        checks, skipped, family = [], False, self.reference.family
+        checks = []
+        skipped = False
+        family = self.reference.family
         for stage in sorted(self.expected, key=lambda stage: stage != "pixels"):
-            name, cause = precision.get(owner(stage), precision["decoder"]), wrong.get(stage)
+            name = precision.get(owner(stage), precision["decoder"])
+            cause = wrong.get(stage)
             if stage == "prompt_ids" and ids is not None:
                 cause = "" if np.array_equal(ids, self.ids) else ids_cause(family.tokenizer, self.ids, ids)
             elif stage == "positions" and stage in found:
@@ -195,15 +213,19 @@ class Examination:
                 total = (
                     float(token_errors(stage, self.expected[stage], found[stage]).max()) if stage in found else np.inf
                 )
-                limit = PIXEL_LIMIT if stage == "pixels" else LIMITS[name][skipped]
+                if stage == "pixels":
+                    limit = PIXEL_LIMIT
+                elif skipped:
+                    limit = LIMITS[name].several
+                else:
+                    limit = LIMITS[name].one
                 span = "This stage, or one before it that was not seen," if skipped else "This stage"
                 cause = f"{span} is off by {own:.2g} at token {errors[stage].argmax()}, far more than {name} explains: "
-                cause += (
-                    "it gives NaN or infinity."
-                    if np.isinf(own)
-                    else "a corrupt or mismatched weight, a miscompiled operator, "
-                    "or values that this precision cannot hold."
-                )
+                if np.isinf(own):
+                    cause += "it gives NaN or infinity."
+                else:
+                    cause += "a corrupt or mismatched weight, a miscompiled operator, "
+                    cause += "or values that this precision cannot hold."
                 if stage in [f"layer.{layer + 1}" for layer in range(family.text.deep_layers)]:
                     cause += " See first that the picture's deep features are added to this layer's input."
                 checks.append(Check(stage, own, total, limit, overflows.get(stage, cause if own > limit else "")))
@@ -219,18 +241,17 @@ class Examination:
         precision: Mapping[str, str],
     ) -> tuple[Audit | None, dict[str, str]]:
         "The ranges of the stages that compute in float16, and the first overflow in each stage of the report."
-        ranges, overflows, stages = [], dict[str, str](), {module: stage for stage, module in modules.items()}
+        ranges = []
+        overflows: dict[str, str] = {}
+        stages = {module: stage for stage, module in modules.items()}
         for part in [part for part in _RESULTS if part in peaks and PRECISIONS[precision[part]].emulated == "float16"]:
             for node, (operator, peak) in peaks[part].items():
                 ranges.append(Range(node, operator, peak))
                 if peak > 65504:
-                    norm = " The norm then gives zero for that token, with no NaN. repair=True scales its input." * (
-                        operator == "Pow"
-                    )
                     what = "The square in" if operator == "Pow" else f"The {operator} in"
-                    cause = (
-                        f"{what} {node.partition('/')[0]} overflows float16: it reaches {peak:.3g}, past 65504.{norm}"
-                    )
+                    cause = f"{what} {node.partition('/')[0]} overflows float16: it reaches {peak:.3g}, past 65504."
+                    if operator == "Pow":
+                        cause += " The norm then gives zero for that token, with no NaN. repair=True scales its input."
                     overflows.setdefault(stages.get(layer_of(node), _RESULTS[part]), cause)
         return Audit(ranges) if ranges else None, overflows
 
@@ -243,13 +264,16 @@ class Examination:
         answer: str,
         audit: Audit | None,
     ) -> Report:
-        top1, kl, count = None, None, len(found.get("logits", []))
+        top1 = None
+        kl = None
+        count = len(found.get("logits", []))
         if count:
             logits = np.concatenate(found["logits"])
             close = agreement(
                 np.concatenate(self.expected["logits"][:count]), np.nan_to_num(logits, posinf=0, neginf=0)
             )
-            top1, kl = close.top1, close.kl if np.isfinite(logits).all() else float("inf")
+            top1 = close.top1
+            kl = close.kl if np.isfinite(logits).all() else float("inf")
         return Report(
             model=self.reference.engine.bundle.manifest.source["name"],
             precision=precision,

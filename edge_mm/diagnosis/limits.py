@@ -21,12 +21,14 @@ def token_errors(stage: str, expected: Sequence[Array], found: Sequence[Array]) 
         a, b = (each.reshape(-1, each.shape[-1]).astype(np.float64) for each in pair)
         with np.errstate(all="ignore"):
             if stage == "logits":  # adding a number to a whole row changes nothing
-                a, b = a - a.mean(axis=1, keepdims=True), b - b.mean(axis=1, keepdims=True)
+                a = a - a.mean(axis=1, keepdims=True)
+                b = b - b.mean(axis=1, keepdims=True)
             lengths = np.linalg.norm(a, axis=1)
             if stage in ("pixels", "latents"):  # a line of mid-grey has no length of its own
-                lengths = np.full_like(
-                    lengths, max(np.sqrt(np.mean(lengths**2)), 0.5 * a.shape[1] ** 0.5 * (stage == "pixels"))
-                )
+                typical = np.sqrt(np.mean(lengths**2))
+                if stage == "pixels":
+                    typical = max(typical, 0.5 * a.shape[1] ** 0.5)
+                lengths = np.full_like(lengths, typical)
             errors.append(
                 np.nan_to_num(np.linalg.norm(a - b, axis=1) / np.maximum(lengths, 1e-12), nan=np.inf, posinf=np.inf)
             )
@@ -34,7 +36,7 @@ def token_errors(stage: str, expected: Sequence[Array], found: Sequence[Array]) 
 
 # %% ../../nbs/diagnosis/04_limits.ipynb #e040d2e4
 class Limit(NamedTuple):
-    "The worst token's relative error that is still healthy."
+    "The largest relative error of a token that rounding explains, after `one` stage or after `several`."
 
     one: float
     several: float

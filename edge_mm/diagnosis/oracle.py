@@ -71,7 +71,8 @@ def transformers_stages(
     reference = Reference(source, processor=family.reference.processor(source))
     if family.options.adapter:
         reference.add_adapter(family.options.adapter)
-    inputs, seen = _inputs(reference, family, prompt, request, system), dict[str, list[Array]]()
+    inputs = _inputs(reference, family, prompt, request, system)
+    seen: dict[str, list[Array]] = {}
     ids = inputs["input_ids"]
     found = {"prompt_ids": [ids[0].numpy()]}
     if "pixel_values" in inputs:

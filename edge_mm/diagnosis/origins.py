@@ -21,7 +21,10 @@ def listed(numbers: Iterable[int]) -> str:
     "Rising numbers as a few runs: `3 to 7, 12`."
     runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
     texts = [f"{run[0]} to {run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs]
-    return ", ".join(texts[:4]) + f" and {sum(map(len, runs[4:]))} more" * (len(runs) > 4)
+    text = ", ".join(texts[:4])
+    if len(runs) > 4:
+        text += f" and {sum(map(len, runs[4:]))} more"
+    return text
 
 
 def row_errors(expected: Array, found: Array) -> Array:
@@ -37,19 +40,24 @@ def nearest(rows: Array, among: Array, limit: float) -> Array:
 
 # %% ../../nbs/diagnosis/13_origins.ipynb #449d987c
 def _by_columns(expected: Array, found: Array, wrong: Array, limit: float) -> str:
-    "Whether a square grid of rows was transposed. It is all the rows, or has its corners just outside the wrong ones."
+    """Detect a square grid of tokens that was transposed.
+
+    The grid is the whole tensor, or the wrong tokens and one more at each end, which a transpose leaves in place.
+    """
     for start, count in ((0, len(found)), (max(wrong[0] - 1, 0), wrong[-1] - wrong[0] + 3)):
-        side, grid = math.isqrt(count), slice(start, start + count)
+        side = math.isqrt(count)
+        grid = slice(start, start + count)
         if side**2 == count and grid.stop <= len(found):
-            turned = expected[grid].reshape(side, side, -1).swapaxes(0, 1).reshape(count, -1)
-            if row_errors(turned, found[grid]).max() <= limit:
+            transposed = expected[grid].reshape(side, side, -1).swapaxes(0, 1).reshape(count, -1)
+            if row_errors(transposed, found[grid]).max() <= limit:
                 return f"A grid of {side} by {side} was read by columns, not by rows."
     return ""
 
 
 def _laid_out(expected: Array, buffer: Array, wrong: Array, limit: float) -> str:
     "Whether the right numbers lie in memory by channels or by heads: in the whole buffer, or in the wrong stretch."
-    width, stretch = expected.shape[1], slice(wrong[0], wrong[-1] + 1)
+    width = expected.shape[1]
+    stretch = slice(wrong[0], wrong[-1] + 1)
     pieces = [piece for piece in range(1, width) if width % piece == 0]
     for (right, held), piece in product([(expected, buffer), (expected[stretch], buffer[stretch])], pieces):
         first = f"its heads of {piece} values first" if piece > 1 else "its channels first"
@@ -64,7 +72,8 @@ def _laid_out(expected: Array, buffer: Array, wrong: Array, limit: float) -> str
 
 def _straddling(expected: Array, found: Array, wrong: Array, sources: Mapping[str, Array], limit: float) -> str:
     "Whether the last wrong row is a run of some table's values that starts in the middle of a row."
-    row, width = found[wrong[-1]], found.shape[1]
+    row = found[wrong[-1]]
+    width = found.shape[1]
     room = limit * np.abs(row).max()
     for name, rows in {"what belongs in row {}": expected, **sources}.items():
         values = rows.ravel()
@@ -82,7 +91,8 @@ def _straddling(expected: Array, found: Array, wrong: Array, sources: Mapping[st
 def _moved(expected: Array, found: Array, wrong: Array, limit: float) -> str:
     "Whether the wrong rows are right rows in other places."
     holds = nearest(found[wrong], expected, limit)
-    rows, holds = wrong[holds >= 0], holds[holds >= 0]
+    rows = wrong[holds >= 0]
+    holds = holds[holds >= 0]
     if 2 * len(rows) < len(wrong):
         return ""
     example = f"row {rows[0]} holds what belongs in row {holds[0]}"
@@ -90,7 +100,9 @@ def _moved(expected: Array, found: Array, wrong: Array, limit: float) -> str:
     if len(rows) > 1 and len(set(holds.tolist())) == 1:
         return f"They all repeat row {holds[0]}."
     if count >= 0.75 * len(rows):
-        return f"They are {abs(shift)} slot{'s' * (abs(shift) > 1)} {'early' if shift > 0 else 'late'}: {example}."
+        slots = "slots" if abs(shift) > 1 else "slot"
+        direction = "early" if shift > 0 else "late"
+        return f"They are {abs(shift)} {slots} {direction}: {example}."
     if len(set((holds + rows).tolist())) == 1:
         return f"They are in reverse order: {example}."
     return f"They are right rows in the wrong order: {example}."
@@ -100,7 +112,10 @@ def _borrowed(found: Array, wrong: Array, sources: Mapping[str, Array], limit: f
     "The source that explains most of the wrong rows, if one explains half."
     matches = {name: nearest(found[wrong], rows, limit) for name, rows in sources.items()}
     name = max(matches, key=lambda name: (matches[name] >= 0).sum(), default=None)
-    if name is None or 2 * (known := matches[name] >= 0).sum() < len(wrong):
+    if name is None:
+        return ""
+    known = matches[name] >= 0
+    if 2 * known.sum() < len(wrong):
         return ""
     pairs = list(zip(wrong[known], matches[name][known], strict=True))
     return f"Row {' and row '.join(f'{row} holds {name.format(other)}' for row, other in pairs[:2])}."
@@ -147,8 +162,10 @@ def origin(expected: Array, found: Array, limit: float, sources: Mapping[str, Ar
 
     `sources` has other `[rows, width]` to look in, under names such as "the table's row {}".
     """
-    expected, buffer = expected.astype(np.float32), found.astype(np.float32)
-    found, errors = buffer[: len(expected)], row_errors(expected, buffer[: len(expected)])
+    expected = expected.astype(np.float32)
+    buffer = found.astype(np.float32)
+    found = buffer[: len(expected)]
+    errors = row_errors(expected, found)
     wrong = np.flatnonzero(errors > limit)
     if not len(wrong):
         return ""
@@ -168,6 +185,7 @@ def origin(expected: Array, found: Array, limit: float, sources: Mapping[str, Ar
             if cause.startswith("Their"):  # a wrong format says nothing about places
                 return cause
         places = nearest(expected[wrong], buffer, limit)
-    if len(strays := np.flatnonzero(places >= 0)):
+    strays = np.flatnonzero(places >= 0)
+    if len(strays):
         cause += f" What belongs in row {wrong[strays[0]]} is in row {places[strays[0]]}."
     return cause.strip()

@@ -90,10 +90,13 @@ class _Shapes(Weights):
 
     def __init__(self, family: Family) -> None:
         super().__init__({})
-        self.packing, self.layers = family.packing, f"{family.decoder_path}."
+        self.packing = family.packing
+        self.layers = f"{family.decoder_path}."
 
     def claim(self, name: str, *shape: int) -> Callable[[], Array]:
-        zeros, packing, grid = partial(np.broadcast_to, np.float32(0), shape), self.packing, None
+        zeros = partial(np.broadcast_to, np.float32(0), shape)
+        packing = self.packing
+        grid = None
         is_matrix = len(shape) == 2 and name.startswith(self.layers) and layer_of(name)
         if packing and is_matrix and not any(part in name for part in packing.in_float):
             grid = Grid(packing.bits, packing.groups(shape[1]), packing.symmetric, lambda: (zeros(), zeros()))
@@ -101,8 +104,9 @@ class _Shapes(Weights):
 
 
 def _weight_bytes(family: Family, recipe: Recipe, widest: int) -> tuple[dict[str, int], int]:
-    "The bytes of each stage, with no number wider than `widest` bytes; and how many numbers the tables hold."
-    weights, sizes = _Shapes(family), {}
+    "Each stage's bytes, at no more than `widest` bytes a number, and the count of numbers in the tables."
+    weights = _Shapes(family)
+    sizes = {}
     for stage, files in build_graphs(family, weights, recipe).items():
         tensors = [value.const_value for model in files.values() for value in model.graph.initializers.values()]
         sizes[stage] = sum(
@@ -118,7 +122,9 @@ def _host_seconds(traffic: Traffic) -> float:
 
 def memory_bandwidth() -> float:
     "How fast this machine reads memory, in GB/s, with the threads that NumPy has."
-    matrix, row, times = np.ones((16384, 4096), np.float32), np.ones(4096, np.float32), []
+    matrix = np.ones((16384, 4096), np.float32)
+    row = np.ones(4096, np.float32)
+    times = []
     for _ in range(5):
         start = time.perf_counter()
         matrix @ row
@@ -145,11 +151,13 @@ def plan(
     cache_sizes: Sequence[int] | None = None,
 ) -> Plan:
     "Plan a request with these `images`, or pictures of `size`: by default one of 640x480, if the model takes any."
-    on_cpu, bundle = check_choice("target", target, ("cpu", *CHIPS)) == "cpu", bundle_at(source)
+    on_cpu = check_choice("target", target, ("cpu", *CHIPS)) == "cpu"
+    bundle = bundle_at(source)
     checkpoint = find_checkpoint(source, hashed=False)
     image_size = image_size or (bundle.manifest.image_size if bundle else None)
     family = choose_family(checkpoint.configs).with_options(image_size=image_size)
-    text, answer = family.text, check_count("max_new_tokens", max_new_tokens)
+    text = family.text
+    answer = check_count("max_new_tokens", max_new_tokens)
     if bundle and precision is None and bundle.manifest.target == target:
         precision = {name: stage.precision for name, stage in bundle.manifest.stages.items()}
     if not on_cpu:
@@ -161,59 +169,75 @@ def plan(
         groups = cpu_groups(family, context, chunk)
     recipe = Recipe.choose(family, precision, None, None)
 
-    lengths, name = family.prompt_lengths(), {"name": checkpoint.name}
-    roomy = Manifest(
-        family.name, target, name, {"decoder": Stage([], "", "")}, {}, [], 0, prompt_lengths=[2**31] * bool(lengths)
-    )
+    lengths = family.prompt_lengths()
+    name = {"name": checkpoint.name}
+    any_length = [2**31] if lengths else []
+    roomy = Manifest(family.name, target, name, {"decoder": Stage([], "", "")}, {}, [], 0, prompt_lengths=any_length)
     endless = ShapeGroups([(1, 1, 2**31)])  # a prompt that does not fit is a finding, not an error
     text.check_context(groups.context)
-    bare = Bundle(checkpoint.configs.folder, roomy), replace(text, max_positions=2**31, window=None)
-    engine = Engine(*bare, endless, {}, {"decoder": []}, {}, own_decoder)
+    empty_bundle = Bundle(checkpoint.configs.folder, roomy)
+    unlimited_text = replace(text, max_positions=2**31, window=None)
+    engine = Engine(empty_bundle, unlimited_text, endless, {}, {"decoder": []}, {}, own_decoder)
     sizes = [Still.peek(picture).size for picture in listed_pictures(images)]
     if size is not None or (images is None and family.takes_pictures):
-        if np.shape(given := (640, 480) if size is None else size)[-1:] != (2,):
+        given = (640, 480) if size is None else size
+        if np.shape(given)[-1:] != (2,):
             raise InputError(f"size must be (width, height), or a list of such pairs; got {size!r}.")
         sizes += [(check_count("A width", w), check_count("A height", h)) for w, h in np.reshape(given, (-1, 2))]
     prompter = Prompter(family.with_options(one_shape=not on_cpu), engine)
     prompter.room = prompt_room(groups)
     check_choice("detail", detail, DETAILS)
     pictures = [prompter.picture(Still(b"", each), detail) for each in sizes]
-    if estimated := isinstance(prompt, str) and not family.tokenizer.present:
+    estimated = isinstance(prompt, str) and not family.tokenizer.present
+    if estimated:
         family.check_request(len(pictures), system)
         text_tokens = len(prompt + (system or "")) // 4 + 1  # four characters make a token
         pictures = prompter.fitted(pictures, lambda fitted: text_tokens + picture_tokens(fitted) <= prompter.room)
         tokens = text_tokens + picture_tokens(pictures)
     else:
         request = prompter.request(prompt, pictures, None, system, detail)
-        tokens, pictures = len(request.ids), request.pictures
+        tokens = len(request.ids)
+        pictures = request.pictures
 
-    problems, held = [], family.prefilled(tokens) + answer - 1
+    problems = []
+    held = family.prefilled(tokens) + answer - 1
     if lengths:
         chunks = [min((length for length in lengths if length >= tokens), default=tokens)]
-        problems += [f"The prompt passes the encoder's {max(lengths)} tokens."] * (tokens > max(lengths))
+        if tokens > max(lengths):
+            problems.append(f"The prompt passes the encoder's {max(lengths)} tokens.")
     elif groups.chunk == 1 and chunk is None:  # the vendor's runtime takes a prompt whole
         chunks = [tokens]
     else:
         chunks = []
         while (done := sum(chunks)) < tokens:
             chunks.append(groups.pick(1, tokens - done, min(done, groups.context)).tokens)
-    problems += [f"Prompt and answer need a context of {held}."] * (held > groups.context)
-
-    number = 4 if on_cpu else 2  # bytes, for each that is not quantised
-    weights, table = _weight_bytes(family, recipe, number)
-    row = 2 * text.layers * text.kv_heads * text.head_dim * number
-    cross, last = row * chunks[0] * bool(lengths), min(held, groups.context)
-    fused = on_cpu and recipe.form["decoder"] == "fused"
-    rows = groups.rows_for(last - 1) + groups.chunk if fused else groups.rows_for(last)
-    attended, traffic = groups.pick(1, 1, last - 1).rows, Traffic(0, 0)
-    if not on_cpu:
-        traffic = vendor_of(target).traffic(text, attended, chunks[0] * bool(lengths))
-    moved = weights["decoder"] + weights["head"] + cross + row * (last if on_cpu else attended)
+    if held > groups.context:
+        problems.append(f"Prompt and answer need a context of {held}.")
+    number_bytes = 4 if on_cpu else 2  # of each number that is not quantised
+    weights, table = _weight_bytes(family, recipe, number_bytes)
+    token_bytes = 2 * text.layers * text.kv_heads * text.head_dim * number_bytes  # one token's keys and values
+    encoder_tokens = chunks[0] if lengths else 0
+    cross_cache_bytes = token_bytes * encoder_tokens
+    last = min(held, groups.context)
+    if on_cpu and recipe.form["decoder"] == "fused":
+        cache_slots = groups.rows_for(last - 1) + groups.chunk
+    else:
+        cache_slots = groups.rows_for(last)
+    cache_bytes = token_bytes * cache_slots + cross_cache_bytes
+    padded_slots = groups.pick(1, 1, last - 1).rows
+    if on_cpu:
+        attended = last
+        traffic = Traffic(0, 0)
+    else:
+        attended = padded_slots
+        traffic = vendor_of(target).traffic(text, attended, encoder_tokens)
+    moved = weights["decoder"] + weights["head"] + cross_cache_bytes + token_bytes * attended
     if memory is None:
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9 if on_cpu else CHIPS[target].memory
     if bandwidth is None:
         bandwidth = memory_bandwidth() if on_cpu else CHIPS[target].bandwidth
-    if (needed := 1.2 * (sum(weights.values()) + row * rows + cross) / 1e9) > check_number("memory", memory, 0):
+    needed = 1.2 * (sum(weights.values()) + cache_bytes) / 1e9
+    if needed > check_number("memory", memory, 0):
         problems.append(f"It needs about {needed:.3g} GB, and there are {memory:.3g}.")
     reading = moved / max(check_number("bandwidth", bandwidth, 0) * 1e9, 1)  # seconds
     stored = [
@@ -229,7 +253,7 @@ def plan(
         context=groups.context,
         weight_bytes=weights,
         table_bytes=table * (2 if next(filter(None, stored), "").endswith("16") else 4),
-        cache_bytes=row * rows + cross,
+        cache_bytes=cache_bytes,
         bytes_per_token=moved,
         bandwidth=bandwidth,
         estimated_tokens_per_second=1 / (reading + _host_seconds(traffic)),

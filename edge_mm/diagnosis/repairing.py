@@ -22,7 +22,7 @@ from ..porting.recipe import PRECISIONS, Recipe
 
 # %% ../../nbs/diagnosis/10_repairing.ipynb #8efe5c9a
 def repair_port(
-    exam: Examination,
+    examination: Examination,
     before: Report,
     checkpoint: Checkpoint,
     family: Family,
@@ -33,22 +33,27 @@ def repair_port(
 ) -> Report:
     "Write a repaired bundle to `out`, and report on it."
     if any(PRECISIONS[name].emulated in ("float16", "int8") for name in recipe.precision.values()):
-        stills = [image for picture in exam.request.pictures if (image := picture.still())]
+        stills = [image for picture in examination.request.pictures if (image := picture.still())]
         recipe = with_scaled_norms(checkpoint, family, [pattern(), *stills[:1]], recipe)
-    recipe, count = calibrated(checkpoint, family, None, False, recipe), 1
+    recipe = calibrated(checkpoint, family, None, False, recipe)
+    count = 1
     while True:
-        write_bundle(checkpoint, family, recipe, exam.reference.engine.groups, out)
-        report, modules = exam.of_port(load(out, threads=threads, backend=WITH_LENSES))
-        if (report.ok and report.kl is not None and report.kl <= budget) or not (
-            wanted := _sensitive(report, modules, recipe)
-        ):
+        write_bundle(checkpoint, family, recipe, examination.reference.engine.groups, out)
+        report, modules = examination.of_port(load(out, threads=threads, backend=WITH_LENSES))
+        if report.ok and report.kl is not None and report.kl <= budget:
             break
-        recipe, count = replace(recipe, raised=recipe.raised | dict(list(wanted.items())[:count])), 2 * count
+        wanted = _sensitive(report, modules, recipe)
+        if not wanted:
+            break
+        worst = dict(list(wanted.items())[:count])
+        recipe = replace(recipe, raised=recipe.raised | worst)
+        count *= 2
 
     names = {module: stage for stage, module in modules.items()}
-    repairs = [
-        f"Scaled the input of {len(recipe.norm_scales)} norms, by up to {max(recipe.norm_scales.values(), default=1)}."
-    ] * bool(recipe.norm_scales)
+    repairs = []
+    if recipe.norm_scales:
+        largest = max(recipe.norm_scales.values())
+        repairs.append(f"Scaled the input of {len(recipe.norm_scales)} norms, by up to {largest}.")
     for precision in dict.fromkeys(recipe.raised.values()):
         parts = [names.get(part, part) for part in [*names, *recipe.precision] if recipe.raised.get(part) == precision]
         repairs.append(f"Raised to {precision}: {', '.join(parts)}.")
@@ -59,8 +64,10 @@ def _sensitive(report: Report, modules: Mapping[str, str], recipe: Recipe) -> di
     "The parts that can still be raised, worst first, each with its next precision."
     wanted = {}
     for check in sorted(report.checks, key=lambda check: (not check.cause, -check.own)):
-        if (stage := owner(check.stage)) in recipe.precision and check.stage != "pixels":
+        stage = owner(check.stage)
+        if stage in recipe.precision and check.stage != "pixels":
             part = modules.get(check.stage, stage)
-            if (now := recipe.raised.get(part, recipe.precision[stage])) != "fp32":
+            now = recipe.raised.get(part, recipe.precision[stage])
+            if now != "fp32":
                 wanted[part] = PRECISIONS[now].higher
     return wanted

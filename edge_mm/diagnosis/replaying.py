@@ -16,11 +16,11 @@ from ..api.prompts import Request
 from ..core.types import Array
 from .aligning import align, conform, real_rows
 from .causes import cache_cause, choice_cause, vision_cause
-from .following import Patient, Stages
+from .following import Stages, TracedModel
 from .limits import HOST_LIMIT, token_errors
 from .origins import listed, nearest, origin, row_errors
 from .reports import Check
-from .turning import rotary_cause, rows_in_keys
+from .rotary import rotary_cause, rows_in_keys
 from ..engine.recording import Recorder
 
 # %% ../../nbs/diagnosis/15_replaying.ipynb #b23b79e9
@@ -32,12 +32,17 @@ class Replay:
     "A recording, and the reference's run with the recorded input at every stage."
 
     def __init__(
-        self, reference: Patient, request: Request, tokens: Sequence[int], expected: Stages, recording: Recorder
+        self, reference: TracedModel, request: Request, tokens: Sequence[int], expected: Stages, recording: Recorder
     ) -> None:
-        self.reference, self.request, self.tokens, self.raw = reference, request, tokens, recording.arrays
+        self.reference = reference
+        self.request = request
+        self.tokens = tokens
+        self.raw = recording.arrays
         self.found, self.misshapen = align(recording, expected, reference.family)
         run = reference.follow(request, tokens, self.found)
-        self.seen, self.own_cache, self.text = run.seen, run.cache, reference.engine.text
+        self.seen = run.seen
+        self.own_cache = run.cache
+        self.text = reference.engine.text
         self.prompt = reference.family.prefilled(len(request.ids))
         self.last = f"layer.{self.text.layers - 1}"
         self.head_inputs = _rows(self.raw["head_input"])[: len(tokens)] if "head_input" in self.raw else None
@@ -48,15 +53,19 @@ class Replay:
 
     def embeddings(self, check: Check, graph_limit: float) -> Check:
         "Rows that were looked up or copied must be exact. Those that a graph made unseen get `graph_limit`."
-        expected, found = _rows(self.seen["embeddings"]), _rows(self.found["embeddings"])
-        expected, limits = expected[: len(found)], np.full(len(found), HOST_LIMIT)
+        expected = _rows(self.seen["embeddings"])
+        found = _rows(self.found["embeddings"])
+        expected = expected[: len(found)]
+        limits = np.full(len(found), HOST_LIMIT)
         is_picture = np.flatnonzero(np.equal(self.request.ids, self.reference.family.placeholder)[: len(found)])
-        is_picture = is_picture if self.request.pictures and self.prompt > 1 else is_picture[:0]
+        if not self.request.pictures or self.prompt <= 1:
+            is_picture = is_picture[:0]
         if "features" not in self.found:
             limits[is_picture] = max(check.limit, HOST_LIMIT)
         limits[self.prompt :] = max(graph_limit, HOST_LIMIT)
         errors = row_errors(expected, found)
-        wrong, cause = np.flatnonzero(errors > limits), ""
+        wrong = np.flatnonzero(errors > limits)
+        cause = ""
         if len(wrong):
             found = np.where((errors > limits)[:, None], found, expected)
             cause = f"The embeddings are wrong at row {listed(wrong)}; {self._whose(wrong, is_picture)}. "
@@ -66,10 +75,11 @@ class Replay:
         return Check(check.stage, check.own, check.accumulated, float(limits.max()), cause.strip())
 
     def unfed(self) -> str:
-        "Whether the chunks end before the prompt does, although every later step is one of the answer's."
+        "Report a prefill that stopped before the end of the prompt. Empty if the whole prompt was fed."
         stepped = next((self.raw[stage] for stage in ("embeddings", "layer.0", self.last) if stage in self.raw), [])
         sizes = [len(_rows([array])) for array in stepped]
-        steps, fed = sizes.count(1), sum(size for size in sizes if size > 1)
+        steps = sizes.count(1)
+        fed = sum(size for size in sizes if size > 1)
         if not (0 < fed < self.prompt and 0 < steps == len(self.raw.get("logits", [])) - 1):
             return ""
         return f"The prompt's tokens {fed} to {self.prompt - 1} were never fed. Pad its last chunk, and run that too."
@@ -84,12 +94,13 @@ class Replay:
 
     def rotary(self, limit: float) -> Check | None:
         "The check of the recorded cos and sin, or the fault that the first layer's keys show in unrecorded ones."
-        if "positions" in self.reference.engine.tables:  # they are learned, and nothing is turned
+        if "positions" in self.reference.engine.tables:  # they are learned, and nothing is rotated
             return None
         positions = np.concatenate(self.seen["positions"], axis=-1)[:, 0]
         spans = np.maximum(positions.max(axis=0), positions[:, : self.prompt].max()) + 1
         cos, sin = (rows[:, 0] for rows in self.text.rotary.rows(positions[..., None], lengths=spans[:, None]))
-        if recorded := "cos" in self.raw and "sin" in self.raw:
+        recorded = "cos" in self.raw and "sin" in self.raw
+        if recorded:
             fed = [np.concatenate(list(real_rows(self.raw[name], self.prompt)))[: len(cos)] for name in ("cos", "sin")]
         elif shown := self._shown_by_keys(cos, sin, limit):
             fed = list(shown)
@@ -102,14 +113,16 @@ class Replay:
 
     def _shown_by_keys(self, cos: Array, sin: Array, limit: float) -> tuple[Array, Array] | None:
         keys, _ = self.stored(0)
-        if not len(keys) or "k" not in (caches := self._caches(0)) or caches["k"].shape[-1] != keys.shape[-1]:
+        caches = self._caches(0)
+        if not len(keys) or "k" not in caches or caches["k"].shape[-1] != keys.shape[-1]:
             return None
         found = _rows([caches["k"]])[: len(keys)]
         return rows_in_keys((cos[: len(found)], sin[: len(found)]), keys[: len(found)], found, limit)
 
     def cache_starts_at_0(self) -> bool:
         "Whether the first layer's recorded cache has its first token in its first row, which fixes the mask's columns."
-        (keys, _), found = self.stored(0), self._caches(0)["k"]
+        keys, _ = self.stored(0)
+        found = self._caches(0)["k"]
         alike = len(keys) > 0 and found.shape[-1] == keys.shape[-1]
         return alike and bool(row_errors(keys[:1], _rows([found])[:1]).max() < 0.5)
 
@@ -122,7 +135,8 @@ class Replay:
         fed = min((len(_rows(self.found[stage])) for stage in stepped), default=0)
         if self.own_cache is None or fed <= self.prompt:
             return np.zeros((0, 1)), np.zeros((0, 1))
-        keys, values = self.own_cache.keys[layer], self.own_cache.values[layer]
+        keys = self.own_cache.keys[layer]
+        values = self.own_cache.values[layer]
         stored = min(fed, len(keys)) - 1
         return keys[:stored], values[:stored]
 
@@ -142,14 +156,15 @@ class Replay:
         return token_errors(stage, self.seen[stage], self.found[stage])
 
     def cache(self, check: Check) -> str | None:
-        "What is wrong with the cache of a layer that is right for as long as it reads none."
+        "Explain a cache fault, in a layer that is right on the first chunk, which reads no cache."
         if not check.stage.startswith("layer.") or not self._first_chunk_is_right(check):
             return None
         wrong = np.flatnonzero(self._errors(check.stage) > check.limit)
         if len(wrong) and self._wrong_layer(check.stage, wrong, min(check.limit, check.own / 4)):
             return None  # the layer had another input or graph, and its cache only follows from that
         layer = int(check.stage.partition(".")[2])
-        caches, (keys, values) = self._caches(layer), self.stored(layer)
+        caches = self._caches(layer)
+        keys, values = self.stored(layer)
         sources = {**self.cache_rows(), **self.beside}
         if len(keys) and (cause := cache_cause(layer, keys, values, caches, check.limit, sources)):
             return cause
@@ -181,9 +196,13 @@ class Replay:
         if self.head_inputs is None:
             return None
         expected = self._last_rows()[: len(self.head_inputs)]
-        found, limit = self.head_inputs[: len(expected)], HOST_LIMIT if self.last in self.found else limit
-        errors, cause = row_errors(expected, found), ""
-        if len(wrong := np.flatnonzero(errors > limit)):
+        found = self.head_inputs[: len(expected)]
+        if self.last in self.found:
+            limit = HOST_LIMIT
+        errors = row_errors(expected, found)
+        wrong = np.flatnonzero(errors > limit)
+        cause = ""
+        if len(wrong):
             held = origin(expected, found, limit, self._states)
             if self.last not in self.found:
                 held += f" Record {self.last}, to tell the decoder from the host."
@@ -199,12 +218,16 @@ class Replay:
             return ""
         logits = _rows(self.found["logits"])[: sum(array.size for array in self.raw["tokens"])]
         cause = choice_cause(logits, np.array(self.tokens[: len(logits)]))
-        return cause and f"The logits are right, and the host chose the wrong tokens from them. {cause}"
+        if not cause:
+            return ""
+        return f"The logits are right, and the host chose the wrong tokens from them. {cause}"
 
     def blame(self, check: Check, vouched: bool) -> str:
         "The cause of a graph's wrong output. `vouched` says that a layer before it was right."
-        stage, errors = check.stage, self._errors(check.stage)
-        limit, wrong = min(check.limit, check.own / 4), np.flatnonzero(errors > check.limit)
+        stage = check.stage
+        errors = self._errors(check.stage)
+        limit = min(check.limit, check.own / 4)
+        wrong = np.flatnonzero(errors > check.limit)
         if stage == "logits" and self.head_inputs is None and (cause := self._head_fed(int(wrong[0]), limit)):
             return cause
         pixels = self.seen.get("pixels") if stage == "features" else None
@@ -223,22 +246,30 @@ class Replay:
         return check.cause
 
     def _unseen_inputs(self, stage: str, vouched: bool, first_is_right: bool) -> Iterator[str]:
-        "The first token sees only itself, so its output does not depend on cos and sin."
+        "The inputs of `stage` that were not recorded, and could explain its fault."
         wanted = ["pixels"] if re.match("vision|features|latents", stage) else []
         if stage == "logits":
             wanted = ["head_input"]
         elif stage.startswith("layer.") and not vouched:
-            turned = first_is_right and "positions" not in self.reference.engine.tables
-            wanted = ["embeddings", "mask", *["cos", "sin"] * turned]
+            wanted = ["embeddings", "mask"]
+            # The first token attends only to itself, so wrong cos and sin would leave it right.
+            if first_is_right and "positions" not in self.reference.engine.tables:
+                wanted += ["cos", "sin"]
         return (name for name in wanted if name not in self.raw)
 
     def _head_fed(self, step: int, limit: float) -> str:
         "The recorded row, if there is one, that the head turns into the logits of `step`."
         found = self.found["logits"][step]
         for name, states in self._states.items():
-            start = max(min(self.prompt + step, len(states)) - 256, 0) if self.last in name else self.prompt + step - 1
-            start = 0 if "padding" in name else start
-            rows = states[start : start + (257 if self.last in name or "padding" in name else 1)].astype(np.float32)
+            if "padding" in name:
+                start, count = 0, 257
+            elif self.last in name:
+                start = max(min(self.prompt + step, len(states)) - 256, 0)
+                count = 257
+            else:
+                start = self.prompt + step - 1
+                count = 1
+            rows = states[start : start + count].astype(np.float32)
             if len(rows):
                 logits = self.reference.engine.run_rows(self.reference.head, rows)
                 (row,) = nearest(found - found.mean(), logits - logits.mean(axis=1, keepdims=True), limit)
@@ -247,9 +278,10 @@ class Replay:
         return ""
 
     def _wrong_layer(self, stage: str, wrong: Array, limit: float) -> str:
-        "Whether the output is no layer's, another layer's, or this layer's for another input."
+        "Detect that the host skipped this layer, ran another in its place, or fed it the wrong input."
         order = ["embeddings", *(f"layer.{layer}" for layer in range(self.text.layers))]
-        index, states = order.index(stage), self.seen | self.found
+        index = order.index(stage)
+        states = self.seen | self.found
 
         def fits(arrays: Sequence[Array]) -> bool:
             return bool(token_errors(stage, arrays, self.found[stage])[wrong].max() <= limit)
@@ -268,7 +300,8 @@ class Replay:
     def _wrong_input(self, stage: str, wrong: Array, limit: float) -> str:
         "Whether a layer was given an earlier stage's output, from its first wrong token on."
         order = ["embeddings", *(f"layer.{layer}" for layer in range(self.text.layers))]
-        (*earlier, before), states = order[: order.index(stage)], self.seen | self.found
+        *earlier, before = order[: order.index(stage)]
+        states = self.seen | self.found
         for source in dict.fromkeys(earlier[-1:] + earlier[:1]):
             rows = np.concatenate([_rows(states[before])[: wrong[0]], _rows(states[source])[wrong[0] :]])
             fed = states | {before: conform([rows], states[before])}

@@ -31,7 +31,7 @@ class Check:
     own: float  # with the same input as the reference
     accumulated: float
     limit: float
-    cause: str = ""  # empty if the stage is sound
+    cause: str = ""  # empty if the stage passed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +55,7 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        "Whether every stage is sound."
+        "Whether every stage passed."
         return self.first_fault is None
 
     @property
@@ -74,17 +74,20 @@ class Report:
         effect = "No logits were recorded."
         if self.top1 is not None:
             effect = f"{self.top1:.0%} of {self.tokens} next tokens agree with the reference; mean KL {self.kl:.2g}."
-        answers = [("Answer", repr(self.answer)), ("Expected", repr(self.reference_answer))]
-        return [
-            *([("Before", f"{self.before._verdict()} {self.before.cause or ''}")] if self.before else []),
-            *(("Repair", repair) for repair in self.repairs),
-            *([("Cause", self.cause)] if self.cause else []),
-            ("Effect", effect),
-            *(answers if self.answer or self.reference_answer else []),  # a drawing has none
-            ("Run", f"{self.model} in {used}, {self.evidence}"),
-            ("Reference", self.reference),
-            *(("Note", note) for note in self.notes),
-        ]
+        facts = []
+        if self.before:
+            facts.append(("Before", f"{self.before._verdict()} {self.before.cause or ''}"))
+        facts += [("Repair", repair) for repair in self.repairs]
+        if self.cause:
+            facts.append(("Cause", self.cause))
+        facts.append(("Effect", effect))
+        if self.answer or self.reference_answer:  # a drawing has none
+            facts.append(("Answer", repr(self.answer)))
+            facts.append(("Expected", repr(self.reference_answer)))
+        facts.append(("Run", f"{self.model} in {used}, {self.evidence}"))
+        facts.append(("Reference", self.reference))
+        facts += [("Note", note) for note in self.notes]
+        return facts
 
     def _verdict(self) -> str:
         return "No fault found." if self.ok else f"First fault: {self.first_fault}."
@@ -98,20 +101,22 @@ class Report:
             checks = list(group)
             name = checks[0].stage + (f" to {checks[-1].stage.rpartition('.')[2]}" if len(checks) > 1 else "")
             own, accumulated, limit = (max(getattr(c, key) for c in checks) for key in ("own", "accumulated", "limit"))
-            lines.append(
-                f"{name:24}{own:9.2g}{accumulated:13.2g}{limit:8.2g}  {'FAULT' * bool(checks[0].cause)}".rstrip()
-            )
+            line = f"{name:24}{own:9.2g}{accumulated:13.2g}{limit:8.2g}"
+            if checks[0].cause:
+                line += "  FAULT"
+            lines.append(line)
         return "\n".join(lines)
 
     def __str__(self) -> str:
         facts = [textwrap.fill(f"{name:11}{text}", 100, subsequent_indent=" " * 11) for name, text in self._facts()]
-        return "\n".join([self._verdict(), *facts, "", self._table(), *(["", str(self.audit)] if self.audit else [])])
+        lines = [self._verdict(), *facts, "", self._table()]
+        if self.audit:
+            lines += ["", str(self.audit)]
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        cell, color = (
-            'style="text-align: left; vertical-align: top; padding: 2px 10px 2px 0"',
-            _RED if self.cause else _GREEN,
-        )
+        cell = 'style="text-align: left; vertical-align: top; padding: 2px 10px 2px 0"'
+        color = _RED if self.cause else _GREEN
         facts = "".join(
             f'<tr><th {cell}>{name}</th><td {cell}><div style="overflow-wrap: anywhere">{escape(text)}</div></td></tr>'
             for name, text in self._facts()
@@ -176,7 +181,8 @@ def _plot(checks: list[Check]) -> str:
     line = " ".join(f"{x:.1f},{y(check.accumulated)}" for x, check in zip(xs, checks, strict=True))
     parts.append(f'<polyline points="{line}" fill="none" stroke="{_GREY}" stroke-width="1.5"/>')
     for x, check in zip(xs, checks, strict=True):
-        name, number = escape("".join(filter(str.isprintable, check.stage))), check.stage.rpartition(".")[2]
+        name = escape("".join(filter(str.isprintable, check.stage)))
+        number = check.stage.rpartition(".")[2]
         if check.limit:
             parts.append(
                 f'<path d="M{x - half:.1f} {y(check.limit)}h{2 * half:.1f}" stroke="{_RED}" stroke-dasharray="2 2"/>'

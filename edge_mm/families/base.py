@@ -50,8 +50,8 @@ class StagePlan:
     "How to build a stage other than the decoder."
 
     build: Callable[["Net"], "ir.Model"]
-    integer: bool = True  # whether int8 and int4 round the products' inputs too, or only store the weights small
-    integer_rows: bool = False  # plain integer products in int8 layers; set it only if trained weights bear it
+    integer: bool = True  # whether int8 and int4 round the matmuls' inputs too, or only store the weights small
+    integer_rows: bool = False  # plain integer matmuls in int8 layers; set it only if trained weights bear it
     free_size: bool = False  # its input has no fixed size, so it stays on the CPU
 
 

@@ -249,7 +249,8 @@ def attend_to_cache(
     The first three are `[batch, tokens, heads * head_dim]`. `bias`, `[batch, 1, tokens, slots]`, adds to the scores.
     """
     check(len(q.shape) == 3 and len(keys.shape) == 4, "queries with 3 axes and a cache with 4")
-    (batch, tokens, width), (_, kv_heads, rows, dim) = q.shape, keys.shape
+    batch, tokens, width = q.shape
+    _, kv_heads, rows, dim = keys.shape
     check(dim % 4 == 0 and dim <= LARGEST_HEAD, f"a head_dim that 4 divides, of at most {LARGEST_HEAD}; got {dim}")
     check(width % (kv_heads * dim) == 0, f"queries that are whole groups of {kv_heads} heads of {dim}; got {width}")
     check(k.shape == v.shape == (batch, tokens, kv_heads * dim), f"new keys and values for {kv_heads} heads of {dim}")
@@ -260,7 +261,9 @@ def attend_to_cache(
     if bias:
         check_dense("bias", bias, batch, 1, tokens, bias.width)
 
-    y, heads, (tasks, share) = program.scratch(*q.shape), width // dim, row_tasks(k)
+    y = program.scratch(*q.shape)
+    heads = width // dim
+    tasks, share = row_tasks(k)
     program.add(
         _remember, tasks, k, k.stride, v, v.stride, keys, values, last, batch, tokens, share, kv_heads, rows, dim
     )

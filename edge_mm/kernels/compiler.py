@@ -102,7 +102,8 @@ def _learn_inlined(function: Callable[..., Any]) -> None:
 
 def _entry(name: str, inner: str, given: list[ir.Type]) -> Any:
     "A module with the C function `name`. Numba's `inner` takes two more arguments, and returns 0 unless it raises."
-    module, pointer = ir.Module(), LONG.as_pointer()
+    module = ir.Module()
+    pointer = LONG.as_pointer()
     entry = ir.Function(module, ir.FunctionType(ir.VoidType(), given), name)
     builder = ir.IRBuilder(entry.append_basic_block())
     status = call(builder, inner, INT, builder.alloca(pointer), builder.alloca(pointer), *entry.args)

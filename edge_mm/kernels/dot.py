@@ -38,10 +38,8 @@ def _in_pairs(of_bytes: str, of_words: str, builder: Any, sums: Any, weights: An
 
 def _arm(builder: Any, sums: Any, weights: Any, inputs: Any) -> Any:
     "In assembly, since LLVM offers `sdot` only on cores that it knows by name."
-    signature, text = (
-        ir.FunctionType(sums.type, [sums.type] * 3),
-        ".arch_extension dotprod\\0Asdot $0.4s, $1.16b, $2.16b",
-    )
+    signature = ir.FunctionType(sums.type, [sums.type] * 3)
+    text = ".arch_extension dotprod\\0Asdot $0.4s, $1.16b, $2.16b"
     return builder.asm(signature, text, "=w,w,w,0", [weights, inputs, sums], side_effect=False)
 
 

@@ -34,7 +34,8 @@ class Kernel:
     all: ClassVar[list["Kernel"]] = []  # of the package, as far as it has been imported
 
     def __init__(self, function: Callable[..., None]) -> None:
-        self.function, self.__doc__ = function, function.__doc__
+        self.function = function
+        self.__doc__ = function.__doc__
         hints = get_type_hints(function, include_extras=True)
         self.arguments: dict[str, str | None] = {  # the type that each points to
             name: None if hint is int else hint.__metadata__[0] for name, hint in hints.items() if name != "return"

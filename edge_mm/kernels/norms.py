@@ -45,7 +45,8 @@ def norm(program: Program, x: Tensor, weight: Tensor, eps: float, *, bias: Tenso
     "RMSNorm of each row, or with a `bias` LayerNorm."
     check_dense("a norm's weight", weight, x.width)
     check_dense("a norm's bias", bias or weight, x.width)
-    y, (tasks, share) = program.scratch(*x.shape), row_tasks(x)
+    y = program.scratch(*x.shape)
+    tasks, share = row_tasks(x)
     small = constant(np.array([eps], np.float32))
     program.add(_normalize, tasks, x, x.stride, weight, bias, bool(bias), small, y, x.rows, share, x.width)
     return y

@@ -54,7 +54,9 @@ def target() -> tuple[str, str]:
 def this_processor() -> str:
     "The kind of processor that the kernels are compiled for."
     _, features = target()
-    return processor_with(features + ",+asimddp" * ("asimddp" in Path("/proc/cpuinfo").read_text()))  # LLVM omits it
+    if "asimddp" in Path("/proc/cpuinfo").read_text():  # LLVM omits it
+        features += ",+asimddp"
+    return processor_with(features)
 
 
 @cache

@@ -147,7 +147,8 @@ class Program:
                     case Tensor(Constant() as home):
                         table[row, column] = home.array.ctypes.data
                     case Tensor(_Scratch() as home):
-                        table[row, column], slots[row, column] = places[home], 1
+                        table[row, column] = places[home]
+                        slots[row, column] = 1
                     case Tensor(str(name)):
                         slots[row, column] = names[name]
                     case int() | np.integer():
@@ -165,12 +166,15 @@ class Program:
         last: dict[object, int] = {home: index for index, homes in enumerate(used) for home in homes}
         check(all(result.home in last for result in results.values()), "results that a step has computed")
         last |= {result.home: len(used) for result in results.values()}
-        places, taken, size = dict[object, int](), dict[object, range](), 0
+        places: dict[object, int] = {}
+        taken: dict[object, range] = {}
+        size = 0
         for index, homes in enumerate(used):
             for home in homes:
                 if home not in places:
                     taken[home] = room = _first_gap(taken.values(), -(-home.size // 64) * 64)
-                    places[home], size = room.start, max(size, room.stop)
+                    places[home] = room.start
+                    size = max(size, room.stop)
             taken = {home: room for home, room in taken.items() if last[home] > index}
         return places, size
 
@@ -193,7 +197,8 @@ class Ready:
         for name, array in arrays.items():
             wanted = self.program.named[name]
             if (array.shape, array.dtype) != (wanted.shape, wanted.dtype) or not array.flags.carray:
-                needed, found = f"{wanted.dtype} {list(wanted.shape)}", f"{array.dtype} {list(array.shape)}"
+                needed = f"{wanted.dtype} {list(wanted.shape)}"
+                found = f"{array.dtype} {list(array.shape)}"
                 raise BackendError(f"The kernels need {name} as writable {needed} in C order; got {found}.")
             addresses[self.unbound[name]] = array.ctypes.data
         return self.table + addresses.take(self.slots)
@@ -214,13 +219,16 @@ class Workspace:
 
     def __init__(self, ready: Ready, arrays: Mapping[str, Array]) -> None:
         check(arrays.keys() == ready.unbound.keys(), f"just the arrays {', '.join(ready.unbound)}")
-        self.ready, self.arrays, self.scratch = ready, dict(arrays), aligned(ready.scratch_bytes)
+        self.ready = ready
+        self.arrays = dict(arrays)
+        self.scratch = aligned(ready.scratch_bytes)
         self._table = ready._filled_in(arrays, self.scratch.ctypes.data)
         self._results = {name: self._view(*found) for name, found in ready.results.items()}
 
     def _view(self, place: int, tensor: Tensor) -> Array:
         size = tensor.dtype.itemsize
-        first, strides = place + tensor.start * size, (tensor.stride * size, size)
+        first = place + tensor.start * size
+        strides = (tensor.stride * size, size)
         rows = np.ndarray((tensor.rows, tensor.width), tensor.dtype, self.scratch, first, strides)
         return rows.reshape(tensor.shape)  # which only splits an axis, and so copies nothing
 
@@ -232,7 +240,8 @@ class Workspace:
 
 def prepared(build: Callable[..., Tensor], *arrays: Array, threads: int = 1) -> Callable[[], Array]:
     "A function that computes `build(program, *tensors)` on `arrays`: the way to try a kernel alone."
-    program, named = Program(threads), {str(index): array for index, array in enumerate(arrays)}
+    program = Program(threads)
+    named = {str(index): array for index, array in enumerate(arrays)}
     result = build(program, *(program.array(name, array.shape, array.dtype) for name, array in named.items()))
     ready = program.finish(result=result).bind(named)
     return lambda: ready.run({}, threads)["result"]

@@ -43,6 +43,7 @@ def rotate(program: Program, x: Tensor, order: Tensor, cos: Tensor, sin: Tensor)
     check_dense("cos", cos, cos.rows, cos.width)
     check_dense("sin", sin, cos.rows, cos.width)
     check(x.width % (2 * cos.width) == 0, f"whole heads of {2 * cos.width} in rows of {x.width}")
-    y, (tasks, share) = program.scratch(*x.shape), row_tasks(x)
+    y = program.scratch(*x.shape)
+    tasks, share = row_tasks(x)
     program.add(_rotate, tasks, x, x.stride, order, cos, sin, cos.rows, cos.width, y, x.rows, share, x.width)
     return y

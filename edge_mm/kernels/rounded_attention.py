@@ -214,9 +214,11 @@ def attend_rounded(program: Program, q: Tensor, k: Tensor, v: Tensor, heads: int
     "Attention of every token to every token. All three are `[batch, tokens, heads * head_dim]`."
     check(len(q.shape) == 3 and heads > 0 and q.width % heads == 0, f"[batch, tokens, {heads} whole heads]")
     check(q.shape == k.shape == v.shape, f"keys and values as {list(q.shape)}")
-    (batch, tokens, _), dim = q.shape, q.width // heads
+    batch, tokens, _ = q.shape
+    dim = q.width // heads
     check(dim % 4 == 0 and dim <= LARGEST_HEAD, f"a head_dim that 4 divides, of at most {LARGEST_HEAD}; got {dim}")
-    rows, y = -(-tokens // 4) * 4, program.scratch(*q.shape)
+    rows = -(-tokens // 4) * 4
+    y = program.scratch(*q.shape)
     keys, values = (program.scratch(batch, heads, rows * dim // 2, dtype=np.int32) for _ in "kv")
     rounded = (keys, program.scratch(batch, heads, rows), values, program.scratch(batch, heads, dim))
     program.add(_round_head, batch * heads, k, k.stride, v, v.stride, *rounded, tokens, rows, heads, dim)

@@ -145,7 +145,8 @@ def _helpers(count: int, process: int) -> SimpleQueue[Callable[[], object]]:
 
 def run_table(table: Ints, threads: int) -> None:
     "Run each row of `table` in turn: a count of tasks, a kernel's address, and `ARGUMENTS` numbers for it."
-    work, tasks = _WORK(_work.address), sum(table[:, 0].tolist())
+    work = _WORK(_work.address)
+    tasks = sum(table[:, 0].tolist())
     arguments = (
         byref(c_int64.from_buffer(table.data)),
         tasks,

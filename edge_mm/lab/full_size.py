@@ -30,12 +30,14 @@ def write_random_weights(folder: Path, kind: Any, config: Any) -> int:
     entries: Json = {"__metadata__": {"format": "pt"}}
     end = 0
     for name, shape in shapes.items():
-        start, end = end, end + 2 * math.prod(shape)
+        start = end
+        end = end + 2 * math.prod(shape)
         entries[name] = {"dtype": "BF16", "shape": shape, "data_offsets": [start, end]}
     header = json.dumps(entries).encode()
     header += b" " * (-len(header) % 8)
 
-    random, piece = np.random.default_rng(0), 2**22
+    random = np.random.default_rng(0)
+    piece = 2**22
     pool = (0.02 * random.standard_normal(2 * piece, np.float32)).astype(ml_dtypes.bfloat16)
     with (folder / "model.safetensors").open("wb") as file:
         file.write(len(header).to_bytes(8, "little") + header)

@@ -67,23 +67,33 @@ _ROUNDS = 200_000
 
 @Kernel
 def _only_arithmetic(task: int, x: FloatPointer, inputs: IntPointer, y: FloatPointer, bits: int) -> None:
-    a, b, c, d = load(x, 0, LANES), load(x, 1, LANES), load(x, 2, LANES), load(x, 3, LANES)
+    a = load(x, 0, LANES)
+    b = load(x, 1, LANES)
+    c = load(x, 2, LANES)
+    d = load(x, 3, LANES)
     if bits == 32:  # apart, or the floats would take registers that the integers need
         step = floats(x[4])
         for _ in range(_ROUNDS):
-            a, b, c, d = a * step + step, b * step + step, c * step + step, d * step + step
+            a = a * step + step
+            b = b * step + step
+            c = c * step + step
+            d = d * step + step
         store(y, task * LANES, LANES, a + b + c + d)
         return
     i, j, k, m = ints(a), ints(b), ints(c), ints(d)
     weights = i
     if bits == 8:
         for n in range(_ROUNDS):
-            i, j = dot(i, weights, inputs[n & 255]), dot(j, weights, inputs[(n & 255) + 256])
-            k, m = dot(k, weights, inputs[(n & 255) + 512]), dot(m, weights, inputs[(n & 255) + 768])
+            i = dot(i, weights, inputs[n & 255])
+            j = dot(j, weights, inputs[(n & 255) + 256])
+            k = dot(k, weights, inputs[(n & 255) + 512])
+            m = dot(m, weights, inputs[(n & 255) + 768])
     else:
         for n in range(_ROUNDS):
-            i, j = dot_pairs(i, weights, inputs[n & 255]), dot_pairs(j, weights, inputs[(n & 255) + 256])
-            k, m = dot_pairs(k, weights, inputs[(n & 255) + 512]), dot_pairs(m, weights, inputs[(n & 255) + 768])
+            i = dot_pairs(i, weights, inputs[n & 255])
+            j = dot_pairs(j, weights, inputs[(n & 255) + 256])
+            k = dot_pairs(k, weights, inputs[(n & 255) + 512])
+            m = dot_pairs(m, weights, inputs[(n & 255) + 768])
     store(y, task * LANES, LANES, floats(i + j + k + m))
 
 

@@ -30,7 +30,8 @@ def _slider(name: str, value: float, low: float, high: float, step: float = 1) -
 
 def draw_windows(columns: int = 11, rows: int = 6, side: int = 4) -> Any:
     "The windows over a grid of tokens, and where each token lies in the bins."
-    index, colors = WindowIndex((columns, rows), side=side, merge=1), {"cmap": "tab20", "vmin": 0, "vmax": 20}
+    index = WindowIndex((columns, rows), side=side, merge=1)
+    colors = {"cmap": "tab20", "vmin": 0, "vmax": 20}
     window = np.repeat(np.arange(len(index.lengths)), index.lengths)[index.inverse] % 20
     bins = index.pad(window[:, None] + 1, index.bins)[..., 0] - 1
     grid, packed = figure(2, size=(8, 2.8))
@@ -61,10 +62,12 @@ _CELLS_A_LINE = 24
 
 def draw_mrope(columns: int = 3, rows: int = 2, steps: int = 2, seconds: float = 2.0) -> Any:
     "The positions of three words, a video of `steps` grids that lie `seconds` apart, and two more words."
-    grid, count = TokenGrid(rows=rows, columns=columns, steps=steps, seconds=seconds), rows * columns * steps
+    grid = TokenGrid(rows=rows, columns=columns, steps=steps, seconds=seconds)
+    count = rows * columns * steps
     positions = multimodal_position_ids([0] * 3 + [1] * count + [0] * 2, {1: [grid]}, tokens_per_second=2)
     kinds = ["text"] * 3 + ["picture"] * count + ["text"] * 2
-    numbers, starts = np.vstack([np.arange(len(kinds)), positions]), range(0, len(kinds), _CELLS_A_LINE)
+    numbers = np.vstack([np.arange(len(kinds)), positions])
+    starts = range(0, len(kinds), _CELLS_A_LINE)
     tops = 5 * np.arange(len(starts))[:, None] + [0, 1.3, 2.3, 3.3]
     ax = figure(size=(8, 0.4 + 1.4 * len(starts)))
     for start, line in zip(starts, tops, strict=True):
@@ -111,7 +114,8 @@ def draw_code(model: Model, codes: Ints, code: int = 100) -> Any:
         raise InputError("This model has no codebook. Janus and Emu3 models do.")
     book = model.engine.tables["codebook"].astype(np.float32)
     flat = np.linalg.svd(book - book.mean(axis=0), full_matrices=False)[0][:, :2]
-    changed, (row, column) = codes.copy(), np.array(codes.shape) // 2
+    changed = codes.copy()
+    row, column = np.array(codes.shape) // 2
     changed[max(row - 1, 0) : row + 1, max(column - 1, 0) : column + 1] = code
     cloud, *axes = figure(3, size=(8, 2.6))
     cloud.plot(*flat.T, ".", markersize=2)

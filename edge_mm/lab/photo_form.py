@@ -80,7 +80,9 @@ class Receiver:
         refusal: Callable[[str], None],  # why a file did not arrive
         question: Callable[[str, str, int], None],  # the prompt, the precision and the most tokens
     ) -> None:
-        self._photo, self._refusal, self._question = photo, refusal, question
+        self._photo = photo
+        self._refusal = refusal
+        self._question = question
         self._received = bytearray()
 
     def __call__(self, widget: object, message: Json, buffers: Sequence[bytes]) -> None:
@@ -100,7 +102,8 @@ class Receiver:
         self._received += piece
         if start + len(piece) < size:
             return
-        content, self._received = bytes(self._received), bytearray()
+        content = bytes(self._received)
+        self._received = bytearray()
         if len(content) == size:
             self._photo(name, content)
         else:
@@ -109,7 +112,8 @@ class Receiver:
 
 def photo_form(receiver: Receiver, precisions: Sequence[str], precision: str) -> Any:
     "The widget. It offers `precisions`, with `precision` chosen, and tells `receiver` what the user does."
-    anywidget, traitlets = require("anywidget", "lab"), require("traitlets", "lab")
+    anywidget = require("anywidget", "lab")
+    traitlets = require("traitlets", "lab")
     settings = {"precisions": list(precisions), "precision": precision, "largest": LARGEST_UPLOAD}
     members = {"_esm": _SCRIPT, "settings": traitlets.Dict(settings).tag(sync=True)}
     form = type("PhotoForm", (anywidget.AnyWidget,), members)()

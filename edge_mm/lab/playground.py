@@ -39,7 +39,8 @@ def try_precision(model: Model, exact: Model, prompt: str, picture: Image.Image,
     )
     ours = log_softmax(np.stack(rows))
     theirs = log_softmax(exact.logits(prompt, [*reply.tokens, 0][: len(ours)], images=picture))
-    same, kl = ours.argmax(axis=1) == theirs.argmax(axis=1), (np.exp(theirs) * (theirs - ours)).sum(axis=1)
+    same = ours.argmax(axis=1) == theirs.argmax(axis=1)
+    kl = (np.exp(theirs) * (theirs - ours)).sum(axis=1)
 
     shown, times, errors = figure(3, size=(8.5, 2.4), width_ratios=[1, 1, 1.5])
     shown.imshow(reply.parsed.draw() if reply.parsed else picture)
@@ -56,11 +57,14 @@ class Playground:
     "The state behind the widget: one photo, the float32 model, and the last other model that was used."
 
     def __init__(self, source: str | os.PathLike[str]) -> None:
-        widgets, hidden = require("ipywidgets", "lab"), {"align_self": "flex-start", "display": "none"}
-        self._source, self._models = source, dict[str, Model]()
+        widgets = require("ipywidgets", "lab")
+        hidden = {"align_self": "flex-start", "display": "none"}
+        self._source = source
+        self._models: dict[str, Model] = {}
         self._photo: Image.Image | None = None
         self.thumbnail = widgets.Image(format="jpeg", layout=hidden)
-        self.caption, self.answer = widgets.HTML("No photo yet."), widgets.HTML()
+        self.caption = widgets.HTML("No photo yet.")
+        self.answer = widgets.HTML()
         self.plot = widgets.Image(format="png", layout=hidden | {"max_width": "100%"})
         form = photo_form(Receiver(photo=self.take, refusal=self.refuse, question=self.ask), list(PRECISIONS), "int8")
         self.box = widgets.VBox([form, self.thumbnail, self.caption, self.answer, self.plot])
@@ -75,7 +79,8 @@ class Playground:
         small = self._photo.copy()
         small.thumbnail((240, 160))
         small.save(jpeg := io.BytesIO(), "JPEG")
-        self.thumbnail.value, self.thumbnail.layout.display = jpeg.getvalue(), None
+        self.thumbnail.value = jpeg.getvalue()
+        self.thumbnail.layout.display = None
         self.caption.value = f'<span class="{_PLAIN}">{escape(name)}, {self._photo.width}x{self._photo.height}</span>'
         self._say("")
 
@@ -97,10 +102,12 @@ class Playground:
         self._say(
             reply._repr_html_() + ("<small>Emulated on the CPU.</small>" if PRECISIONS[precision].emulated else "")
         )
-        self.plot.value, self.plot.layout.display = png_of(drawn), None
+        self.plot.value = png_of(drawn)
+        self.plot.layout.display = None
 
     def _say(self, html: str) -> None:
-        self.answer.value, self.plot.layout.display = html, "none"
+        self.answer.value = html
+        self.plot.layout.display = "none"
 
     def _load_only(self, precisions: set[str]) -> None:
         for name in self._models.keys() - precisions:

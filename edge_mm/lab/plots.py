@@ -39,7 +39,8 @@ def show_pictures(pictures: Sequence[Any], titles: Sequence[str] = (), *, column
     "Lay PIL images or arrays out in a grid, each `side` inches wide."
     columns = min(columns, len(pictures))
     rows = -(-len(pictures) // columns)
-    axes = figure(columns, rows, size=(side * columns, (side + 0.2 * bool(titles)) * rows), squeeze=False).ravel()
+    height = side + 0.2 if titles else side
+    axes = figure(columns, rows, size=(side * columns, height * rows), squeeze=False).ravel()
     for ax in axes:
         ax.axis("off")
     for ax, picture in zip(axes, pictures, strict=False):

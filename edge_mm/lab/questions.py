@@ -39,9 +39,11 @@ SKILLS = {
 def question_card(chance: np.random.Generator) -> tuple[Image.Image, dict[str, str]]:
     "A card, and the answer to each of `SKILLS`."
     word, colour = (str(chance.choice(options)) for options in (_WORDS.split(), list(_COLOURS)))
-    number, count = str(chance.integers(10, 1000)), int(chance.integers(2, 6))
+    number = str(chance.integers(10, 1000))
+    count = int(chance.integers(2, 6))
     card = Image.new("RGB", (512, 512), "white")
-    pen, font = ImageDraw.Draw(card), ImageFont.load_default(int(chance.integers(44, 64)))
+    pen = ImageDraw.Draw(card)
+    font = ImageFont.load_default(int(chance.integers(44, 64)))
     top, bottom = (word, number) if chance.random() < 0.5 else (number, word)
     for text, y in ((top, 60), (bottom, 452)):
         pen.text((int(chance.integers(140, 372)), y), text, "black", font, anchor="mm")
@@ -53,7 +55,8 @@ def question_card(chance: np.random.Generator) -> tuple[Image.Image, dict[str, s
 
 def write_questions(folder: str | os.PathLike[str], *, cards: int = 40, seed: int = 0) -> Path:
     "Draw `cards` cards into `folder`, and return the list of their questions, for `evaluate`."
-    home, chance = path_of("folder", folder), np.random.default_rng(seed)
+    home = path_of("folder", folder)
+    chance = np.random.default_rng(seed)
     table = csv.writer(text := io.StringIO())
     table.writerow(["id", "image", "question", "answer"])
     for index in range(check_count("cards", cards)):

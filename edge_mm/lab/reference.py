@@ -25,7 +25,8 @@ class Reference:
     "A checkpoint in transformers."
 
     def __init__(self, source: str | os.PathLike[str], *, processor: Any = None) -> None:
-        hf, self.torch = require("transformers", "lab"), require("torch", "lab")
+        hf = require("transformers", "lab")
+        self.torch = require("torch", "lab")
         self.sees = type(hf.AutoConfig.from_pretrained(source)) in hf.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
         kind = hf.AutoModelForImageTextToText if self.sees else hf.AutoModelForCausalLM
         with quiet_transformers():
@@ -41,10 +42,13 @@ class Reference:
 
     def inputs(self, *turns: str | Sequence[PictureLike], system: str | None = None, **options: Any) -> Json:
         "The model's inputs for a conversation. `options` go to the processor."
-        roles = [("system", system)] * (system is not None) + [
-            (("user", "assistant")[i % 2], t) for i, t in enumerate(turns)
-        ]
-        messages, pictures = [], []
+        roles: list[tuple[str, str | Sequence[PictureLike]]] = []
+        if system is not None:
+            roles.append(("system", system))
+        for index, turn in enumerate(turns):
+            roles.append(("user" if index % 2 == 0 else "assistant", turn))
+        messages = []
+        pictures = []
         for role, turn in roles:
             parts = [turn] if isinstance(turn, str) else list(turn or ())
             pictures += [open_picture(part) for part in parts if not isinstance(part, str)]

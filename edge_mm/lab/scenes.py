@@ -67,15 +67,18 @@ def _stencil(shape: str, size: int) -> NDArray[np.float64]:
 
 def render(scene: Scene, *, seed: int | np.random.Generator = 0) -> Image.Image:
     "Draw `scene` on 32 by 32 pixels, with places and sizes chosen by `seed`."
-    rng, count = np.random.default_rng(seed), len(scene.items)
+    rng = np.random.default_rng(seed)
+    count = len(scene.items)
     spare = -1
     while spare < 0:
         sizes = 2 * rng.integers(5, 9, count)
         spare = SIDE - 2 - int((sizes + 2).sum())
     shifts = 2 * np.sort(rng.integers(spare // 2 + 1, size=count))
-    pixels, start = np.full((SIDE, SIDE, 3), GROUND, float), 2
+    pixels = np.full((SIDE, SIDE, 3), GROUND, float)
+    start = 2
     for (colour, shape), size, shift in zip(scene.items, sizes, shifts, strict=True):
-        x, y = start + shift, 2 * rng.integers(1, (SIDE - size) // 2)
+        x = start + shift
+        y = 2 * rng.integers(1, (SIDE - size) // 2)
         pixels[y : y + size, x : x + size] += _stencil(shape, size)[..., None] * np.subtract(PAINTS[colour], GROUND)
         start += size + 2
     return Image.fromarray(pixels.round().astype(np.uint8))
@@ -83,16 +86,20 @@ def render(scene: Scene, *, seed: int | np.random.Generator = 0) -> Image.Image:
 # %% ../../nbs/lab/20_scenes.ipynb #591f77b4
 def _regions(mask: NDArray[np.bool_]) -> list[NDArray[np.bool_]]:
     "Split `mask` into regions whose pixels touch by an edge."
-    labels, before = np.where(mask, np.arange(1, mask.size + 1).reshape(mask.shape), 0), None
+    labels = np.where(mask, np.arange(1, mask.size + 1).reshape(mask.shape), 0)
+    before = None
     while before is None or (labels != before).any():
-        before, wide = labels, np.pad(labels, 1)
+        before = labels
+        wide = np.pad(labels, 1)
         labels = mask * np.max([before, wide[2:, 1:-1], wide[:-2, 1:-1], wide[1:-1, 2:], wide[1:-1, :-2]], axis=0)
     return [labels == label for label in np.unique(labels[mask])]
 
 
 def _overlap(cover: NDArray[np.float64], shape: str) -> float:
     "The best intersection over union of `cover` [height, width] with `shape`, over nearby sizes and places."
-    best, extent, wide = 0.0, max(cover.shape), np.pad(cover, SIDE // 4)
+    best = 0.0
+    extent = max(cover.shape)
+    wide = np.pad(cover, SIDE // 4)
     for size in range(max(6, extent - 3), min(extent + 3, min(wide.shape) + 1)):
         stencil = _stencil(shape, size)
         shared = np.minimum(np.lib.stride_tricks.sliding_window_view(wide, stencil.shape), stencil).sum((2, 3)).max()

@@ -67,7 +67,9 @@ def florence_processor(side: int) -> Any:
 
 def tiny_florence(*, side: int = 64, text: Json | None = None, **options: Any) -> Path:
     "Save a small random Florence-2 in the native layout. `text` and `options` override its config."
-    hf, processor, text = require("transformers", "lab"), florence_processor(side), _BART | (text or {})
+    hf = require("transformers", "lab")
+    processor = florence_processor(side)
+    text = _BART | (text or {})
     vision = {"embed_dim": [8, 16, 32, 64], "depths": [1, 1, 2, 1], "window_size": 4}
     vision |= {"num_heads": [1, 2, 4, 8], "num_groups": [2, 2, 2, 4], "projection_dim": text["d_model"]}
     config = hf.Florence2Config(

@@ -24,8 +24,13 @@ class Adapted:
     ) -> None:
         if len(graph.inputs) != 1:
             raise BundleError(f"{graph.path.name} must have one input; it has {', '.join(graph.inputs)}.")
-        self.path, self.inputs, self.outputs, self.close = graph.path, graph.inputs, graph.outputs, graph.close
-        self._graph, self._before, self._row_shape = graph, before, row_shape
+        self.path = graph.path
+        self.inputs = graph.inputs
+        self.outputs = graph.outputs
+        self.close = graph.close
+        self._graph = graph
+        self._before = before
+        self._row_shape = row_shape
         self.result = "output" if "output" in graph.outputs else next(iter(graph.outputs))
 
     def run(self, feeds: Tensors) -> dict[str, Array]:

@@ -49,7 +49,8 @@ def chip_groups(
 
 def chip_precisions(target: str, precision: ByStage, stages: Collection[str]) -> dict[str, str]:
     "The precision of each stage. One value for all applies to the stages that have it; the rest take their default."
-    chip, chosen = CHIPS[check_choice("target", target, CHIPS)], {}
+    chip = CHIPS[check_choice("target", target, CHIPS)]
+    chosen = {}
     if isinstance(precision, str) and precision not in chip.precisions:
         raise InputError(f"The {target} has no {precision}. It takes {', '.join(chip.precisions)}.")
     for stage, asked in by_stage("precision", precision, stages).items():

@@ -45,11 +45,10 @@ def write_stand_in(
     for index, node in enumerate(model.graph.node):
         node.name = node.name or f"node{index}"
     emulate(graph := ir.from_proto(onnx.shape_inference.infer_shapes(model)), arithmetic)
-    packed, dtypes = (
-        ir.to_proto(graph).SerializeToString(),
-        {value.name: dtype(value) for value in (*model.graph.input, *model.graph.output)},
-    )
-    session, described = _session(packed), []
+    packed = ir.to_proto(graph).SerializeToString()
+    dtypes = {value.name: dtype(value) for value in (*model.graph.input, *model.graph.output)}
+    session = _session(packed)
+    described = []
     for group in groups:
         shapes = {value.name: list(group[value.name]) for value in model.graph.input}
         outputs = _run(
@@ -69,10 +68,8 @@ class StandInFile:
     def __init__(self, path: str) -> None:
         try:
             with zipfile.ZipFile(path) as archive:
-                described, self._session = (
-                    json.loads(archive.read("stand-in.json")),
-                    _session(archive.read("graph.onnx")),
-                )
+                described = json.loads(archive.read("stand-in.json"))
+                self._session = _session(archive.read("graph.onnx"))
         except (OSError, KeyError, zipfile.BadZipFile) as error:
             raise ValueError(f"{path} is not a stand-in file, as export(..., stand_in=True) writes: {error}") from error
         self.groups: list[Json] = described["groups"]
@@ -87,7 +84,8 @@ def _session(packed: bytes) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = thread_count(None), 4
+    options.intra_op_num_threads = thread_count(None)
+    options.log_severity_level = 4
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.add_session_config_entry("session.disable_quant_qdq", "1")
     return onnxruntime.InferenceSession(packed, options, providers=["CPUExecutionProvider"])

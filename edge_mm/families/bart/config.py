@@ -44,7 +44,8 @@ class BartConfig(TextConfig):
             size = {key: check_count(key, config[key]) for key in _SIZES}
         except InputError as error:
             raise CheckpointError(f"The checkpoint is not supported: {error}") from error
-        width, heads = size["d_model"], size["decoder_attention_heads"]
+        width = size["d_model"]
+        heads = size["decoder_attention_heads"]
         if width % heads or width % size["encoder_attention_heads"]:
             raise CheckpointError(f"A width of {width} cannot be shared among the checkpoint's attention heads.")
         return cls(

@@ -60,7 +60,8 @@ class Bart(Family):
 
     def weights(self, folder: Path) -> Weights:
         "A file holds the shared embeddings under some of four names. An adapter must meet them under all."
-        weights, path = open_unpacked(folder, self.packing), self.decoder_path
+        weights = open_unpacked(folder, self.packing)
+        path = self.decoder_path
         names = [f"{path}.{name}.weight" for name in ("shared", "encoder.embed_tokens", "decoder.embed_tokens")]
         stored = [name for name in weights.tensors if re.search(r"\b(shared|embed_tokens)\.weight$", name)]
         heads = [tensor for name, tensor in weights.tensors.items() if name.endswith("lm_head.weight")]
@@ -93,7 +94,8 @@ class Bart(Family):
         return bart_head(net, f"{self.decoder_path}.shared" if tied else "lm_head", self.text)
 
     def tables(self, weights: Weights) -> dict[str, Callable[[], Array]]:
-        text, path = self.text, self.decoder_path
+        text = self.text
+        path = self.decoder_path
         words = weights.claim(f"{path}.shared.weight", text.vocab, text.width)
         before, after = (
             weights.claim(f"{path}.{half}.embed_positions.weight", text.max_positions + 2, text.width)
@@ -135,7 +137,8 @@ class Bart(Family):
     def _encode(self, engine: Engine, embeddings: Floats, positions: Ints, trace: Trace) -> dict[str, Array]:
         "The cross cache of one prompt, and its mask."
         manifest = engine.bundle.manifest
-        if (last := positions.max()) >= self.text.max_positions:
+        last = positions.max()
+        if last >= self.text.max_positions:
             raise PartError(
                 f"A prompt part returned position {last}, and there are {self.text.max_positions} learned ones."
             )

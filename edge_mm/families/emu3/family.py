@@ -88,8 +88,10 @@ class Codes(Frozen):
     "How a picture's codes are written as tokens, for reading and for drawing."
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer, vocab: int) -> None:
-        self.tokenizer, self.codec = tokenizer, CODEC_DEFAULTS | setting(configs.model, "vq_config", {})
-        if (heads := self.codec.get("num_attention_heads", 1)) != 1:
+        self.tokenizer = tokenizer
+        self.codec = CODEC_DEFAULTS | setting(configs.model, "vq_config", {})
+        heads = self.codec.get("num_attention_heads", 1)
+        if heads != 1:
             raise CheckpointError(f"The codec's attention has {heads} heads, and only one is built.")
         self.step: int = 2 ** (len(self.codec["channel_multiplier"]) - 1)  # pixels to a code, each way
         self.visual = _visual_ids(setting(configs.model, "vocabulary_map"), self.codec["codebook_size"], vocab)
@@ -128,14 +130,16 @@ class Emu3Vision(Vision):
         return fit_pixel_budget(size, unit=self.codes.step, min_pixels=least, max_pixels=most)
 
     def _layout(self, width: int, height: int) -> Layout:
-        columns, rows = width // self.codes.step, height // self.codes.step
+        columns = width // self.codes.step
+        rows = height // self.codes.step
         tokens = rows * (columns + 1)
         block = _header(columns, rows) + self.marker * tokens + MARKERS["eof_token"] + MARKERS["eoi_token"]
         return Layout(block, tokens, (columns, rows), size=(width, height))
 
     def pixels(self, picture: Image.Image, layout: Layout) -> Floats:
         "The encoder's input, `[1, 3, height, width]`."
-        (columns, rows), resample = layout.grid, self.configs.pictures.get("resample", Image.Resampling.BICUBIC)
+        columns, rows = layout.grid
+        resample = self.configs.pictures.get("resample", Image.Resampling.BICUBIC)
         return normalize_pixels(
             [picture.resize((columns * self.codes.step, rows * self.codes.step), resample)],
             **self.configs.normalization,
@@ -157,11 +161,14 @@ class Emu3Counterpart(Counterpart):
 class Emu3Painter(Painter):
     "A picture of any size that the positions hold."
 
-    guidance, top_k, unit_codebook = 3.0, 2048, False
+    guidance = 3.0
+    top_k = 2048
+    unit_codebook = False
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer, codes: Codes, max_positions: int) -> None:
         super().__init__(configs, tokenizer)
-        self.codes, self.max_positions = codes, max_positions
+        self.codes = codes
+        self.max_positions = max_positions
 
     def draw_plan(self, prompt: str | list[int], negative: str | None, size: tuple[int, int] | None) -> DrawPlan:
         if not isinstance(prompt, str):
@@ -172,8 +179,10 @@ class Emu3Painter(Painter):
             raise InputError(
                 f"This model draws sides that {self.codes.step} divides, such as {near}; got {width}x{height}."
             )
-        columns, rows = width // self.codes.step, height // self.codes.step
-        if (tokens := rows * (columns + 1)) > (most := self.max_positions):
+        columns = width // self.codes.step
+        rows = height // self.codes.step
+        tokens = rows * (columns + 1)
+        if tokens > (most := self.max_positions):
             side = (math.isqrt(4 * most + 1) - 1) // 2 * self.codes.step
             raise InputError(
                 f"A picture of {width}x{height} takes {tokens} tokens, but this model was trained on at most {most}. "
@@ -195,7 +204,8 @@ class Emu3Painter(Painter):
         found = re.search(r"<\|image start\|>([1-9][0-9]{0,8})\*([1-9][0-9]{0,8})<\|image token\|>\Z", text)
         if not found:
             raise InputError(f"A prompt of ids is used as it is, so it must end with a header like {_header(90, 90)}.")
-        width, height = int(found[2]) * self.codes.step, int(found[1]) * self.codes.step
+        width = int(found[2]) * self.codes.step
+        height = int(found[1]) * self.codes.step
         if size not in (None, (width, height)):
             raise InputError(f"size is {size}, but the prompt's header announces {(width, height)}.")
         return width, height

@@ -58,7 +58,8 @@ _TEMPLATE = """\
 def _write_tokenizer(language: Configs, out: Path) -> dict[str, int]:
     "Write tokenizer.json, and return the ids of the special tokens once they agree with the model's config."
     ranks_file, vision_file = (language.folder / name for name in TOKEN_FILES)
-    ranks, vision = read_ranks(ranks_file), [line.strip() for line in read_text(vision_file).splitlines()]
+    ranks = read_ranks(ranks_file)
+    vision = [line.strip() for line in read_text(vision_file).splitlines()]
     special = [*_FIXED, *filter(None, vision)]
     ids = {token: index for index, token in enumerate(special, len(ranks))}
     for role, token in (
@@ -66,7 +67,8 @@ def _write_tokenizer(language: Configs, out: Path) -> dict[str, int]:
     ).items():
         if token not in ids:
             raise CheckpointError(f"{vision_file} lacks the token {token}.")
-        if (stated := language.model.get(f"{role}_id")) not in (None, ids[token], [ids[token]]):
+        stated = language.model.get(f"{role}_id")
+        if stated not in (None, ids[token], [ids[token]]):
             raise CheckpointError(f"config.json gives {role}_id as {stated}, but the token files make it {ids[token]}.")
     (out / "tokenizer.json").write_text(json.dumps(describe_ranks(ranks, special)))
     return ids
@@ -97,7 +99,8 @@ def _codec_config(config: Json) -> Json:
 
 def write_configs(language: Configs, codec: Configs, out: Path) -> None:
     "Write everything but the weights into the folder `out`."
-    special, text = _write_tokenizer(language, out), _values(language.model)
+    special = _write_tokenizer(language, out)
+    text = _values(language.model)
     ends = {f"{role}_id": special[token] for role, token in _ENDS.items()}
     context = setting(text, "max_position_embeddings", 9216)
     generation = _values(read_json(language.folder / "generation_config.json"))
@@ -144,7 +147,8 @@ _CODEC_NAMES = {
 
 def joint_weights(language: Path, codec: Path) -> Weights:
     "The tensors in both folders, renamed and still unread."
-    text, vision = open_weights(language), open_weights(codec)
+    text = open_weights(language)
+    vision = open_weights(codec)
     text.drop(r"rotary_emb\.inv_freq$")
     text.rename({r"^": "text_model."})
     vision.rename(_CODEC_NAMES)
@@ -154,7 +158,8 @@ def joint_weights(language: Path, codec: Path) -> Weights:
 
 def _part(option: str, source: str | os.PathLike[str], kind: str, role: str) -> Checkpoint:
     checkpoint = find_checkpoint(source, hashed=False)
-    if (found := checkpoint.configs.model.get("model_type")) == "emu3":
+    found = checkpoint.configs.model.get("model_type")
+    if found == "emu3":
         raise CheckpointError(f"{source} is converted already. Load it as it is.")
     if found != kind:
         raise CheckpointError(f"{option} must be Emu3's original {role}, but {source} has the model_type {found!r}.")

@@ -56,7 +56,8 @@ class VisionConfig:
         try:
             own = _side("image_size", setting(tower, "image_size", 448))
             patch = _side("patch_size", setting(tower, "patch_size", 14))
-            stored, last = size("num_hidden_layers", 24), setting(config, "vision_feature_layer", -1)
+            stored = size("num_hidden_layers", 24)
+            last = setting(config, "vision_feature_layer", -1)
             if not isinstance(last, int) or not -stored - 1 <= last <= stored:
                 raise InputError(f"it takes features from layer {last!r}, which is not one of the tower's {stored}.")
             check_choice(

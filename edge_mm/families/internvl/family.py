@@ -42,7 +42,8 @@ class InternVision(Vision):
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer) -> None:
         super().__init__(configs, tokenizer)
-        self.original, self.settings = isinstance(configs, OriginalConfigs), Json()
+        self.original = isinstance(configs, OriginalConfigs)
+        self.settings = Json()
         with suppress(CheckpointError):  # without them it can still answer text, and the first picture raises this
             self.settings = configs.pictures
         self.tower = VisionConfig.read(configs.model, self.settings.get("size"))
@@ -51,7 +52,8 @@ class InternVision(Vision):
         self.thumbnail: bool = self.settings.get("use_thumbnail", True)
         special = {} if self.original else tokenizer.special
         self.marker = special.get("context_image_token", MARKER)
-        self.begin, self.end = special.get("start_image_token", "<img>"), special.get("end_image_token", "</img>")
+        self.begin = special.get("start_image_token", "<img>")
+        self.end = special.get("end_image_token", "</img>")
 
     @property
     def placeholder(self) -> int:
@@ -111,7 +113,8 @@ class InternVideo(VideoVision):
         return super().lay_out(clip, detail)
 
     def pixels(self, frames: Sequence[Image.Image], layout: Layout) -> Floats:
-        settings, side = self.vision.configs.pictures | self.own_settings, self.vision.tower.tile
+        settings = self.vision.configs.pictures | self.own_settings
+        side = self.vision.tower.tile
         resample = setting(settings, "resample", Image.Resampling.BICUBIC)
         tiles = [frame.resize((side, side), resample) for frame in frames]
         return normalize_pixels(tiles, **normalization_of(settings))
@@ -184,7 +187,8 @@ class InternVL(Family):
     def _vision(self, net: "Net") -> "ir.Model":
         from edge_mm.families.internvl.graphs import internvit, projector
 
-        vision, width = self.vision.tower, self.text.width
+        vision = self.vision.tower
+        width = self.text.width
         x = internvit(net / "model.vision_tower", net.input("pixels", 1, 3, vision.tile, vision.tile), vision)
         net.output(
             "features", projector(net / "model.multi_modal_projector", x, vision, width), 1, vision.tokens, width

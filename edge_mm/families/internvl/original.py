@@ -43,7 +43,8 @@ class Template:
 def _content(parts: Sequence[Json]) -> str:
     texts = [part.get("text", "") for part in parts]
     before_text = not any(texts[:-1]) and not texts[-1].startswith("\n")
-    return "".join(part.get("text", MARKER + "\n" * before_text) for part in parts)
+    marker = MARKER + "\n" if before_text else MARKER
+    return "".join(part.get("text", marker) for part in parts)
 
 
 _SYSTEM_2 = (
@@ -77,13 +78,15 @@ class OriginalConfigs(Configs):
     def __init__(self, folder: Path | Files) -> None:
         super().__init__(folder)
         original = self._original = self.model
-        tower, text = _TOWER | setting(original, "vision_config"), setting(original, "llm_config")
+        tower = _TOWER | setting(original, "vision_config")
+        text = setting(original, "llm_config")
         if original.get("flash_mode") is not None:
             raise CheckpointError(
                 "InternVL3.5-Flash chooses each tile's tokens with a router, which is not built. "
                 "Use the same size without Flash, such as OpenGVLab/InternVL3_5-1B."
             )
-        if not isinstance(name := original.get("template"), str) or name not in TEMPLATES:
+        name = original.get("template")
+        if not isinstance(name, str) or name not in TEMPLATES:
             raise CheckpointError(f"The template {name!r} is not supported; {', '.join(TEMPLATES)} are.")
         if original.get("use_llm_lora") or original.get("use_backbone_lora"):
             raise CheckpointError(
@@ -114,14 +117,16 @@ class OriginalConfigs(Configs):
         stated = self.files.json("generation_config.json") or self.model["text_config"]
         settings = {key: value for key, value in stated.items() if value is not None}
         stop_ids = np.ravel(settings.get("eos_token_id", [])).tolist()
-        if (tokenizer := Tokenizer(self.files)).present:
+        tokenizer = Tokenizer(self.files)
+        if tokenizer.present:
             stop_ids.append(tokenizer.token_id(self.template.separator.strip()))
         return settings | {"eos_token_id": stop_ids}
 
     @cached_property
     def pictures(self) -> Json:
         "The settings that transformers' image processor would have, and whether there is a thumbnail."
-        original, tiled = self._original, self._original.get("dynamic_image_size")
+        original = self._original
+        tiled = self._original.get("dynamic_image_size")
         return {
             "size": original.get("force_image_size"),
             "min_patches": setting(original, "min_dynamic_patch", 1) if tiled else 1,

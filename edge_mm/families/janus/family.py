@@ -58,10 +58,12 @@ class JanusVision(Vision):
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer) -> None:
         super().__init__(configs, tokenizer)
-        self.tower, special = _VISION | setting(configs.model, "vision_config", {}), tokenizer.special
+        self.tower = _VISION | setting(configs.model, "vision_config", {})
+        special = tokenizer.special
         self.grid: int = self.tower["image_size"] // self.tower["patch_size"]  # patches a side, and codes a side
         self.marker = special.get("image_token", "<image_placeholder>")
-        self.begin, self.end = special.get("boi_token", "<begin_of_image>"), special.get("eoi_token", "<end_of_image>")
+        self.begin = special.get("boi_token", "<begin_of_image>")
+        self.end = special.get("eoi_token", "<end_of_image>")
 
     @property
     def placeholder(self) -> int:
@@ -78,7 +80,8 @@ class JanusVision(Vision):
 
     def _scaled(self, size: tuple[int, int]) -> tuple[int, int]:
         "The makers' processor floors the short side, and transformers' rounds it."
-        side, least = self.tower["image_size"], setting(self.configs.pictures, "min_size", 14)
+        side = self.tower["image_size"]
+        least = setting(self.configs.pictures, "min_size", 14)
         if isinstance(self.configs, OriginalConfigs):
             lengths = [int(length / max(size) * side) for length in size]
         else:
@@ -88,7 +91,8 @@ class JanusVision(Vision):
 
     def square(self, picture: Image.Image) -> Image.Image:
         "`picture` with its long side scaled to the tower's, centred on the mean colour."
-        settings, side = self.configs.pictures, self.tower["image_size"]
+        settings = self.configs.pictures
+        side = self.tower["image_size"]
         width, height = self._scaled(picture.size)
         square = Image.new("RGB", (side, side), tuple(int(255 * mean) for mean in setting(settings, "image_mean")))
         resized = picture.resize((width, height), setting(settings, "resample", Image.Resampling.BICUBIC))
@@ -106,7 +110,9 @@ class JanusPainter(Painter):
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer, grid: int, request: Callable[[str], list[int]]) -> None:
         super().__init__(configs, tokenizer)
-        self.vq, self.grid, self._request = _VQ | setting(configs.model, "vq_config", {}), grid, request
+        self.vq = _VQ | setting(configs.model, "vq_config", {})
+        self.grid = grid
+        self._request = request
         self.side: int = grid << (len(self.vq["channel_multiplier"]) - 1)  # in pixels
 
     def draw_plan(self, prompt: str | list[int], negative: str | None, size: tuple[int, int] | None) -> DrawPlan:
@@ -181,7 +187,10 @@ class Janus(Family):
         }
 
     def render(self, messages: Sequence[Json]) -> str:
-        return _SYSTEM * bool(self.configs.processor.get("use_default_system_prompt")) + super().render(messages)
+        text = super().render(messages)
+        if self.configs.processor.get("use_default_system_prompt"):
+            return _SYSTEM + text
+        return text
 
     def tokenize(self, text: str) -> list[int]:
         if self.original:  # its tokenizer.json may leave the start token to the tokenizer's class

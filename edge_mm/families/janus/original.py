@@ -46,7 +46,8 @@ class OriginalConfigs(Configs):
             for part in ("vision", "aligner", "gen_vision", "gen_aligner")
         )
         vision = _known("vision tower", tower.get("model_name"), TOWERS)
-        layers, last = vision["num_hidden_layers"], tower.get("select_layer", -2)  # later layers are not stored
+        layers = vision["num_hidden_layers"]
+        last = tower.get("select_layer", -2)  # later layers are not stored
         self.model = {
             "model_type": "janus",
             "tie_word_embeddings": False,

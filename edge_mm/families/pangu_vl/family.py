@@ -56,7 +56,8 @@ class PanguVision(QwenVision):
     def __init__(self, configs: Configs, tokenizer: Tokenizer, options: FamilyOptions) -> None:
         super().__init__(configs, tokenizer, options)
         self.gated = self.tower["hidden_act"] == "silu"
-        self.taps, depth = self.tower["mm_unit_vision_select_layer"], self.tower["depth"]
+        self.taps = self.tower["mm_unit_vision_select_layer"]
+        depth = self.tower["depth"]
         listed = isinstance(self.taps, list) and all(type(tap) is int and -depth <= tap < 0 for tap in self.taps)
         if not (listed and 0 < len(self.taps) == len(set(self.taps))):
             raise CheckpointError(
@@ -124,7 +125,8 @@ class PanguVL(QwenVL):
     name = "pangu_vl"
     evidence = "specification"
     model_types: ClassVar[tuple[str, ...]] = ("openpangu_vl",)
-    vision_class, video_class = PanguVision, PanguVideo
+    vision_class = PanguVision
+    video_class = PanguVideo
     around = (_START, _END)
     vision: PanguVision
 
@@ -159,7 +161,8 @@ class PanguVL(QwenVL):
 
     def rotary(self) -> MultiRotary:
         rope = self.text_config()["rope_scaling"]
-        sections, interleaved = setting(rope, "mrope_section"), bool(rope.get("mrope_interleaved"))
+        sections = setting(rope, "mrope_section")
+        interleaved = bool(rope.get("mrope_interleaved"))
         rotary = MultiRotary(self.text.head_dim, sections=sections, interleaved=interleaved, scaling=rope)
         if len(sections) != 3:
             raise InputError(f"mrope_section must have parts for time, row and column; got {sections}.")

@@ -30,7 +30,8 @@ class Qwen3VL(QwenFamily):
     text_defaults: ClassVar[Json] = {"rope_theta": 5e5, "max_position_embeddings": 128000}
     text_kind = "qwen3"
     processor_class = "Qwen3VLProcessor"
-    vision_class, video_class = Qwen3Vision, Qwen3Video
+    vision_class = Qwen3Vision
+    video_class = Qwen3Video
 
     def __init__(self, configs: Configs) -> None:
         super().__init__(configs)
@@ -43,7 +44,8 @@ class Qwen3VL(QwenFamily):
         self.text = replace(self.text, deep_layers=deep)
 
     def rotary(self) -> MultiRotary:
-        text, rope = self.text, self.text_config()["rope_scaling"]
+        text = self.text
+        rope = self.text_config()["rope_scaling"]
         sections = setting(rope, "mrope_section", [24, 20, 20])
         return MultiRotary(
             text.head_dim, sections=sections, strided=True, scaling=rope, max_positions=text.max_positions

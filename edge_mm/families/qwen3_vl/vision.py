@@ -53,7 +53,8 @@ class Qwen3Vision(WholeVision):
         super().__init__(configs, tokenizer, options)
         if math.isqrt(places := self.count("num_position_embeddings")) ** 2 != places:
             raise InputError(f"the tower's num_position_embeddings must be a square; got {places}.")
-        taps, blocks = self.tower["deepstack_visual_indexes"], range(self.count("depth"))
+        taps = self.tower["deepstack_visual_indexes"]
+        blocks = range(self.count("depth"))
         listed = isinstance(taps, list) and all(type(tap) is int and tap in blocks for tap in taps)
         if not (listed and len(taps) == len(set(taps))):
             raise InputError(
@@ -77,9 +78,13 @@ class Qwen3Video(QwenVideo):
         return [round(index) for index in np.linspace(0, count - 1, max(self.frames_wanted(count, fps, detail), 1))]
 
     def fit(self, clip: Clip, detail: str, max_pixels: int | None) -> tuple[tuple[int, int], tuple[str, ...]]:
-        vision, settings, (width, height) = self.vision, self.settings, clip.size
-        if (growth := vision.unit / min(clip.size)) > 1:
-            width, height = int(width * growth), int(height * growth)
+        vision = self.vision
+        settings = self.settings
+        width, height = clip.size
+        growth = vision.unit / min(clip.size)
+        if growth > 1:
+            width = int(width * growth)
+            height = int(height * growth)
         least, most = pixel_limits(settings)
         if settings.get("cap_pixels_per_frame"):
             cap = setting(settings, "max_video_tokens", 768) * vision.unit**2

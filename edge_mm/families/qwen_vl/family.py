@@ -34,7 +34,8 @@ class QwenCounterpart(Counterpart):
 
     def __init__(self, kind: str = "Qwen2_5_VLProcessor", low_pixels: int = LOW_PIXELS) -> None:
         super().__init__()
-        self.kind, self.low_pixels = kind, low_pixels
+        self.kind = kind
+        self.low_pixels = low_pixels
 
     def processor(self, source: str) -> Any:
         hf = require("transformers", "lab")
@@ -96,7 +97,8 @@ class QwenFamily(Family):
 
     def rotary(self) -> MultiRotary:
         "The decoder's rotary embedding: a band of frequencies for each of time, row and column."
-        text, rope = self.text, self.text_config()["rope_scaling"]
+        text = self.text
+        rope = self.text_config()["rope_scaling"]
         sections = setting(rope, "mrope_section", [16, 24, 24])
         return MultiRotary(text.head_dim, sections=sections, scaling=rope, max_positions=text.max_positions)
 
@@ -120,7 +122,8 @@ class QwenFamily(Family):
 
     def check_widths(self) -> None:
         "Refuse a tower whose tokens would not fit the decoder."
-        if (width := self.vision.tower["out_hidden_size"]) != self.text.width:
+        width = self.vision.tower["out_hidden_size"]
+        if width != self.text.width:
             raise CheckpointError(
                 f"The tower's out_hidden_size is {width}, but the decoder's width is {self.text.width}."
             )

@@ -50,11 +50,14 @@ class PatchVision(Vision):
     def __init__(self, configs: Configs, tokenizer: Tokenizer, options: FamilyOptions) -> None:
         super().__init__(configs, tokenizer)
         self.tower = self.tower_config()
-        self.merge, self.pair = self.count("spatial_merge_size"), self.count("temporal_patch_size")
+        self.merge = self.count("spatial_merge_size")
+        self.pair = self.count("temporal_patch_size")
         self.unit = self.count("patch_size") * self.merge  # a token's side in pixels
-        if (width := self.count("hidden_size")) % (4 * (heads := self.count("num_heads"))):
+        width = self.count("hidden_size")
+        if width % (4 * (heads := self.count("num_heads"))):
             raise InputError(f"the tower's width of {width} cannot be shared among {heads} heads in steps of 4.")
-        self.fixed_grid, self.sizes = options.fixed_grid, (1024,) if options.one_shape else self.sizes
+        self.fixed_grid = options.fixed_grid
+        self.sizes = (1024,) if options.one_shape else self.sizes
         self.fixed_video_grid = options.fixed_video_grid
 
     def tower_config(self) -> Json:
@@ -225,7 +228,8 @@ class QwenVision(PatchVision):
 
     def window_feeds(self, grid: tuple[int, int], bins: int, mask_value: float) -> dict[str, Array]:
         "The vision graph's inputs that depend only on the grid."
-        index, (cos, sin) = self.windows(grid), self.rotary_rows(grid)
+        index = self.windows(grid)
+        cos, sin = self.rotary_rows(grid)
         feeds = {"cos": index.pad(cos, bins), "sin": index.pad(sin, bins)}
         feeds["window_mask"], feeds["padding_mask"] = index.masks(bins, value=mask_value)
         return feeds
@@ -259,7 +263,8 @@ class QwenVideo(VideoVision):
 
     def __init__(self, vision: PatchVision) -> None:
         super().__init__(vision)
-        self.configs, self.together = vision.configs, vision.pair
+        self.configs = vision.configs
+        self.together = vision.pair
 
     @property
     def placeholder(self) -> int:
@@ -291,7 +296,8 @@ class QwenVideo(VideoVision):
             warnings = vision.compiled_loss(clip.size, detail, grid)
         else:
             grid, warnings = self.fit(clip, detail, max_pixels)
-        pairs, tokens = -(-clip.count // vision.pair), math.prod(grid)
+        pairs = -(-clip.count // vision.pair)
+        tokens = math.prod(grid)
         block = self.block(clip, pairs, tokens)
         return Layout(block, pairs * tokens, grid, warnings, clip.count, clip.fps, vision.seen_at(grid))
 

@@ -77,7 +77,8 @@ class SmolVision(Vision):
         return self._tiled(columns, rows)
 
     def _tiled(self, columns: int, rows: int) -> Layout:
-        run, tiles = self.marker * self.tile_tokens, columns * rows if columns * rows > 1 else 0
+        run = self.marker * self.tile_tokens
+        tiles = columns * rows if columns * rows > 1 else 0
         block = f"{_AROUND}<global-img>{run}{_AROUND}"
         if tiles:
             lines = ["".join(f"{_AROUND}<row_{r + 1}_col_{c + 1}>{run}" for c in range(columns)) for r in range(rows)]
@@ -94,8 +95,10 @@ class SmolVision(Vision):
 
     def pixels(self, picture: Image.Image, layout: Layout) -> Floats:
         "The tiles `[tiles, 3, side, side]`, with the whole picture last."
-        settings, (columns, rows) = self.configs.pictures, layout.grid
-        resample, scaled = settings.get("resample", Image.Resampling.LANCZOS), self._scaled(picture.size, layout.grid)
+        settings = self.configs.pictures
+        columns, rows = layout.grid
+        resample = settings.get("resample", Image.Resampling.LANCZOS)
+        scaled = self._scaled(picture.size, layout.grid)
         picture = resized(picture, [scaled, (columns * self.tile, rows * self.tile)], resample)
         tiles = cut_tiles(picture, layout.grid, self.tile)
         if len(tiles) > 1:
@@ -145,7 +148,8 @@ class SmolVLM(Family):
         from edge_mm.graphs.siglip import pixel_shuffle, siglip
 
         vision = self.vision
-        width, connector = vision.tower["hidden_size"], net / "model.connector"
+        width = vision.tower["hidden_size"]
+        connector = net / "model.connector"
         x = siglip(net / "model.vision_model", net.input("pixels", 1, 3, vision.tile, vision.tile), vision.tower)
         x = pixel_shuffle(connector, x, vision.tile // vision.tower["patch_size"], width, vision.shuffle)
         x = linear(connector / "modality_projection.proj", x, width * vision.shuffle**2, self.text.width, bias=False)

@@ -28,10 +28,13 @@ def _in_words(number: int) -> str:
     if number < 20:
         return (_ONES + _TEENS)[number]
     if number < 100:
-        first, rest, joint = _TENS[number // 10 - 2], number % 10, "-"
+        first = _TENS[number // 10 - 2]
+        rest = number % 10
+        joint = "-"
     else:
         unit, name = (100, "hundred") if number < 1000 else (1000, "thousand")
-        first, rest = f"{_in_words(number // unit)} {name}", number % unit
+        first = f"{_in_words(number // unit)} {name}"
+        rest = number % unit
         joint = " and " if rest < 100 else ", "
     return first + joint + _in_words(rest) if rest else first
 
@@ -46,12 +49,15 @@ class SmolVideo(VideoVision):
         return plain | stated(settings.get("video_sampling", {}))
 
     def sample_frames(self, count: int, fps: float, detail: str) -> list[int]:
-        sampling, seconds = self._sampling(), count / fps
+        sampling = self._sampling()
+        seconds = count / fps
         most = min(sampling["max_frames"], 16) if detail == "low" else sampling["max_frames"]
         taken = max(1, min(round(sampling["fps"] * seconds), most))
-        first, last = 0, count - 1
+        first = 0
+        last = count - 1
         if seconds - 2 > most * sampling["fps"]:
-            first, last = int(fps), min(int(count - fps), last)
+            first = int(fps)
+            last = min(int(count - fps), last)
         return sorted({int(index) for index in np.linspace(first, last, taken)})
 
     def layout(self, size: tuple[int, int], frames: int, fps: float, detail: str) -> Layout:
@@ -61,7 +67,8 @@ class SmolVideo(VideoVision):
         tile = self.vision.layout(clip.size, "low")
         if max_pixels is not None:
             self.vision.layout_within(clip.size, detail, max_pixels)  # refuses less than a tile
-        count, length = _in_words(clip.count), timedelta(seconds=int(clip.duration))
+        count = _in_words(clip.count)
+        length = timedelta(seconds=int(clip.duration))
         opening = f"You are provided the following series of {count} frames from a {length} [H:MM:SS] video.\n"
         frames = "".join(f"\nFrame from {int(at) // 60:02d}:{int(at) % 60:02d}:{tile.block}" for at in clip.times)
         block = f"{opening}{frames}\n\n"

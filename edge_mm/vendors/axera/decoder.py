@@ -38,7 +38,8 @@ def check_layers(graphs: Sequence[AxGraph], text: TextConfig) -> ShapeGroups:
             raise BundleError(
                 f"{graph.path.name} is no layer of llm_build's: it has {', '.join([*graph.inputs, *graph.outputs])}."
             )
-        if (width := graph.inputs["input"].shape[-1]) != text.width:
+        width = graph.inputs["input"].shape[-1]
+        if width != text.width:
             raise BundleError(f"{graph.path.name} is {width} wide, and the config says {text.width}.")
         if graph.groups != graphs[0].groups:
             raise BundleError(
@@ -61,8 +62,12 @@ class AxeraDecoder(StaticDecoder):
         return max(each.rows for each in self.groups.groups)
 
     def _run(self, chunk: Chunk, trace: Trace) -> Floats:
-        group, real, positions = chunk.group, chunk.real, chunk.positions
-        specs, (cached,), rows = self._specs[group], chunk.lengths, group.rows
+        group = chunk.group
+        real = chunk.real
+        positions = chunk.positions
+        specs = self._specs[group]
+        (cached,) = chunk.lengths
+        rows = group.rows
         axes = int(specs["indices"].shape[0])
         if axes == 1 and (positions != positions[0]).any():
             raise InputError(
@@ -83,7 +88,8 @@ class AxeraDecoder(StaticDecoder):
         layers = zip(self.graphs, buffers.keys[:, chunk.batch], buffers.values[:, chunk.batch], strict=True)
         for layer, (graph, keys, values) in enumerate(layers):
             if rows:
-                feeds["K_cache"], feeds["V_cache"] = keys[:, :rows], values[:, :rows]
+                feeds["K_cache"] = keys[:, :rows]
+                feeds["V_cache"] = values[:, :rows]
             feeds["input"] = chunk.entering(layer, state)
             outputs = graph.run(feeds)
             check_rows(graph, outputs["output"], state.shape[:2])

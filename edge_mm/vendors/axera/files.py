@@ -56,7 +56,9 @@ def _layers(build: Path, count: int) -> list[Path]:
     numbers = [number for number, _ in numbered]
     if missing := [number for number in range(count) if number not in numbers]:
         example = f" such as {re.sub(r'_l[0-9]+_', f'_l{missing[0]}_', numbered[0][1].name)}" if numbered else ""
-        advice = " Run source/build.sh where Pulsar2 is installed." * (build / SOURCE / "build.sh").exists()
+        advice = ""
+        if (build / SOURCE / "build.sh").exists():
+            advice = " Run source/build.sh where Pulsar2 is installed."
         raise BundleError(f"{build} lacks {len(missing)} of the {count} layer files{example}.{advice}")
     if len(numbers) != count:
         raise BundleError(f"{build} has {len(numbers)} layer files, and the config has {count} layers. Give one build.")
@@ -64,7 +66,7 @@ def _layers(build: Path, count: int) -> list[Path]:
 
 
 def _nearest(homes: Sequence[Sequence[Path]], *patterns: str) -> list[Path]:
-    "The files of the first pattern that has any, from the first of `homes` that has any. Layers do not count."
+    "Try each pattern in each group of folders, in order, and return the first matches. Layer files are skipped."
     for pattern, folders in product(patterns, homes):
         paths = [path for folder in folders for path in sorted(folder.glob(pattern))]
         if paths := [path for path in paths if not LAYER.fullmatch(path.name) and not path.name.startswith(".")]:
@@ -79,7 +81,7 @@ def _towers(homes: Sequence[Sequence[Path]]) -> dict[str, list[Path]]:
     for mark, others in (("video", ""), ("nhwc", "nchw")):
         video = [path for path in towers if mark in path.name.lower()]
         pictures = [path for path in towers if path not in video and others in path.name.lower()]
-        if len(video) == len(pictures) == len(towers) / 2 == 1:
+        if len(towers) == 2 and len(video) == 1 and len(pictures) == 1:
             return {"vision": pictures, "video": video}
     return {"vision": towers}
 

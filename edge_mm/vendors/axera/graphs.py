@@ -43,10 +43,8 @@ def axera_layer(model: onnx.ModelProto, text: TextConfig, positions: int) -> onn
 
 def with_token_axis(model: onnx.ModelProto, inputs: int, outputs: int) -> onnx.ModelProto:
     "A graph from `[rows, inputs]` to `[rows, outputs]`, with an axis of 1 between the two."
-    signature, result = (
-        f"(float[rows, 1, {inputs}] input) => (float[rows, 1, {outputs}] output)",
-        model.graph.output[0].name,
-    )
+    signature = f"(float[rows, 1, {inputs}] input) => (float[rows, 1, {outputs}] output)"
+    result = model.graph.output[0].name
     return wrap(
         model,
         signature,

@@ -43,15 +43,14 @@ def write_host_side(portable: Bundle, folder: Path) -> None:
         onnx.save(onnx.load(portable.folder / "image_aligner.onnx"), folder / DRAWING["image_aligner"][0])
         whole = onnx.shape_inference.infer_shapes(onnx.load(portable.folder / "image_head.onnx"))
         normed = [node for node in whole.graph.node if ".norm/" in node.name][-1].output[0]
-        width, codes = portable.table("embeddings").shape[1], len(portable.table("codebook"))
+        width = portable.table("embeddings").shape[1]
+        codes = len(portable.table("codebook"))
         norm, head = (
             onnx.utils.Extractor(whole).extract_model([a], [b]) for a, b in (("input", normed), (normed, "output"))
         )
         onnx.save(with_token_axis(norm, width, width), folder / DRAWING["image_head"][0])
-        signature, start = (
-            f"(float[rows, {width}] input) => (float[rows, {codes}] output)",
-            f"our_{normed.partition('.')[0]}",
-        )
+        signature = f"(float[rows, {width}] input) => (float[rows, {codes}] output)"
+        start = f"our_{normed.partition('.')[0]}"
         onnx.save(
             wrap(head, signature, f"{start} = Identity(input)", "output = Identity(our_output)", {}),
             folder / DRAWING["image_head"][1],
@@ -73,7 +72,8 @@ def write_axera_stand_in(portable: Bundle, family: Family, groups: ShapeGroups, 
 
     from edge_mm.vendors.axera.graphs import axera_layer, from_bytes, with_token_axis
 
-    text, stages = family.text, portable.manifest.stages
+    text = family.text
+    stages = portable.manifest.stages
     if len(stages["decoder"].files) != text.layers or any(stage.form != "portable" for stage in stages.values()):
         raise BundleError(f'{portable.folder} must be exported with form="portable" and layers_per_graph=1.')
     write_host_side(portable, folder)

@@ -30,7 +30,9 @@ _LOADED: dict[object, tuple[Any, threading.Lock]] = {}
 def chip_named(text: str) -> str | None:
     "The chip that a folder's name or a board's own word stands for. Chips that run the same files share a name."
     found = re.search(r"ax(8850|650|630|620)", text.lower())
-    return found and {"8850": "ax650", "650": "ax650", "630": "ax630c", "620": "ax630c"}[found[1]]
+    if not found:
+        return None
+    return {"8850": "ax650", "650": "ax650", "630": "ax630c", "620": "ax630c"}[found[1]]
 
 
 def _board_says(name: str) -> str:
@@ -40,7 +42,10 @@ def _board_says(name: str) -> str:
 class AxEngine:
     "axengine, on one device."
 
-    suffix, runs_fused, evidence, module = ".axmodel", False, "run on axengine", "axengine"
+    suffix = ".axmodel"
+    runs_fused = False
+    evidence = "run on axengine"
+    module = "axengine"
     least_versions: ClassVar = {"AXERA's SDK": "2.18"}  # older ones have no bfloat16
 
     def __init__(self, device: str | None = None, threads: int | None = None) -> None:
@@ -54,18 +59,24 @@ class AxEngine:
                 f"axengine cannot be imported ({error}). On the board, install the wheel from AXERA-TECH/pyaxengine. "
                 'Elsewhere, use backend="axengine-standin".'
             ) from error
-        self.device, self._options = device, dict[str, Any]()
-        on_card = self._runtime.get_available_providers()[:1] == [_CARD] if device is None else device != "chip"
+        self.device = device
+        self._options: dict[str, Any] = {}
+        if device is None:
+            providers = self._runtime.get_available_providers()
+            on_card = providers[:1] == [_CARD]
+        else:
+            on_card = device != "chip"
         self.chip = "ax650" if on_card else chip_named(_board_says("chip_type"))  # every card has that one
         self.versions = {"axengine": str(getattr(self._runtime, "__version__", "unknown"))}
         self.versions["AXERA's SDK"] = _board_says("version").removeprefix("Ax_Version").strip() or "unknown"
         if device:
-            provider, available = _CHIP if device == "chip" else _CARD, self._runtime.get_available_providers()
+            provider = _CHIP if device == "chip" else _CARD
+            available = self._runtime.get_available_providers()
             if provider not in available:
                 raise BackendError(f"This axengine has no {provider}; it has {', '.join(available)}.")
-            self._options = {"providers": [provider]} | (
-                {} if device == "chip" else {"provider_options": [{"device_id": int(device)}]}
-            )
+            self._options["providers"] = [provider]
+            if device != "chip":
+                self._options["provider_options"] = [{"device_id": int(device)}]
 
     @classmethod
     def devices(cls) -> list[str]:
@@ -92,12 +103,15 @@ class AxGraph:
     "One loaded file. `groups` has the inputs of each shape group; `inputs` and `outputs` are the first one's."
 
     def __init__(self, path: Path, session: Any, lock: threading.Lock) -> None:
-        self.path, self._session, self._lock = path, session, lock
+        self.path = path
+        self._session = session
+        self._lock = lock
         self.groups: list[dict[str, TensorSpec]] = []
         with suppress(IndexError, ValueError):
             for group in count():
                 self.groups.append(_specs(session.get_inputs(group)))
-        self.inputs, self.outputs = self.groups[0], _specs(session.get_outputs(0))
+        self.inputs = self.groups[0]
+        self.outputs = _specs(session.get_outputs(0))
         self._by_shapes = {
             tuple(specs[name].shape for name in self.inputs): group for group, specs in enumerate(self.groups)
         }

@@ -60,9 +60,11 @@ class InferenceSession:
         if not isinstance(providers, str | list | None):
             raise TypeError("providers must be a str or a list.")
         asked = [providers] if isinstance(providers, str) else providers or _PROVIDERS
-        if not (known := [name for name in asked if name in _PROVIDERS]):
+        known = [name for name in asked if name in _PROVIDERS]
+        if not known:
             raise ValueError(f"None of the providers {asked} is available.")
-        self._provider, on_card = known[0], known[0] == _PROVIDERS[1]
+        self._provider = known[0]
+        on_card = known[0] == _PROVIDERS[1]
         if isinstance(path_or_bytes, bytes) or (on_card and not isinstance(path_or_bytes, str)):
             raise AttributeError(f"The model cannot be given as {type(path_or_bytes).__name__}.")
         self.device_id = provider_options[0].get("device_id", 0) if on_card and provider_options else 0
@@ -125,11 +127,13 @@ class InferenceSession:
 class AxEngineStandIn(AxEngine):
     "The same code, on our imitation of axengine."
 
-    evidence, module = "run on the axengine stand-in", "edge_mm.vendors.axera.stand_in"
+    evidence = "run on the axengine stand-in"
+    module = "edge_mm.vendors.axera.stand_in"
 
     def __init__(self, device: str | None = None, threads: int | None = None) -> None:
         super().__init__(device, threads)
-        self.chip, self.versions = "ax650", {"axengine": "stand-in"}
+        self.chip = "ax650"
+        self.versions = {"axengine": "stand-in"}
 
     @classmethod
     def devices(cls) -> list[str]:

@@ -47,7 +47,10 @@ class _SideBySide:
     "A tower whose features and deep features are outputs of their own, as one with a single output."
 
     def __init__(self, graph: Graph, text: TextConfig) -> None:
-        self.path, self.inputs, self.close, self._graph = graph.path, graph.inputs, graph.close, graph
+        self.path = graph.path
+        self.inputs = graph.inputs
+        self.close = graph.close
+        self._graph = graph
         deep = [f"deepstack_feature_{index}" for index in range(text.deep_layers)]
         self._names = [name for name in graph.outputs if name not in deep][:1] + deep
         if set(self._names) != set(graph.outputs) or len(self._names) == len(deep):
@@ -78,7 +81,9 @@ def adapt_towers(graphs: dict[str, list[Graph]], family: Family, host_weights: M
             try:
                 family = family.with_options(**part.fit_to(tower.path.name, shape))
             except BundleError as error:
-                advice = " If those are patch embeddings, it needs its *VisionEmbeddings.pkl." * (len(shape) == 3)
+                advice = ""
+                if len(shape) == 3:
+                    advice = " If those are patch embeddings, it needs its *VisionEmbeddings.pkl."
                 raise BundleError(f"{error}{advice}") from error
             before = partial(_as_declared, spec=spec, normalization=family.configs.normalization)
         text = family.text

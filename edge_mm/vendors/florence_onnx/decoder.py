@@ -64,7 +64,10 @@ class GrowingDecoder:
     def __init__(self, first: Graph, later: Graph, text: TextConfig, parts: Parts) -> None:
         if parts.mask:
             raise PartError(f"{later.path.name} has no input for a mask. Load the checkpoint itself to use that part.")
-        self.first, self.later, self.text, self.parts = first, later, text, parts
+        self.first = first
+        self.later = later
+        self.text = text
+        self.parts = parts
         self.cache = GrowingCache(text)
         self._past_names = [name for name in later.inputs if name.startswith("past_key_values.")]
 
@@ -74,7 +77,8 @@ class GrowingDecoder:
     def forward(self, feed: Feed, trace: Trace) -> Floats:
         with trace.timed(feed.stage):
             embeddings = trace.through("embeddings", feed.embeddings)
-            tokens, logits = embeddings.shape[1], []
+            tokens = embeddings.shape[1]
+            logits = []
             for _, group in groupby(enumerate(feed.slots), key=lambda pair: (pair[1].cross, pair[1].length)):
                 places, slots = zip(*group, strict=True)
                 steps = [self._token(slots, embeddings[list(places), index, None]) for index in range(tokens)]
@@ -96,7 +100,8 @@ class GrowingDecoder:
         return feeds
 
     def _token(self, slots: Sequence[Slot], embeddings: Floats) -> Floats:
-        cross, has_past = slots[0].cross, slots[0].length > 0
+        cross = slots[0].cross
+        has_past = slots[0].length > 0
         assert cross
         graph = self.later if has_past else self.first
         feeds = self._feeds(slots, cross) | {"inputs_embeds": embeddings, "use_cache_branch": np.array([has_past])}

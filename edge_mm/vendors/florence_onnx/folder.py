@@ -41,10 +41,12 @@ _SUFFIXES = {"fp16": [".rknn"], "fp32": [".onnx"], "int8": ["_int8.onnx", "_quan
 def _parts(folder: Path, stem: str) -> list[str]:
     "The files of a graph that was cut up so that some of it would compile. Each part is its .rknn, if it has one."
     parts: list[str] = []
-    while there := [
-        name for kind in (".rknn", ".onnx") if (folder / (name := f"{stem}_part{len(parts) + 1}{kind}")).is_file()
-    ]:
-        parts.append(there[0])
+    while True:
+        names = [f"{stem}_part{len(parts) + 1}{kind}" for kind in (".rknn", ".onnx")]
+        present = [name for name in names if (folder / name).is_file()]
+        if not present:
+            break
+        parts.append(present[0])
     return parts if any(part.endswith(".rknn") for part in parts) else []
 
 
@@ -60,12 +62,14 @@ def _candidates(folder: Path, stem: str, kinds: Sequence[str]) -> list[Stage]:
 
 
 def _choose_files(folder: Path, precision: ByStage, placement: Placement) -> dict[str, Stage]:
-    chosen, placed = {}, by_stage("backend", placement.backend, STAGES)
+    chosen = {}
+    placed = by_stage("backend", placement.backend, STAGES)
     for stage, asked in by_stage("precision", precision, STAGES).items():
         kinds = list(_SUFFIXES) if asked is None else [check_choice("precision", asked, _SUFFIXES)]
         if isinstance(precision, str) and stage != "decoder":
             kinds += _SUFFIXES
-        there, runtime = _candidates(folder, STAGES[stage], kinds), placed[stage]
+        there = _candidates(folder, STAGES[stage], kinds)
+        runtime = placed[stage]
         suited = [each for each in there if runtime and placement.opens(runtime, f"any{_SUFFIXES[each.precision][0]}")]
         there = suited or there
         compiled = bool(there) and there[0].precision == "fp16"
@@ -81,15 +85,18 @@ def _choose_files(folder: Path, precision: ByStage, placement: Placement) -> dic
 
 def _sized(family: Family, vision: Graph, encoder: Graph, asked: int | None) -> Family:
     "The family at the vision graph's own size of picture, or else at the largest that the encoder takes."
-    side, length = next(iter(vision.inputs.values())).shape[-1], encoder.inputs["inputs_embeds"].shape[1]
+    side = next(iter(vision.inputs.values())).shape[-1]
+    length = encoder.inputs["inputs_embeds"].shape[1]
     if isinstance(side, int) and asked not in (None, side):
         raise BundleError(f"{vision.path.name} takes only {side} pixels a side; got image_size={asked}.")
-    room, fixed = length if isinstance(length, int) else math.inf, side if isinstance(side, int) else asked
+    room = length if isinstance(length, int) else math.inf
+    fixed = side if isinstance(side, int) else asked
 
     def fits(sized: Family) -> bool:
         return sized.layout((1, 1), "low").tokens < room
 
-    if fits(wanted := family.with_options(image_size=fixed)):
+    wanted = family.with_options(image_size=fixed)
+    if fits(wanted):
         return wanted
     rising = () if fixed else (family.with_options(image_size=size) for size in count(64, 64))
     if smaller := list(takewhile(fits, rising)):
@@ -104,7 +111,8 @@ class _Embeddings:
     "The embedding graph, as a table."
 
     def __init__(self, graph: Graph, width: int) -> None:
-        self.graph, self.width = graph, width
+        self.graph = graph
+        self.width = width
 
     def __getitem__(self, ids: Ints) -> Array:
         if not ids.size:
@@ -121,13 +129,16 @@ class _Encoder:
             raise BundleError(
                 f"{graph.path.name} must take inputs_embeds and attention_mask; it takes {', '.join(graph.inputs)}."
             )
-        self.path, self.inputs, self.outputs, self.close = graph.path, graph.inputs, graph.outputs, graph.close
+        self.path = graph.path
+        self.inputs = graph.inputs
+        self.outputs = graph.outputs
+        self.close = graph.close
         self._graph = graph
 
     def run(self, feeds: Tensors) -> dict[str, Array]:
         mask = (feeds["mask"][:, 0] == 0).astype(np.int64)
-        (read,) = self._graph.run({"inputs_embeds": feeds["hidden"], "attention_mask": mask}).values()
-        return {"output": read, "encoder_hidden_states": read, "encoder_attention_mask": mask}
+        (states,) = self._graph.run({"inputs_embeds": feeds["hidden"], "attention_mask": mask}).values()
+        return {"output": states, "encoder_hidden_states": states, "encoder_attention_mask": mask}
 
 
 class _OwnPositions:
@@ -153,7 +164,9 @@ class FlorenceOnnx(Vendor):
         return next((home for home in (folder, folder / "onnx") for name in names if any(home.glob(f"{name}*"))), None)
 
     def open(self, folder: Path, opening: Opening) -> tuple[Family, Engine]:
-        family, text, placement = opening.family, opening.family.text, opening.placement
+        family = opening.family
+        text = opening.family.text
+        placement = opening.placement
         if not (family.vision and family.prompt_lengths()):
             raise CheckpointError(f"{folder} has Florence-2's file names, but the config is of a {family.name} model.")
         groups = cpu_groups(family, opening.context, opening.chunk)
@@ -166,7 +179,9 @@ class FlorenceOnnx(Vendor):
         manifest = Manifest(family.name, "cpu", source, stages, {}, [], MASK_VALUE)
 
         with opened_graphs(Bundle(folder, manifest), backends) as graphs:
-            (first, *later), (embedding,), (encoder,) = graphs["vision"], graphs["embedding"], graphs["encoder"]
+            first, *later = graphs["vision"]
+            (embedding,) = graphs["embedding"]
+            (encoder,) = graphs["encoder"]
             for graph in (graphs["vision"][-1], embedding, encoder):
                 width = next(iter(graph.outputs.values())).shape[-1]
                 if isinstance(width, int) and width != text.width:

@@ -28,7 +28,8 @@ class Embeddings:
     "The embedding table, which can name the id of a row that it has given out."
 
     def __init__(self, table: Array) -> None:
-        self._table, self._ids = table, dict[int, int]()
+        self._table = table
+        self._ids: dict[int, int] = {}
 
     def __getitem__(self, ids: Ints) -> Floats:
         rows = widen(self._table[ids])
@@ -92,7 +93,7 @@ class RkllmCache:
         return self.fed[slot].first(length)
 
     def restore(self, slot: Slot, snapshot: Fed, length: int) -> int:
-        "Only as much of a snapshot counts as the runtime still holds."
+        "Restore the prefix of `snapshot` that is still in the runtime's cache, and return its length."
         with self.session.lock:
             pairs = zip(self.session.user or (), snapshot.digests[:length], strict=False)
             held = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
@@ -106,7 +107,7 @@ class RkllmCache:
         slot.length = len(fed.rows)
 
     def rewind_to(self, fed: Fed) -> bool:
-        "Whether the runtime's cache begins with these tokens, and has been cut back to them."
+        "Truncate the runtime's cache to the prefix `fed`. Returns False if it has another prefix, or refuses."
         cached = self.session.user or ()
         self.session.user = None  # until the runtime has answered
         if fed.digests and cached[: len(fed.digests)] == fed.digests and self.session.cut(len(fed.digests)):
@@ -120,7 +121,8 @@ class RkllmDecoder:
     capabilities = Capabilities(max_requests=1, max_slots=1, needs_head=False, free_snapshots=True)
 
     def __init__(self, session: Session, table: Embeddings, text: TextConfig) -> None:
-        self.session, self.table = session, table
+        self.session = session
+        self.table = table
         self.cache = RkllmCache(session, text)
 
     def chunk_size(self, cached: int, tokens: int) -> int:
@@ -134,7 +136,8 @@ class RkllmDecoder:
 
     def _feed(self, feed: Feed, place: int, trace: Trace) -> Floats:
         "The logits of one of the feed's slots."
-        slot, positions = feed.slots[place], feed.positions[:, [place]]
+        slot = feed.slots[place]
+        positions = feed.positions[:, [place]]
         (rows,) = trace.through("embeddings", feed.embeddings[[place]])
         trace.tap("positions", positions)
         if (positions != slot.length + np.arange(len(rows))).any():
@@ -147,8 +150,13 @@ class RkllmDecoder:
         return np.stack(logits)[len(logits) - feed.logits :]
 
     def _append(self, slot: Slot, rows: Floats, token: int | None) -> Floats:
-        "The logits after `rows`, which go in as `token` if it is given. They go on from the cache where they can."
-        session, before = self.session, self.cache.fed[slot]
+        """Append the embeddings `rows` to a slot, and return the next token's logits.
+
+        If `token` is given, that id is fed in their place. If the runtime has lost the slot's cache, the whole
+        sequence is prefilled again.
+        """
+        session = self.session
+        before = self.cache.fed[slot]
         after = before.then(rows)
         wanted = len(after.rows)
         going_on = self.cache.rewind_to(before)

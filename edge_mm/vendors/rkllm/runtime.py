@@ -45,13 +45,17 @@ def _file_of(function: Any) -> Path:
 class RkllmRuntime:
     "One copy of the library, whose version is known."
 
-    suffix, runs_fused, evidence = ".rkllm", False, "run on RKLLM"
+    suffix = ".rkllm"
+    runs_fused = False
+    evidence = "run on RKLLM"
     least_versions: ClassVar = {"the NPU's driver": "0.9.8"}
 
     def __init__(self, device: str | None = None, threads: int | None = None) -> None:
         self.cores = int(check_number("threads", 4 if threads is None else check_count("threads", threads), 3, 8))
         self.library, version = self._load(device)
-        self.layout, self.chip, self.versions = LAYOUTS[version], board_chip(), {"librkllmrt": version}
+        self.layout = LAYOUTS[version]
+        self.chip = board_chip()
+        self.versions = {"librkllmrt": version}
 
     def _load(self, device: str | None) -> tuple[Any, str]:
         try:
@@ -81,22 +85,29 @@ class Session:
     "One loaded model, with its one cache. Whoever runs it holds `lock`, and names the cached tokens in `user`."
 
     def __init__(self, runtime: RkllmRuntime, path: Path) -> None:
-        self.runtime, self.path, self.lock = runtime, path, threading.RLock()
+        self.runtime = runtime
+        self.path = path
+        self.lock = threading.RLock()
         self.inputs = self.outputs = dict[str, TensorSpec]()
         self.user: tuple[bytes, ...] | None = None
-        self._structs, self._handle = STRUCTS[runtime.layout], c_void_p()
-        self._on_result, self._result = OnResult(self._receive), np.zeros(0, np.float32)
+        self._structs = STRUCTS[runtime.layout]
+        self._handle = c_void_p()
+        self._on_result = OnResult(self._receive)
+        self._result = np.zeros(0, np.float32)
 
     def start(self, text: TextConfig, context: int) -> None:
         "Load the file, and refuse it unless it is the decoder that `text` describes."
-        runtime, self._path = self.runtime, os.fsencode(self.path)
+        runtime = self.runtime
+        self._path = os.fsencode(self.path)
         settings = self._structs.Param(
             self._path, context, context, top_k=1, n_keep=-1, top_p=1, temperature=1, repeat_penalty=1
         )
         extension = settings.extend_param
         extension.base_domain_id = 1  # an .rknn graph beside it has domain 0
-        extension.n_batch, extension.embed_flash = 1, 1
-        extension.enabled_cpus_num, extension.enabled_cpus_mask = runtime.cores, 256 - (256 >> runtime.cores)
+        extension.n_batch = 1
+        extension.embed_flash = 1
+        extension.enabled_cpus_num = runtime.cores
+        extension.enabled_cpus_mask = 256 - (256 >> runtime.cores)
         if runtime.layout == "1.2":
             settings.img_start = settings.img_end = settings.img_content = b""
         self._callbacks = Callbacks(self._on_result)  # the library keeps the address
@@ -110,7 +121,8 @@ class Session:
         self._handle = handle
         self._call("set_chat_template", b"", b"", b"")  # our prompts have theirs
         for mode, what, wanted in ((HIDDEN, "width", text.width), (LOGITS, "vocabulary", text.vocab)):
-            if (found := len(self.feed(np.zeros(1, np.int32), mode))) != wanted:
+            found = len(self.feed(np.zeros(1, np.int32), mode))
+            if found != wanted:
                 raise BundleError(f"{self.path.name} has a {what} of {found}, and the config says {wanted}.")
             self.clear()
 
@@ -118,7 +130,8 @@ class Session:
         "Append ids `[tokens]` or embeddings `[tokens, width]` to the cache, and return the last token's result."
         kind, dtype = (TOKENS, np.int32) if given.ndim == 1 else (EMBEDDINGS, np.float32)
         given = np.ascontiguousarray(given, dtype)
-        self._mode, self._result = mode, np.zeros(0, np.float32)
+        self._mode = mode
+        self._result = np.zeros(0, np.float32)
         fed = self._structs.Input(b"user", False, kind, given.ctypes.data, len(given))
         self._call("run", byref(fed), byref(self._structs.InferParam(mode)), None)
         if not len(self._result):
@@ -135,7 +148,8 @@ class Session:
 
     def cached(self) -> int:
         "How many tokens the runtime says that it holds."
-        self._call("get_kv_cache_size", byref(count := c_int32()))
+        count = c_int32()
+        self._call("get_kv_cache_size", byref(count))
         return count.value
 
     def clear(self) -> None:
@@ -144,7 +158,8 @@ class Session:
 
     def cut(self, length: int) -> bool:
         "Keep only the first `length` tokens, and say whether that is done. The runtime refuses unless it is paused."
-        if (held := self.cached()) <= length:
+        held = self.cached()
+        if held <= length:
             return held == length
         start, end = c_int32(length), c_int32(held)
         refused = self.runtime.library.rkllm_clear_kv_cache(self._handle, 0, byref(start), byref(end))
@@ -157,7 +172,7 @@ class Session:
             raise BackendError(f"RKLLM failed on {self.path.name}: rkllm_{name} returned {code}.")
 
     def run(self, feeds: Tensors) -> dict[str, Array]:
-        "It is no graph of tensors."
+        "Always raises: an .rkllm file takes tokens through `feed`, and has no named tensors."
         raise BackendError(f"{self.path.name} runs only as a decoder.")
 
     def close(self) -> None:

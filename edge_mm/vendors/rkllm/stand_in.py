@@ -70,9 +70,11 @@ class _Loaded:
         manifest = Manifest(stages=stages, **described)
         if context > ShapeGroups(manifest.shape_groups).context:
             raise ValueError(f"{path} was converted for a smaller context")
-        backends, text = dict.fromkeys(manifest.stages, OnnxRuntime()), choose_family(Configs(folder)).text
+        backends = dict.fromkeys(manifest.stages, OnnxRuntime())
+        text = choose_family(Configs(folder)).text
         self.engine = open_engine(Bundle(folder, manifest), text, backends, ShapeGroups.for_cpu(context, 128))
-        self.decoder, self.paused = own_decoder(self.engine), False
+        self.decoder = own_decoder(self.engine)
+        self.paused = False
         self.slot = self.decoder.cache.allocate()
         self.send = ctypes.CFUNCTYPE(c_int32, ctypes.c_char_p, c_void_p, c_int32)(callback)
 
@@ -81,7 +83,8 @@ class Imitation:
     "The functions of one version of the library. Each takes addresses, and returns 0 or -1."
 
     def __init__(self, version: str) -> None:
-        self.older, self.loaded = version.startswith("1.2"), dict[int, _Loaded]()
+        self.older = version.startswith("1.2")
+        self.loaded: dict[int, _Loaded] = {}
         self._handles = count(1)
 
     def init(self, handle: int, settings: int, callback: int) -> None:
@@ -94,8 +97,11 @@ class Imitation:
         c_void_p.from_address(handle).value = number
 
     def run(self, handle: int, given: int, options: int, userdata: int) -> None:
-        model, (kind, data, tokens), (mode,) = self.loaded[handle], _at(given, "12xiPN"), _at(options, "i")
-        engine, width = model.engine, model.engine.text.width
+        model = self.loaded[handle]
+        kind, data, tokens = _at(given, "12xiPN")
+        (mode,) = _at(options, "i")
+        engine = model.engine
+        width = model.engine.text.width
         if kind == 1:
             embeddings = engine.look_up(_at(data, f"{tokens}i"))
         else:
@@ -103,7 +109,8 @@ class Imitation:
         positions = model.slot.length + np.arange(tokens)
         states = model.decoder.hidden_states(Feed([model.slot], embeddings[None], positions[None, None]), Trace())[0]
         rows = np.ascontiguousarray(engine.run("head", states) if mode == 2 else states)
-        filled, empty = (rows.ctypes.data, rows.shape[1], tokens), (0, 0, 0)
+        filled = (rows.ctypes.data, rows.shape[1], tokens)
+        empty = (0, 0, 0)
         members = (*empty, *filled) if mode == 2 else (*filled, *empty)
         model.paused = model.send(struct.pack("PiPiiPii24x", 0, 0, *members), userdata, 0) == 1
         rows[...] = np.nan  # as good as freed

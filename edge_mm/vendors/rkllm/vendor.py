@@ -98,7 +98,8 @@ class Rkllm(Vendor):
         return folder if bundle and bundle.manifest.target in self.chips else None
 
     def open(self, folder: Path, opening: Opening) -> tuple[Family, Engine]:
-        exported, text = Bundle(folder), opening.family.text
+        exported = Bundle(folder)
+        text = opening.family.text
         files = [path.name for path in sorted(folder.glob("[!.]*.rkllm"))]
         if len(files) != 1:
             advice = f"Keep one of {', '.join(files)}" if files else "Run source/convert.py where rkllm-toolkit is"

@@ -30,7 +30,10 @@ DTYPES = ["float32", "float16", "int8", "uint8", "int16", "uint16", "int32", "ui
 @contextmanager
 def _logging_kept() -> Iterator[None]:
     "rknnlite binds `logging`'s tables of levels to new dicts, and edits them too."
-    tables = {name: (table := getattr(logging, name), dict(table)) for name in ("_nameToLevel", "_levelToName")}
+    tables = {}
+    for name in ("_nameToLevel", "_levelToName"):
+        table = getattr(logging, name)
+        tables[name] = (table, dict(table))
     try:
         yield
     finally:
@@ -50,12 +53,16 @@ def board_chip() -> str | None:
 class Rknn:
     "rknnlite, on some of the NPU's cores."
 
-    suffix, runs_fused, evidence, module = ".rknn", False, "run on rknnlite", "rknnlite.api"
+    suffix = ".rknn"
+    runs_fused = False
+    evidence = "run on rknnlite"
+    module = "rknnlite.api"
     least_versions: ClassVar = {"librknnrt": "2.0.0", "the NPU's driver": "0.9.2"}
 
     def __init__(self, device: str | None = None, threads: int | None = None) -> None:
         self.mask = CORES[check_choice("An NPU core", device or "auto", CORES)]
-        self.chip, self.versions = board_chip(), dict[str, str]()
+        self.chip = board_chip()
+        self.versions: dict[str, str] = {}
         try:
             with _logging_kept():
                 self._runtime = importlib.import_module(self.module).RKNNLite
@@ -77,9 +84,11 @@ class Rknn:
         with _logging_kept():
             lite = self._runtime()
             try:
-                if (code := lite.load_rknn(str(path))) != 0:
+                code = lite.load_rknn(str(path))
+                if code != 0:
                     raise BackendError(f"rknnlite cannot read {path}: load_rknn returned {code}.")
-                if (code := lite.init_runtime(**({"core_mask": self.mask} if self.mask else {}))) != 0:
+                code = lite.init_runtime(**({"core_mask": self.mask} if self.mask else {}))
+                if code != 0:
                     raise BackendError(
                         f"rknnlite cannot start {path}: init_runtime returned {code}. The file may be damaged or for "
                         "another chip, librknnrt.so too old, or the cores not on this chip."
@@ -96,12 +105,14 @@ class RknnGraph:
     "One loaded file. Its shapes are those of the ONNX; a file with several sets of shapes reports one of them."
 
     def __init__(self, path: Path, lite: Any) -> None:
-        self.path, self._lite, self._lock = path, lite, threading.Lock()
+        self.path = path
+        self._lite = lite
+        self._lock = threading.Lock()
         try:
-            counts, ask = lite.rknn_runtime.get_in_out_num(), lite.rknn_runtime.get_tensor_attr
-            self.inputs, self.outputs = (
-                dict(_spec(ask(index, is_output=bool(side))) for index in range(counts[side])) for side in (0, 1)
-            )
+            counts = lite.rknn_runtime.get_in_out_num()
+            ask = lite.rknn_runtime.get_tensor_attr
+            self.inputs = dict(_spec(ask(index, is_output=False)) for index in range(counts[0]))
+            self.outputs = dict(_spec(ask(index, is_output=True)) for index in range(counts[1]))
         except (AttributeError, TypeError, IndexError) as error:
             raise BackendError(f"This rknnlite does not list the tensors of {path.name}: {error}") from error
 

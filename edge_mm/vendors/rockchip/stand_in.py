@@ -37,7 +37,8 @@ class RKNNLite:
         "Only reads the file's bytes, so a damaged one passes."
         if not Path(path).is_file():
             return _failed(f"Invalid RKNN model path: {path}")
-        self._path, self.rknn_data = str(path), Path(path).read_bytes()
+        self._path = str(path)
+        self.rknn_data = Path(path).read_bytes()
         return 0
 
     def init_runtime(
@@ -102,9 +103,15 @@ class _Runtime:
 
     def get_tensor_attr(self, index: int, is_output: bool = False) -> SimpleNamespace:
         name, shape = list(self._file.groups[0]["outputs" if is_output else "inputs"].items())[index]
-        turned, dtype = len(shape) == 4 and not is_output, self._file.dtypes[name].name.replace("float32", "float16")
-        dims = [shape[axis] for axis in (0, 2, 3, 1)] if turned else shape
-        layout = 1 if turned else 0 if len(shape) == 4 else 3
+        dtype = self._file.dtypes[name].name.replace("float32", "float16")
+        dims = list(shape)
+        if len(shape) != 4:
+            layout = 3  # undefined
+        elif is_output:
+            layout = 0  # NCHW
+        else:
+            layout = 1  # NHWC
+            dims = [shape[axis] for axis in (0, 2, 3, 1)]
         return SimpleNamespace(
             name=name.encode(),
             n_dims=len(dims),
@@ -136,11 +143,13 @@ class _Runtime:
 class RknnStandIn(Rknn):
     "The same code, on our imitation of rknnlite."
 
-    evidence, module = "run on the rknnlite stand-in", "edge_mm.vendors.rockchip.stand_in"
+    evidence = "run on the rknnlite stand-in"
+    module = "edge_mm.vendors.rockchip.stand_in"
 
     def __init__(self, device: str | None = None, threads: int | None = None) -> None:
         super().__init__(device, threads)
-        self.chip, self.versions = None, {"rknnlite": "stand-in"}
+        self.chip = None
+        self.versions = {"rknnlite": "stand-in"}
 
     @classmethod
     def devices(cls) -> list[str]:

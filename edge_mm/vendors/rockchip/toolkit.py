@@ -41,8 +41,10 @@ class Toolkit:
     "A worker process, in a temporary folder that takes the files which the toolkit drops."
 
     def __init__(self) -> None:
-        python, script = tool_python("rknn"), Path(__file__).with_name("worker.py")
-        self._folder, self._lock = TemporaryDirectory(prefix="edge_mm-rknn-"), threading.Lock()
+        python = tool_python("rknn")
+        script = Path(__file__).with_name("worker.py")
+        self._folder = TemporaryDirectory(prefix="edge_mm-rknn-")
+        self._lock = threading.Lock()
         self.home = Path(self._folder.name)
         command = [str(python), "-I", "-c", f"import runpy; runpy.run_path({str(script)!r})['serve']()"]
         with (self.home / "log").open("ab") as log:
@@ -94,7 +96,8 @@ class Toolkit:
 
     def run(self, graph: Path, options: Json, feeds: Tensors) -> dict[str, Array]:
         "Simulate a graph that has been built."
-        if (shapes := [list(feeds[name].shape) for name in options["inputs"]]) not in options["shapes"]:
+        shapes = [list(feeds[name].shape) for name in options["inputs"]]
+        if shapes not in options["shapes"]:
             raise BackendError(f"{graph.name} was built for the shapes {options['shapes']}; got {shapes}.")
         with self._lock:
             arrays = [feeds[name] for name in options["inputs"]]
@@ -124,7 +127,9 @@ def cpu_operators(log: str) -> list[str]:
 class Simulator:
     "Rockchip's simulator."
 
-    suffix, runs_fused, evidence = ".rknn", False, "simulated by Rockchip's toolkit"
+    suffix = ".rknn"
+    runs_fused = False
+    evidence = "simulated by Rockchip's toolkit"
 
     def __init__(self, device: str | None = None, threads: int | None = None) -> None:
         tool_python("rknn")
@@ -135,7 +140,9 @@ class Simulator:
     @staticmethod
     def devices() -> list[str]:
         "One, if the toolkit is set up."
-        return [""] * (tool_folder("rknn") / "ready").exists()
+        if (tool_folder("rknn") / "ready").exists():
+            return [""]
+        return []
 
     def open(self, path: Path) -> "SimulatedGraph":
         "Find the source of the compiled file at `path`."
@@ -146,7 +153,8 @@ class SimulatedGraph:
     "A compiled graph's source, in the simulator."
 
     def __init__(self, backend: Simulator, path: Path) -> None:
-        self.path, self._source = path, path.parent / "source" / f"{path.stem}.onnx"
+        self.path = path
+        self._source = path.parent / "source" / f"{path.stem}.onnx"
         try:
             self._options = json.loads(self._source.with_suffix(".json").read_text())
         except (OSError, ValueError) as error:
@@ -162,10 +170,13 @@ class SimulatedGraph:
 
     def run(self, feeds: Tensors) -> dict[str, Array]:
         "All outputs, by name."
-        if (backend := self._backend) is None:
+        backend = self._backend
+        if backend is None:
             raise BackendError(f"{self.path.name} is closed. Load the model again.")
         with backend.starting:
-            toolkit = backend.toolkit = backend.toolkit or Toolkit()
+            if backend.toolkit is None:
+                backend.toolkit = Toolkit()
+            toolkit = backend.toolkit
             if not self._built:
                 toolkit.build(self._source, self._options)
                 self._built = True
@@ -173,8 +184,10 @@ class SimulatedGraph:
 
     def close(self) -> None:
         "With the last graph, the worker stops."
-        if (backend := self._backend) is not None:
-            self._backend, backend.open_graphs = None, backend.open_graphs - 1
+        backend = self._backend
+        if backend is not None:
+            self._backend = None
+            backend.open_graphs -= 1
             if backend.toolkit and not backend.open_graphs:
                 backend.toolkit.close()
                 backend.toolkit = None

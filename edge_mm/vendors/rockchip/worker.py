@@ -22,7 +22,8 @@ def _checked(step: str, code: Any) -> None:
 
 def build(request: dict[str, Any]) -> Any:
     "Compile a graph for all its sets of shapes, save it if asked, and start its simulator."
-    toolkit, shapes = importlib.import_module("rknn.api").RKNN(verbose=request["verbose"]), request["shapes"]
+    toolkit = importlib.import_module("rknn.api").RKNN(verbose=request["verbose"])
+    shapes = request["shapes"]
     several = {"dynamic_input": shapes} if len(shapes) > 1 else {}
     _checked("config", toolkit.config(target_platform=request["target"], **several))
     fixed = {} if several else {"inputs": request["inputs"], "input_size_list": shapes[0]}
@@ -36,10 +37,12 @@ def build(request: dict[str, Any]) -> Any:
 
 def serve() -> None:
     "Answer requests until stdin closes."
-    replies, built = os.fdopen(os.dup(1), "w", buffering=1), {}
+    replies = os.fdopen(os.dup(1), "w", buffering=1)
+    built = {}
     os.dup2(2, 1)
     for line in sys.stdin:
-        request, error = json.loads(line), None
+        request = json.loads(line)
+        error = None
         try:
             if request["do"] == "build":
                 built[request["graph"]] = build(request)
