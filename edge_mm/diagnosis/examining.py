@@ -74,7 +74,8 @@ class Examination:
         """`report`, which is of onnxruntime, with a check of each stage that `model` runs on our kernels.
 
         The kernels run all of a stage's layers in one call, so only its result can be seen. It may be twice as far
-        from the reference as onnxruntime's is. The answer and the agreement become those of `model`, which is closed.
+        from the reference as onnxruntime's is, and so may the next tokens' probabilities. The answer and the agreement
+        become those of `model`, which is closed.
         """
         on_kernels = {stage for stage, backend in model.engine.backends.items() if isinstance(backend, Fast)}
         if not on_kernels:
@@ -93,6 +94,11 @@ class Examination:
                 cause = (
                     f"On edge_mm's kernels the {owner(check.stage)} is off by {check.own:.2g}, and on onnxruntime by "
                     f'{usual:.2g}. Load the model with backend="onnxruntime".'
+                )
+            elif owner(check.stage) == "decoder" and (theirs.kl or 0) > 2 * (report.kl or 0) + 0.01:
+                cause = (
+                    f"On edge_mm's kernels the mean KL is {theirs.kl:.2g}, and on onnxruntime {report.kl:.2g}. "
+                    'Load the model with backend="onnxruntime".'
                 )
             checks.append(Check(f"kernels.{owner(check.stage)}", check.own, check.accumulated, limit, cause))
         return replace(
