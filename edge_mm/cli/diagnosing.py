@@ -36,7 +36,10 @@ def check(
     if path is not None and (path.suffix.lower() != ".json" or not path.parent.is_dir()):
         raise InputError(f"The report needs a name that ends in .json, in a folder that exists; got {report}.")
     found = checkup.check(model, backend=per_stage(backend), threads=threads, tokenizer=tokenizer)
-    print_json(found.to_dict()) if as_json else print(found)
+    if as_json:
+        print_json(found.to_dict())
+    else:
+        print(found)
     if path is not None:
         note(f"Saved {save_whole(path, json.dumps(found.to_dict(), indent=1).encode())}")
     raise Exit(int(found.first_fault is not None))
@@ -91,7 +94,10 @@ def doctor(
         out=out,
         draw=draw,
     )
-    print_json(found.to_dict()) if as_json else print(found)
+    if as_json:
+        print_json(found.to_dict())
+    else:
+        print(found)
     if report is not None:
         note(f"Saved {found.save(report)}")
     raise Exit(int(not found.ok))
@@ -105,7 +111,10 @@ def audit(
 ) -> None:
     "Name the first node of a graph that would overflow."
     found = audit_graph(graph, inputs, precision=precision)
-    print_json(found.to_dict()) if as_json else print(found)
+    if as_json:
+        print_json(found.to_dict())
+    else:
+        print(found)
     raise Exit(int(not found.ok))
 
 
@@ -143,4 +152,7 @@ def plan(
         bandwidth=bandwidth,
         cache_sizes=flags.sizes(cache_sizes),
     )
-    print_json(asdict(found)) if as_json else print(found)
+    if as_json:
+        print_json(asdict(found))
+    else:
+        print(found)

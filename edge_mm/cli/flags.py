@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Source', 'Revision', 'Adapter', 'Precision', 'Backend', 'Context', 'Threads', 'Chunk', 'Form', 'LayersPerGraph',
            'ImageSize', 'Tokenizer', 'Images', 'Videos', 'Detail', 'System', 'MaxNewTokens', 'MinNewTokens',
-           'Temperature', 'TopK', 'TopP', 'RepetitionPenalty', 'NumBeams', 'NoRepeat', 'DraftTokens', 'Seed', 'Stop',
-           'Choices', 'Schema', 'Logprobs', 'TopLogprobs', 'KeepSpecial', 'MaxPixels', 'Messages', 'Shards',
-           'Overwrite', 'Target', 'CacheSizes', 'AsJson', 'per_stage', 'picture_size', 'sizes', 'stop_texts',
-           'choice_texts', 'json_in', 'print_json', 'note']
+           'Temperature', 'TopK', 'TopP', 'RepetitionPenalty', 'PresencePenalty', 'FrequencyPenalty', 'NumBeams',
+           'NoRepeat', 'DraftTokens', 'Seed', 'Stop', 'Choices', 'Schema', 'Logprobs', 'TopLogprobs', 'KeepSpecial',
+           'MaxPixels', 'Messages', 'Shards', 'Overwrite', 'Target', 'CacheSizes', 'AsJson', 'per_stage',
+           'picture_size', 'sizes', 'stop_texts', 'choice_texts', 'json_in', 'print_json', 'note']
 
 # %% ../../nbs/cli/02_flags.ipynb #6d5e1eb5
 import json
@@ -57,6 +57,8 @@ Temperature = Annotated[float | None, Option(help="0 is greedy, the default for 
 TopK = Annotated[int | None, Option(help="Sample from this many of the likeliest tokens.")]
 TopP = Annotated[float | None, Option(help="Sample from the likeliest tokens that have this much probability.")]
 RepetitionPenalty = Annotated[float | None, Option(help="Above 1, discourages tokens that have occurred.")]
+PresencePenalty = Annotated[float | None, Option(help="-2 to 2: what a token's logit loses once it is in the answer.")]
+FrequencyPenalty = Annotated[float | None, Option(help="-2 to 2: what a logit loses for each use of its token.")]
 NumBeams = Annotated[int | None, Option(help="Beams to search with. 1 is greedy; Florence-2 defaults to 3.")]
 NoRepeat = Annotated[int | None, Option(help="No run of this many tokens may come twice. 0 is no limit.")]
 DraftTokens = Annotated[int | None, Option(help="Guess this many tokens a step from the text so far; try 3 or 7.")]

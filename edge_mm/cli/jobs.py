@@ -9,6 +9,7 @@ __all__ = ['Detail', 'batch', 'evaluate', 'bench']
 import io
 import os
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import product
 from typing import Annotated, get_args, get_type_hints
 
@@ -18,7 +19,7 @@ from ..api.drawings import picture_paths
 from ..api.loading import load
 from . import flags
 from .flags import note, per_stage, print_json
-from .generating import checked_options, load_from
+from .groups import GenerationFlags, Group, LoadFlags, check_image_flags, with_groups
 from ..core.errors import InputError, check_choice, check_count, require
 from ..core.files import save_whole
 from ..core.types import Json
@@ -39,6 +40,7 @@ Detail = Annotated[
 ]
 
 
+@with_groups
 def batch(
     items: Annotated[str, Argument(help="A folder of pictures, a PDF or TIFF, a CSV file or a JSON Lines file.")],
     out: Annotated[str, Option("--out", "-o", help="The results, as JSON Lines. A run that was cut off goes on.")],
@@ -49,37 +51,18 @@ def batch(
     workers: Annotated[int | None, Option(help="Ray workers.")] = None,
     detail: Detail = None,
     system: flags.System = None,
-    max_new_tokens: flags.MaxNewTokens = None,
-    min_new_tokens: flags.MinNewTokens = None,
-    temperature: flags.Temperature = None,
-    top_k: flags.TopK = None,
-    top_p: flags.TopP = None,
-    repetition_penalty: flags.RepetitionPenalty = None,
-    num_beams: flags.NumBeams = None,
-    no_repeat_ngram_size: flags.NoRepeat = None,
-    seed: flags.Seed = None,
-    precision: flags.Precision = None,
-    backend: flags.Backend = None,
-    context: flags.Context = None,
-    threads: flags.Threads = None,
-    revision: flags.Revision = None,
-    adapter: flags.Adapter = None,
-    tokenizer: flags.Tokenizer = None,
-    image_size: flags.ImageSize = None,
     as_json: flags.AsJson = False,
-    stop: flags.Stop = None,
-    choices: flags.Choices = None,
-    schema: flags.Schema = None,
-    logprobs: flags.Logprobs = False,
-    top_logprobs: flags.TopLogprobs = None,
-    keep_special: flags.KeepSpecial = False,
     max_pixels: flags.MaxPixels = None,
+    *,
+    generation: Annotated[GenerationFlags, Group(without=("draft_tokens",))],
+    loading: Annotated[LoadFlags, Group(without=("chunk", "form", "layers_per_graph", "shards"))],
 ) -> None:
     "Answer every item of a folder or a list."
-    options = checked_options("auto" if detail is None else detail, locals())
+    check_image_flags(detail, max_pixels)
+    options = generation.options()
     read_items(items, prompt, system)
     second = _changes(compare) if compare else None
-    with load_from(locals()) as loaded:
+    with loading.load(model) as loaded:
         result = run_batch(
             loaded,
             items,
@@ -93,13 +76,17 @@ def batch(
             workers=workers,
             **options,
         )
-    print_json(vars(result)) if as_json else print(result)
+    if as_json:
+        print_json(vars(result))
+    else:
+        print(result)
     if result.errors == result.rows:
         first, _ = next(read_rows(result.out))
         note(f"No item was answered. The first error: {first['error']}")
         raise Exit(1)
 
 
+@with_groups
 def evaluate(
     items: Annotated[str, Argument(help="A CSV or JSON Lines file of questions, with an answer column to score by.")],
     model: Annotated[
@@ -121,29 +108,20 @@ def evaluate(
     workers: Annotated[int | None, Option(help="Ray workers.")] = None,
     detail: Detail = None,
     system: flags.System = None,
-    max_new_tokens: flags.MaxNewTokens = None,
-    min_new_tokens: flags.MinNewTokens = None,
-    temperature: flags.Temperature = None,
-    top_k: flags.TopK = None,
-    top_p: flags.TopP = None,
-    repetition_penalty: flags.RepetitionPenalty = None,
-    num_beams: flags.NumBeams = None,
-    no_repeat_ngram_size: flags.NoRepeat = None,
-    seed: flags.Seed = None,
-    backend: flags.Backend = None,
-    context: flags.Context = None,
-    threads: flags.Threads = None,
-    tokenizer: flags.Tokenizer = None,
     as_json: flags.AsJson = False,
-    stop: flags.Stop = None,
-    choices: flags.Choices = None,
-    schema: flags.Schema = None,
-    keep_special: flags.KeepSpecial = False,
     max_pixels: flags.MaxPixels = None,
+    *,
+    generation: Annotated[GenerationFlags, Group(without=("draft_tokens", "logprobs", "top_logprobs"))],
+    loading: Annotated[
+        LoadFlags,
+        Group(
+            without=("precision", "chunk", "form", "layers_per_graph", "revision", "adapter", "image_size", "shards")
+        ),
+    ],
 ) -> None:
     "Score several models on a list of questions, and compare them."
-    given = dict(locals())
-    options = checked_options("auto" if detail is None else detail, given)
+    check_image_flags(detail, max_pixels)
+    options = generation.options()
     read_items(items, prompt, system)
     check_choice("metric", metric, METRICS)
     if report is not None:
@@ -152,13 +130,16 @@ def evaluate(
     precisions: list[str | None] = [*precision] if precision else [None]
     for text, each in product(model or [DEFAULT_MODEL], precisions):
         label, source = text.split("=", 1) if "=" in text and not os.path.exists(text) else (text, text)
-        if (name := f"{label} {each}" if each else label) in wanted:
+        name = f"{label} {each}" if each else label
+        if name in wanted:
             raise InputError(f"{name} is given twice. Tell them apart with --model NAME=SOURCE.")
-        wanted[name] = given | {"model": source, "precision": each}
+        wanted[name] = (source, replace(loading, precision=each))
     if reference is not None:
         check_choice("reference", reference, wanted)
     with ExitStack() as stack:
-        models = {name: stack.enter_context(load_from(arguments)) for name, arguments in wanted.items()}
+        models = {}
+        for name, (source, load_flags) in wanted.items():
+            models[name] = stack.enter_context(load_flags.load(source))
         study = run_study(
             models,
             items,
@@ -173,7 +154,10 @@ def evaluate(
             workers=workers,
             **options,
         )
-    print_json(study.to_dict()) if as_json else print(study)
+    if as_json:
+        print_json(study.to_dict())
+    else:
+        print(study)
     if report is not None:
         note(f"Saved {study.save(report)}")
     if all(row.errors == study.questions for row in study.rows.values()):
@@ -196,11 +180,16 @@ def bench(
 ) -> None:
     "Measure speed, memory and accuracy."
     paths = picture_paths(out, 1, overwrite=overwrite) if out and require("matplotlib", "lab") else []
-    with load_from(locals()) as loaded:
+    loading = LoadFlags(precision=precision, backend=backend, threads=threads, tokenizer=tokenizer)
+    with loading.load(model) as loaded:
         result = benchmark(loaded, image=image, rounds=rounds, peers=peers)
-    print_json(result) if as_json else print(bench_table(result))
+    if as_json:
+        print_json(result)
+    else:
+        print(bench_table(result))
     for path in paths:
-        bench_figure(result).savefig(drawn := io.BytesIO(), format=path.suffix[1:])
+        drawn = io.BytesIO()
+        bench_figure(result).savefig(drawn, format=path.suffix[1:])
         save_whole(path, drawn.getvalue(), overwrite=overwrite)
 
 
@@ -219,7 +208,8 @@ def _changes(texts: list[str]) -> Json:
 
 
 def _typed(name: str, text: str) -> object:
-    kind, word = get_type_hints(load).get(name), text.strip().lower()
+    kind = get_type_hints(load).get(name)
+    word = text.strip().lower()
     if kind is bool:
         return check_choice(name, word, ("true", "false", "yes", "no", "1", "0")) in ("true", "yes", "1")
     if word == "none":

@@ -15,11 +15,12 @@ from typer import Option
 
 from . import flags
 from .flags import note
-from .generating import load_from
+from .groups import Group, LoadFlags, with_groups
 from ..core.errors import require
 from ..families.registry import DEFAULT_MODEL
 
 # %% ../../nbs/cli/08_serving.ipynb #cb277179
+@with_groups
 def serve(
     model: flags.Source = DEFAULT_MODEL,
     host: Annotated[str, Option(help="The address to listen on. 0.0.0.0 lets other machines in.")] = "127.0.0.1",
@@ -30,17 +31,8 @@ def serve(
     queue_bytes: Annotated[int, Option(help="The most bytes in the bodies of all requests together.")] = 500_000_000,
     allow_host: Annotated[list[str] | None, Option(help="With no key, a host name to answer to. Repeat it.")] = None,
     detail: flags.Detail = "auto",
-    precision: flags.Precision = None,
-    backend: flags.Backend = None,
-    context: flags.Context = None,
-    threads: flags.Threads = None,
-    chunk: flags.Chunk = None,
-    form: flags.Form = None,
-    layers_per_graph: flags.LayersPerGraph = None,
-    revision: flags.Revision = None,
-    adapter: flags.Adapter = None,
-    tokenizer: flags.Tokenizer = None,
-    image_size: flags.ImageSize = None,
+    *,
+    loading: Annotated[LoadFlags, Group(without=("shards",))],
 ) -> None:
     "Answer and draw over HTTP, in OpenAI's format."
     for module in ("starlette", "uvicorn", "pydantic", "prometheus_client"):
@@ -57,7 +49,7 @@ def serve(
         queue_bytes=queue_bytes,
         detail=detail,
     )
-    with closing(listener), load_from(locals()) as loaded, suppress(KeyboardInterrupt):
+    with closing(listener), loading.load(model) as loaded, suppress(KeyboardInterrupt):
         name = name or loaded.engine.bundle.manifest.source["name"]
         if key is None and not listener.guard.local:
             note(f"Warning: anyone who can reach {host} can use this model. Set EDGE_MM_API_KEY to require a key.")

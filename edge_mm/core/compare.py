@@ -37,7 +37,8 @@ def agreement(expected: Array, found: Array) -> Agreement:
 
 def worst_cosine(expected: Array, found: Array) -> float:
     "The lowest cosine between matching tokens of two `[..., width]` arrays. One cosine over all hides a bad token."
-    a, b = expected.astype(np.float64), found.astype(np.float64)
+    a = expected.astype(np.float64)
+    b = found.astype(np.float64)
     norms = np.linalg.norm(a, axis=-1) * np.linalg.norm(b, axis=-1)
     return float(np.where((a == b).all(axis=-1), 1, (a * b).sum(axis=-1) / np.maximum(norms, 1e-300)).min())
 

@@ -6,20 +6,14 @@
 __all__ = ['Frozen']
 
 # %% ../../nbs/core/07_frozen.ipynb #9464bc8f
-import inspect
 from abc import ABCMeta
 from dataclasses import FrozenInstanceError
-from functools import partial
 from typing import Any, Self
 
 # %% ../../nbs/core/07_frozen.ipynb #cfa19924
 class _Freezing(ABCMeta):
     def __call__(cls, *args: Any, **options: Any) -> Any:
         return super().__call__(*args, **options).freeze()
-
-    @property
-    def __signature__(cls: Any) -> inspect.Signature:
-        return inspect.signature(partial(cls.__init__, None))
 
 
 class Frozen(metaclass=_Freezing):

@@ -58,7 +58,9 @@ class Bar:
     "Counts work, and starts tqdm only when there is something to show: even a hidden tqdm takes a lock that all share."
 
     def __init__(self, options: Json, due: float) -> None:
-        self._options, self._due, self._done = options, due, 0
+        self._options = options
+        self._due = due
+        self._done = 0
         self._shown: Any = None
 
     def update(self, count: int = 1) -> None:

@@ -26,7 +26,7 @@ from edge_mm.inputs.adapter_files import (
     with_vocab,
 )
 from .configs import Configs, Files, read_json, setting
-from .sources import ADAPTER_CONFIG, check_torch, download, is_folder, locate
+from .sources import ADAPTER_CONFIG, download, is_folder, locate
 from .token_tables import EMBEDDINGS, HEADS, TABLES, resized, resized_bias, with_rows
 from .tokenizer import Tokenizer
 from .weights import Stored, Weights, open_weights
@@ -93,7 +93,8 @@ class _Tensors:
 
 def _read_tensors(name: str, folder: Path, config: Json) -> _Tensors:
     "Sort an adapter's tensors, and refuse one of LoRA's that the merge would not use."
-    found, stored = _Tensors(), open_weights(folder, adapter=True).tensors
+    found = _Tensors()
+    stored = open_weights(folder, adapter=True).tensors
     if not stored:
         raise CheckpointError(f"The adapter {name} has no tensors.")
     parts = "A|B|embedding_A|embedding_B"
@@ -138,7 +139,6 @@ class Adapter:
         if not is_folder(source):
             folder = download(name, revision, ["adapter_model.safetensors"], bars=True)
             if not (folder / "adapter_model.safetensors").exists():
-                check_torch(name, "adapter_model.bin")
                 folder = download(name, revision, ["adapter_model.bin"], bars=True)
         return cls(name, revision, folder, config)
 
@@ -159,7 +159,8 @@ class Adapter:
 
     def _new_vocab(self, base: Configs, files: Files, *, has_tokenizer: bool) -> int | None:
         "The rows of the tables that it saved, or else of its tokenizer if that outgrows the model, as in PEFT."
-        stated, tokenizer = stated_vocab(base.model), Tokenizer(files)
+        stated = stated_vocab(base.model)
+        tokenizer = Tokenizer(files)
         tensors = _read_tensors(self.name, self.folder, self.config)
         rows = [table.shape[0] for key, table in (tensors.base_tables | tensors.whole).items() if key in TABLES]
         if rows and rows[0] == stated:
@@ -249,7 +250,8 @@ class Adapter:
             raise CheckpointError(f"The adapter {self.name} lacks DoRA's lora_magnitude_vector for {_bare(module)}.")
         if len(parts.keys() - {"magnitude_vector"}) > 2:
             raise CheckpointError(f"The adapter {self.name} has two pairs of factors for {_bare(module)}.")
-        flipped, shape = "embedding_A" in parts, (b.shape[0], *a.shape[1:])
+        flipped = "embedding_A" in parts
+        shape = (b.shape[0], *a.shape[1:])
         if base.shape != (shape := shape[::-1] if flipped else shape):
             raise self._misfit(f"its {_bare(module)} is {list(shape)}, and the checkpoint's {list(base.shape)}")
         alphas = [
@@ -257,7 +259,8 @@ class Adapter:
             for key, value in setting(self.config, "alpha_pattern", {}).items()
             if re.fullmatch(rf"(.*\.)?({key})", module.removeprefix("base_model.model."))
         ]
-        rank, alpha = a.shape[0], alphas[0] if alphas else setting(self.config, "lora_alpha")
+        rank = a.shape[0]
+        alpha = alphas[0] if alphas else setting(self.config, "lora_alpha")
         scale = alpha / (math.sqrt(rank) if self.config.get("use_rslora") else rank)
 
         def read() -> Array:

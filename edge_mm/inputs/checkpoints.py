@@ -15,7 +15,7 @@ from ..core.errors import CheckpointError
 from .adapters import Adapter
 from .configs import CONFIG_FILES, Configs, read_json
 from .packing import OTHER_RELEASES
-from .sources import ADAPTER_CONFIG, check_torch, download, is_folder, is_hub_name, locate
+from .sources import ADAPTER_CONFIG, download, is_folder, is_hub_name, locate
 from .weights import GPTQ_FILES
 
 # %% ../../nbs/inputs/02_checkpoints.ipynb #fd6f58cd
@@ -47,7 +47,6 @@ class Checkpoint:
             if any(folder.glob(files)):
                 return folder
         _refuse_adapter(self.name, self.configs.folder)
-        check_torch(self.name, "pytorch_model.bin")
         return download(self.name, self.revision, ["pytorch_model*.bin", "pytorch_model.bin.index.json"], bars=True)
 
 

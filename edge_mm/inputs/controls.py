@@ -55,7 +55,8 @@ class Controls:
 
     def replace(self, text: str, spellings: Mapping[str, str]) -> str:
         "`text` with each token spelt anew, and the rest as it was typed."
-        parts, done = [], 0
+        parts = []
+        done = 0
         for place, token in self.find(text):
             if place >= done:
                 parts += [unescaped(text[done:place]), spellings[token]]

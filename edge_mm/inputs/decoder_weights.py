@@ -28,7 +28,8 @@ _INTERNLM2 = {
 
 def as_llama(weights: Weights, text: TextConfig) -> None:
     "Give the decoder's tensors Llama's names and packing, under whatever prefix they have."
-    queries, keys = text.heads * text.head_dim, text.kv_heads * text.head_dim
+    queries = text.heads * text.head_dim
+    keys = text.kv_heads * text.head_dim
     rows = {"q_proj": queries, "k_proj": keys, "v_proj": keys}
     if text.kind == "phi3":
         weights.split(r"\bqkv_proj\b", rows)

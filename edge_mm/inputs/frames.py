@@ -23,7 +23,8 @@ from .pixels import to_rgb
 Frame: TypeAlias = Any  # PyAV's VideoFrame
 
 # The codes of ITU-T H.273, which files and FFmpeg share.
-_PQ, _HLG = 16, 18
+_PQ = 16
+_HLG = 18
 _WIDE_PRIMARIES = {9: "bt2020", 11: "smpte431", 12: "smpte432"}
 _FORGET_COLOURS = "setparams=color_primaries=unknown:color_trc=unknown"  # `scale` fails on tags that it does not know
 

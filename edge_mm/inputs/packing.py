@@ -34,7 +34,8 @@ class Packing:
     in_float: tuple[str, ...] = ()  # parts of the names of modules that are not packed
 
     def __str__(self) -> str:
-        return f"{self.method.upper()}{' v2' * (self.layout == 'gptq_v2')} at {self.bits} bits"
+        version = " v2" if self.layout == "gptq_v2" else ""
+        return f"{self.method.upper()}{version} at {self.bits} bits"
 
     def groups(self, inputs: int) -> Ints:
         "The group of each input, where groups are runs."
@@ -50,7 +51,8 @@ class Packing:
             raise _refusal(f"quantised with {method}")
         layout = "marlin" if settings.get("is_marlin_format") else str(settings.get("format", _LAYOUTS[method][0]))
         _check_variant(method, layout.lower(), settings)
-        group, is_gptq = settings.get("group_size", 128), method == "gptq"
+        group = settings.get("group_size", 128)
+        is_gptq = method == "gptq"
         if not isinstance(group, int) or (group < 1 and group != -1):
             raise CheckpointError(f"The checkpoint's group_size must be a positive whole number or -1; got {group!r}.")
         symmetric = settings.get("sym", True) if is_gptq else not settings.get("zero_point", True)
@@ -60,7 +62,8 @@ class Packing:
 
 def _settings(configs: Configs) -> Json:
     "Those of config.json, over those of a file beside it, under one set of names."
-    model, settings = configs.files.json("config.json"), Json()
+    model = configs.files.json("config.json")
+    settings = Json()
     for file, method in {"quant_config.json": "awq", "quantize_config.json": "gptq"}.items():
         if "bits" in (beside := _renamed(configs.files.json(file))):
             settings = {"quant_method": "awq" if "zero_point" in beside else method} | beside

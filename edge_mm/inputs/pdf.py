@@ -59,7 +59,8 @@ def _pixels_per_point(image: Any, page_area: float) -> float | None:
     while container is not None:
         matrix = matrix.multiply(container.get_matrix())
         container = container.container
-    width, height = math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)
+    width = math.hypot(matrix.a, matrix.b)
+    height = math.hypot(matrix.c, matrix.d)
     if width * height < page_area / 20:
         return None
     columns, rows = image.get_px_size()

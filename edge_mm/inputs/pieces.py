@@ -44,8 +44,12 @@ class Pieces:
         self._ids = {token["content"]: index for index, token in self.added.items()}
         longest_first = sorted(self._ids, key=len, reverse=True)
         self._cut = re.compile(f"({'|'.join(map(re.escape, longest_first)) or '(?!)'})")
-        self._before = [self._model.bos_id()] * (config.get("add_bos_token", True) and self._model.bos_id() >= 0)
-        self._after = [self._model.eos_id()] * bool(config.get("add_eos_token") and self._model.eos_id() >= 0)
+        self._before: list[int] = []
+        if config.get("add_bos_token", True) and self._model.bos_id() >= 0:
+            self._before.append(self._model.bos_id())
+        self._after: list[int] = []
+        if config.get("add_eos_token") and self._model.eos_id() >= 0:
+            self._after.append(self._model.eos_id())
         self._opening = ""
         if str(config.get("tokenizer_class")).startswith("LlamaTokenizer") and config.get("legacy") is False:
             schema = require("sentencepiece.sentencepiece_model_pb2", "sentencepiece")
@@ -127,7 +131,7 @@ class Pieces:
         known = [int(index) for index in ids if index in self.added or 0 <= index < self._size]
         kept = [index for index in known if keep_special or not self.added.get(index, {}).get("special")]
         texts: list[str] = []
-        for added, group in itertools.groupby(kept, self.added.__contains__):
+        for added, group in itertools.groupby(kept, lambda index: index in self.added):
             run = list(group)
             texts += [self.added[index]["content"] for index in run] if added else [self._model.decode(run)]
         return "".join(texts).removeprefix(self._opening)

@@ -158,7 +158,8 @@ def _from_32_bits(grey: Array, bits: int | None) -> Image.Image:
     "These formats have no range, so the first of the usual ones that holds the values is taken, or else their own."
     if not np.isfinite(grey).all():
         raise InputError("its pixels hold NaN or infinity.")
-    low, high = float(grey.min()), float(grey.max())
+    low = float(grey.min())
+    high = float(grey.max())
     if low < 0 or high > _WHITE:
         return from_array((grey.astype(np.float64) - low) / ((high - low) or 1))
     if high > 255:

@@ -95,8 +95,10 @@ class TextConfig:
                 return check_count(key, setting(config, key, default))
 
             heads = size("num_attention_heads")
-            kv_heads, head_dim = size("num_key_value_heads", heads), size("head_dim", size("hidden_size") // heads)
-            rope, most = _rope(kind, config), size("max_position_embeddings")
+            kv_heads = size("num_key_value_heads", heads)
+            head_dim = size("head_dim", size("hidden_size") // heads)
+            rope = _rope(kind, config)
+            most = size("max_position_embeddings")
             if heads % kv_heads:
                 raise InputError(f"{heads} query heads cannot be shared among {kv_heads} key heads.")
             if config.get("use_sliding_window") and config.get("max_window_layers", 28) < size("num_hidden_layers"):
@@ -105,7 +107,8 @@ class TextConfig:
                 raise InputError("it has a partial_rotary_factor, and only whole heads are rotated.")
             biased = dict.fromkeys(("llama", "qwen3"), config.get("attention_bias"))
             biased["internlm2"] = config.get("bias", True)
-            attention_bias, theta = bool(biased.get(kind)), (config | rope).get("rope_theta", 10000.0)
+            attention_bias = bool(biased.get(kind))
+            theta = (config | rope).get("rope_theta", 10000.0)
             return cls(
                 width=size("hidden_size"),
                 layers=size("num_hidden_layers"),

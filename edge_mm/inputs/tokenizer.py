@@ -100,7 +100,8 @@ class Tokenizer:
 
     def _encode_escaped(self, text: str, add_special: bool) -> list[int]:
         library, controls, spellings, true_ids = self._respelt
-        ids, reached = list[int](), self._control_ids
+        ids = list[int]()
+        reached = self._control_ids
         respelt = controls.replace(text, spellings)
         for index in library.encode(respelt, add_special_tokens=False).ids:
             if index in reached and index not in true_ids:  # the vocabulary itself has it, so it is spelt out
@@ -265,7 +266,8 @@ class Tokenizer:
     @cached_property
     def _respelt(self) -> tuple[Any, Controls, dict[str, str], dict[int, int]]:
         "A second tokenizer, whose control tokens have spellings that nobody can type; and the way back to their ids."
-        description, secret = self._description(), secrets.token_hex(8)
+        description = self._description()
+        secret = secrets.token_hex(8)
         spellings = {token: f"\ufdd1{secret}{index}\ufdd1" for index, token in enumerate(self._controls)}
         words = [token for token in description["added_tokens"] if token["content"] not in spellings]
 

@@ -44,7 +44,8 @@ class Video:
         check_limit("frames in a video", len(frames))
         stills = [Still.peek(frame) for frame in frames]
         _check_amount(len(stills), _one_size(stills))
-        self.frames, self.fps = [still.read() for still in stills], float(fps)
+        self.frames = [still.read() for still in stills]
+        self.fps = float(fps)
 
 
 def _check_frames(frames: object) -> None:
@@ -232,7 +233,8 @@ def _timeline(stream: Any) -> tuple[list[float], bool, list[str]]:
         for packet in stream.container.demux(stream)
     ][:-1]  # the last only flushes the decoder
     decodable = list(dropwhile(lambda packet: not packet[1], packets))
-    stamps, step = [pts for pts, _, shown in decodable if shown], 1 / float(stream.guessed_rate or 1)
+    stamps = [pts for pts, _, shown in decodable if shown]
+    step = 1 / float(stream.guessed_rate or 1)
     if not stamps or len(packets) < stream.frames / 2:
         raise EOFError(f"it is cut short, at {len(stamps)} frames")
     times = [index * step for index in range(len(stamps))]
@@ -257,7 +259,8 @@ def _timeline(stream: Any) -> tuple[list[float], bool, list[str]]:
 
 def _mean_rate(times: list[float], stated: float) -> float:
     "Frames a second. The `stated` rate is the more exact if it is true, since some files count whole milliseconds."
-    steps, span = len(times) - 1, times[-1] - times[0]
+    steps = len(times) - 1
+    span = times[-1] - times[0]
     return stated if abs(steps / stated - span) <= 1e-3 else steps / span
 
 

@@ -21,8 +21,10 @@ def has_qwen_vocabulary(files: Files) -> bool:
 
 def describe_qwen_vocabulary(files: Files) -> Json:
     "The tokenizer.json that `vocab.json`, `merges.txt` and the lists of added tokens describe."
-    vocabulary, lines = files.json("vocab.json"), files.text("merges.txt").splitlines()
-    config, listed = files.json("tokenizer_config.json"), files.json("added_tokens.json")
+    vocabulary = files.json("vocab.json")
+    lines = files.text("merges.txt").splitlines()
+    config = files.json("tokenizer_config.json")
+    listed = files.json("added_tokens.json")
     try:
         added: dict[int, Json] = {index: {"content": token, "special": True} for token, index in listed.items()}
         added |= {int(index): token for index, token in config.get("added_tokens_decoder", {}).items()}

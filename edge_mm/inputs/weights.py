@@ -7,23 +7,23 @@ __all__ = ['GPTQ_FILES', 'Grid', 'Stored', 'Weights', 'layer_of', 'weight_files'
 
 # %% ../../nbs/inputs/03_weights.ipynb #9b5bddce
 import re
-import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from ..core.errors import CheckpointError, EdgeMMError, require
+from ..core.errors import CheckpointError
 from ..core.types import Array, Floats, Ints, float_dtype
 from .configs import read_json
+from .torch_files import TorchFile, TorchTensor
 
 # %% ../../nbs/inputs/03_weights.ipynb #61a8f62f
 @dataclass(frozen=True, eq=False)
 class Grid:
-    "What a quantised matrix's weights are: a group's scale, times a level of `bits` bits less the group's zero."
+    "How a matrix was quantised. A weight is `scale * (integer - zero)`, with a scale and a zero for each group."
 
     bits: int
     groups: Ints  # the group of each input
@@ -41,7 +41,8 @@ class Stored:
 
     def rows(self, index: slice | list[int]) -> "Stored":
         "Some rows of the tensor, still unread, and still on their grid."
-        shape, grid = (len(np.arange(self.shape[0])[index]), *self.shape[1:]), self.grid
+        shape = (len(np.arange(self.shape[0])[index]), *self.shape[1:])
+        grid = self.grid
 
         def read_grid() -> tuple[Floats, Array]:
             assert grid
@@ -98,7 +99,8 @@ class Weights:
         "Cut each match along its first axis. `parts` replace the pattern in its name; a dict also gives their rows."
         for name in [name for name in self.tensors if re.search(pattern, name)]:
             whole = self.tensors.pop(name)
-            length, start = sum(whole.shape[:1]), 0
+            length = whole.shape[0] if whole.shape else 0
+            start = 0
             rows = parts if isinstance(parts, Mapping) else dict.fromkeys(parts, length // len(parts))
             if not length or sum(rows.values()) != length:
                 raise CheckpointError(f"The tensor {name}, of shape {list(whole.shape)}, cannot be cut into {parts}.")
@@ -158,14 +160,15 @@ def open_weights(folder: Path, *, adapter: bool = False) -> Weights:
     "The weights in `folder`."
     tensors: dict[str, Stored] = {}
     for path in weight_files(folder, adapter=adapter):
+        _check_not_pointer(path)
         tensors |= _list_safetensors(path) if path.suffix == ".safetensors" else _list_torch(path)
     return Weights(tensors)
 
 # %% ../../nbs/inputs/03_weights.ipynb #4178d77c
-def _unreadable(path: Path, cause: str) -> CheckpointError:
+def _check_not_pointer(path: Path) -> None:
     with path.open("rb") as raw:
-        pointer = raw.read(23) == b"version https://git-lfs"
-    return CheckpointError(f"Cannot read {path}: {'it is a Git LFS pointer; run git lfs pull' if pointer else cause}.")
+        if raw.read(23) == b"version https://git-lfs":
+            raise CheckpointError(f"Cannot read {path}: it is a Git LFS pointer; run git lfs pull.")
 
 
 def _is_matrix(name: str) -> bool:
@@ -173,39 +176,14 @@ def _is_matrix(name: str) -> bool:
 
 
 def _list_torch(path: Path) -> dict[str, Stored]:
-    try:
-        torch = require("torch", "lab")
-    except EdgeMMError as error:
-        raise CheckpointError(f"The weights are in {path.name}, which only torch can read safely. {error}") from error
-    mappable = zipfile.is_zipfile(path)  # files from before torch 1.6 have to be read whole
-
-    def load() -> Any:
-        try:
-            return torch.load(path, map_location="cpu", weights_only=True, mmap=mappable)
-        except Exception as error:  # unpickling raises nearly every class there is
-            raise _unreadable(path, "it is cut short, damaged, or holds more than tensors") from error
-
-    state, touched = load(), 0
-
-    def reader(name: str) -> Callable[[], Array]:
-        def read() -> Array:
-            nonlocal state, touched
-            if mappable and touched > 2**27:  # mapped anew, so that pages already read do not stay in memory
-                state, touched = load(), 0
-            tensor = state[name].detach()
-            touched += tensor.nbytes
-            if tensor.dtype == torch.bfloat16:
-                return np.array(tensor.view(torch.int16).numpy().view(float_dtype("bfloat16")))
-            return np.array(tensor.numpy())
-
-        return read
-
-    if not isinstance(state, dict) or not all(isinstance(tensor, torch.Tensor) for tensor in state.values()):
-        raise _unreadable(path, "it is not a state dict, with a tensor for each name")
+    file = TorchFile(path)
+    state = file.content
+    if not isinstance(state, dict) or not all(isinstance(tensor, TorchTensor) for tensor in state.values()):
+        raise CheckpointError(f"Cannot read {path}: it is not a state dict, with a tensor for each name.")
     for name, tensor in state.items():
-        if _is_matrix(name) and not (tensor.is_floating_point() and tensor.itemsize > 1):
+        if _is_matrix(name) and not tensor.is_float:
             raise CheckpointError(f"{name} is stored as {tensor.dtype}. Use the checkpoint that is not quantised.")
-    return {name: Stored(tuple(tensor.shape), reader(name)) for name, tensor in state.items()}
+    return {name: Stored(tensor.shape, partial(file.read, tensor)) for name, tensor in state.items()}
 
 
 def _list_safetensors(path: Path) -> dict[str, Stored]:
@@ -223,7 +201,7 @@ def _list_safetensors(path: Path) -> dict[str, Stored]:
         with safe_open(path, "numpy") as file:
             headers = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118 (it is no dict)
     except (SafetensorError, OSError) as error:
-        raise _unreadable(path, f"it is cut short or damaged ({error})") from error
+        raise CheckpointError(f"Cannot read {path}: it is cut short or damaged ({error}).") from error
     for name, header in headers.items():
         if _is_matrix(name) and header.get_dtype() not in ("F64", "F32", "F16", "BF16"):
             raise CheckpointError(

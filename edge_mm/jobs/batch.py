@@ -112,5 +112,4 @@ def checked_job(detail: str, options: Options, max_pixels: int | None = None) ->
 def check_suited(model: Model, asked: Json) -> None:
     "Refuse a `max_pixels` that would fail every picture, before any row is written."
     if "max_pixels" in asked and model.family.vision:
-        detail = "low" if asked["detail"] == "low" else "high"  # with max_pixels, "auto" starts from "high"
-        model.family.lay_out((1024, 1024), detail, asked["max_pixels"])
+        model.family.lay_out((1024, 1024), asked["detail"], asked["max_pixels"])

@@ -39,7 +39,9 @@ def bench(
     model: Model, *, image: PictureLike | None = None, rounds: int = 5, tokens: int = 64, peers: bool = False
 ) -> Json:
     "Measure `model`, and with `peers` the other runtimes too."
-    rounds, tokens, family = check_count("rounds", rounds), check_count("tokens", tokens, 3), model.family
+    rounds = check_count("rounds", rounds)
+    tokens = check_count("tokens", tokens, 3)
+    family = model.family
     if model.engine.parts.describe():
         raise InputError("The benchmark loads the model again, without its parts. Time a variant with evaluate.")
     threads = model.origin["threads"] or os.cpu_count() or 1
@@ -60,7 +62,8 @@ def bench(
         setup["stop_ids"] = family.generation_config()["eos_token_id"]
         convert_for_peers(setup)
         rivals |= {"transformers": {"rival": "transformers"}, "OpenVINO": {"rival": "openvino"}}
-        rivals |= {"llama.cpp" + ", flash" * flash: {"rival": "llama_cpp", "flash": flash} for flash in (False, True)}
+        rivals["llama.cpp"] = {"rival": "llama_cpp", "flash": False}
+        rivals["llama.cpp, flash"] = {"rival": "llama_cpp", "flash": True}
 
     with ExitStack() as stack:
         path = str(Path(stack.enter_context(TemporaryDirectory()), "picture.bmp")) if family.takes_pictures else None
@@ -75,7 +78,8 @@ def bench(
         starts = [{name: _ready(setup | own) for name, own in rivals.items()} for _ in range(min(rounds, 3))]
         processes = {name: stack.enter_context(closing(RivalProcess(setup | own))) for name, own in rivals.items()}
         with progress("Benchmark", rounds + 1, "round") as bar:
-            runs, bandwidths = [], []
+            runs = []
+            bandwidths = []
             for _ in range(rounds + 1):
                 bandwidths.append(memory_bandwidth())
                 time.sleep(0.3)  # NumPy's threads spin for a while
@@ -96,7 +100,8 @@ def bench(
                 "text": family.answer_text(runs[-1][name]["tokens"]).strip(),
             }
         ours = _ours(model, path, tokens, rounds)
-    manifest, info = model.engine.bundle.manifest, Path("/proc/cpuinfo")
+    manifest = model.engine.bundle.manifest
+    info = Path("/proc/cpuinfo")
     cpu = re.findall(r"model name.*: (.*)", info.read_text() if info.exists() else "") or [platform.machine()]
     files = [name for stage in ("decoder", "head") if stage in manifest.stages for name in manifest.stages[stage].files]
     read = sum(path.stat().st_size for name in files for path in model.engine.bundle.folder.glob(f"{name}*"))
@@ -114,7 +119,8 @@ def _ready(setup: Json) -> float:
 def _ours(model: Model, path: str | None, tokens: int, rounds: int) -> Json:
     "Time by stage, a second question, a batch, and the agreement with float32."
     exactly: Json = {"min_new_tokens": tokens, "max_new_tokens": tokens, "num_beams": 1, "reuse": False}
-    seen, runs = model.encode(path, detail="low") if path else None, []
+    seen = model.encode(path, detail="low") if path else None
+    runs = []
     for _ in range(rounds):
         reply = model.ask(PROMPT, images=path, detail="low", **exactly)
         runs.append((reply.timings, model.ask_batch([PROMPT] * 8, images=[seen] * 8, **exactly)[0].timings))
@@ -151,7 +157,9 @@ def bench_table(result: Json) -> str:
         lines.append(
             f"{name:17}" + "".join(f"{'-' if row[key] is None else format(row[key], forms[key]):>9}" for key in columns)
         )
-    whole, read, memory = sum(result["stages"].values()), result["decode_bandwidth"], result["bandwidth"]
+    whole = sum(result["stages"].values())
+    read = result["decode_bandwidth"]
+    memory = result["bandwidth"]
     lines += ["", "By stage: " + ", ".join(f"{stage} {time / whole:.0%}" for stage, time in result["stages"].items())]
     lines.append(
         f"Decode reads weights at {read:.1f} GB/s, {read / memory:.0%} of the speed at which NumPy reads memory."

@@ -39,7 +39,8 @@ class Worker:
     "The models of one Ray actor. Variants of one model share its graphs here too."
 
     def __init__(self, plans: Sequence[tuple[Json, Parts, str]], job: Job, options: Json) -> None:
-        loaded, models = dict[str, Model](), []
+        loaded = dict[str, Model]()
+        models = []
         for origin, parts, content in plans:
             if (name := digest(origin)) not in loaded:
                 loaded[name] = load(**Json(origin, threads=origin["threads"] or 1))
@@ -79,7 +80,9 @@ def rows_from_ray(
     options: Json,
 ) -> Generator[Json, None, None]:
     "The results of `tasks`, as they finish."
-    ray, data, threads = require("ray", "ray"), require("ray.data", "ray"), plans[0][0]["threads"] or 1
+    ray = require("ray", "ray")
+    data = require("ray.data", "ray")
+    threads = plans[0][0]["threads"] or 1
     if not tasks:
         return
     if ours := not ray.is_initialized():

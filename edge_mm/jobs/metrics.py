@@ -43,7 +43,8 @@ def contains(text: str, label: str) -> float:
 
 def _comparable(text: str, label: str) -> tuple[list[Word], list[Word]]:
     "The words of both. The currency of an amount counts only if both name one."
-    said, wanted = words(text), words(label)
+    said = words(text)
+    wanted = words(label)
     if _without_currency(said) == said or _without_currency(wanted) == wanted:
         return _without_currency(said), _without_currency(wanted)
     return said, wanted
@@ -79,7 +80,8 @@ def anls(text: str, label: str) -> float:
     a, b = (" ".join(unicodedata.normalize("NFC", each).lower().split()) for each in (text, label))
     row = list(range(len(b) + 1))  # the distances from the start of `a` to each start of `b`
     for i, letter in enumerate(a, 1):
-        above, row = row, [i]
+        above = row
+        row = [i]
         for j, other in enumerate(b):
             row.append(min(above[j] + (letter != other), above[j + 1] + 1, row[j] + 1))
     distance = row[-1] / max(len(a), len(b), 1)
@@ -91,16 +93,20 @@ METRICS: dict[str, Metric] = {"exact": exact, "contains": contains, "anls": anls
 # %% ../../nbs/jobs/10_metrics.ipynb #c7cf78a4
 def interval(scores: Sequence[float]) -> tuple[float, float]:
     "The 95% interval of the mean of `scores`, each from 0 to 1."
-    count, mean, z = len(scores), statistics.fmean(scores), 1.959964
+    count = len(scores)
+    mean = statistics.fmean(scores)
+    z = 1.959964
     centre = (mean + z * z / (2 * count)) / (1 + z * z / count)
     half = z * math.sqrt(mean * (1 - mean) / count + z * z / (4 * count * count)) / (1 + z * z / count)
     return max(centre - half, 0.0), min(centre + half, 1.0)
 
 
 def paired_p(scores: Sequence[float], others: Sequence[float], rounds: int = 20_000) -> float:
-    "The chance of so large a difference, either way, between two equally good models."
-    sizes, counts = np.unique(np.abs(gaps := np.subtract(scores, others)), return_counts=True)
-    chance, totals = np.random.default_rng(0), np.zeros(rounds)
+    "The two-sided p-value of a paired permutation test on two models' scores."
+    gaps = np.subtract(scores, others)
+    sizes, counts = np.unique(np.abs(gaps), return_counts=True)
+    rng = np.random.default_rng(0)
+    totals = np.zeros(rounds)
     for size, count in zip(sizes, counts, strict=True):
-        totals += size * (2 * chance.binomial(count, 0.5, rounds) - count)
+        totals += size * (2 * rng.binomial(count, 0.5, rounds) - count)
     return float(np.mean(np.abs(totals) >= abs(gaps.sum()) - 1e-9))

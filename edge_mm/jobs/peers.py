@@ -35,7 +35,8 @@ path.write_bytes(path.read_bytes().replace(load, b'asm volatile("" : : "r"(&tc) 
 
 def set_up_peers() -> Path:
     "Make the peers' environment."
-    pip, name = ["-m", "pip", "install", "--quiet", "--no-compile"], _LLAMA.replace("-", "==")
+    pip = ["-m", "pip", "install", "--quiet", "--no-compile"]
+    name = _LLAMA.replace("-", "==")
     native = "cmake.args=-DGGML_NATIVE=ON;-DLLAMA_BUILD_SERVER=OFF;-DLLAMA_OPENSSL=OFF"
     steps = [
         [*pip, "scikit-build-core", "cmake", "ninja"],
@@ -63,10 +64,12 @@ class RivalProcess:
     "One rival, loaded. `ready` is the seconds from starting its Python."
 
     def __init__(self, setup: Json) -> None:
-        self.name, script = setup["rival"], rivals.__file__
+        self.name = setup["rival"]
+        script = rivals.__file__
         python = sys.executable if self.name in ("edge_mm", "transformers") else str(tool_python("peers"))
         command = [python, "-P", "-c", f"import runpy; runpy.run_path({script!r})['serve']()"]
-        environment, start = os.environ | {"OMP_NUM_THREADS": str(setup["threads"])}, time.perf_counter()
+        environment = os.environ | {"OMP_NUM_THREADS": str(setup["threads"])}
+        start = time.perf_counter()
         self._log = TemporaryFile("w+", errors="replace")  # noqa: SIM115 (closed by `close`)
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, text=True, env=environment

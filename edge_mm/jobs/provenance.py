@@ -20,7 +20,8 @@ from ..engine.bundle import is_bundle
 # %% ../../nbs/jobs/09_provenance.ipynb #9e28449b
 def describe(model: Model) -> Json:
     "All that decides a model's answers."
-    engine, manifest = model.engine, model.engine.bundle.manifest
+    engine = model.engine
+    manifest = model.engine.bundle.manifest
     scaled, raised = (manifest.repairs.get(key, {}) for key in ("norm_scales", "raised"))
     facts = manifest.source | {
         "target": manifest.target,
@@ -66,7 +67,8 @@ def format_1_settings(models: Sequence[Model], options: Json) -> str | None:
     "The `settings` that the first release wrote for this run. This must never change."
     identities = []
     for model in models:
-        manifest, origin = model.engine.bundle.manifest, model.origin
+        manifest = model.engine.bundle.manifest
+        origin = model.origin
         if model.engine.parts.describe():
             return None
         source = dict(manifest.source)

@@ -21,7 +21,8 @@ from ..core.types import Json
 from .provenance import flattened
 
 # %% ../../nbs/jobs/02_results.ipynb #ac2cdfb9
-VERSION, _START = 2, b'{"version": '
+VERSION = 2
+_START = b'{"version": '
 
 
 def read_rows(path: Path) -> Iterator[tuple[Json, int]]:
@@ -32,7 +33,9 @@ def read_rows(path: Path) -> Iterator[tuple[Json, int]]:
                 continue
             try:
                 row = json.loads(line)
-                newer, _ = row["version"] > VERSION, row["key"]
+                newer = row["version"] > VERSION
+                if "key" not in row:
+                    raise KeyError("key")
             except (ValueError, TypeError, KeyError):
                 if not line.endswith(b"\n") and _START.startswith(line.rstrip(b"\0")[: len(_START)]):
                     return
@@ -61,7 +64,8 @@ def differences(row: Json, made_by: Json, format_1: str | None) -> str:
     "How what made `row` differs from `made_by`, in words. It is empty if they are the same."
     if row["version"] == 1:
         return "" if row.get("settings", "") == format_1 else "its rows are of format 1, which does not say which"
-    old, new = flattened(row.get("made_by", {})), flattened(json.loads(json.dumps(made_by, default=str)))
+    old = flattened(row.get("made_by", {}))
+    new = flattened(json.loads(json.dumps(made_by, default=str)))
     changed = [key for key in {**old, **new} if old.get(key) != new.get(key)]
     return "; ".join(f"{key} was {old.get(key, 'unset')} and is {new.get(key, 'unset')}" for key in changed[:6])
 
@@ -116,7 +120,7 @@ def row_writer(
 
 @contextmanager
 def appending(path: Path, made_by: Json) -> Iterator[tuple[set[str], Callable[[Json], None]]]:
-    "Hold `path`, and give its keys and a function that adds a row unless its key is among them."
+    "Lock `path`. Yield its stored keys, and a function that appends a row whose key is new."
     with holding(path), row_writer(path, made_by) as (done, write):
 
         def add(row: Json) -> None:
@@ -144,9 +148,16 @@ class BatchResult:
     def read(cls, path: str | os.PathLike[str], resumed: int = 0) -> "BatchResult":
         "Summarise a file, a row at a time."
         path = Path(path)
-        rows, errors, tokens, top1, kl, worst = 0, 0, 0, 0.0, 0.0, list[Json]()
+        rows = 0
+        errors = 0
+        tokens = 0
+        top1 = 0.0
+        kl = 0.0
+        worst: list[Json] = []
         for row, _ in read_rows(path):
-            rows, errors = rows + 1, errors + ("error" in row)
+            rows += 1
+            if "error" in row:
+                errors += 1
             if close := row.get("compared"):
                 tokens, top1, kl = (
                     tokens + close["tokens"],

@@ -38,7 +38,8 @@ def edge_mm(setup: dict[str, Any]) -> Rival:
 
 
 def _generating(model: Any, source: str) -> Rival:
-    hf, torch = import_module("transformers"), import_module("torch")
+    hf = import_module("transformers")
+    torch = import_module("torch")
     processor = hf.AutoProcessor.from_pretrained(source)
 
     def run(job: dict[str, Any], tick: Callable[[], object]) -> list[int]:
@@ -75,7 +76,8 @@ def openvino(setup: dict[str, Any]) -> Rival:
     "Through optimum-intel, with int8 weights."
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     import_module("torch").set_num_threads(1)  # it only prepares inputs, and its idle threads would spin
-    intel, folder = import_module("optimum.intel"), Path(setup["home"], "openvino")
+    intel = import_module("optimum.intel")
+    folder = Path(setup["home"], "openvino")
     if setup["convert"]:
         config = intel.OVWeightQuantizationConfig(bits=8)
         intel.OVModelForVisualCausalLM.from_pretrained(
@@ -87,7 +89,9 @@ def openvino(setup: dict[str, Any]) -> Rival:
 
 def llama_cpp(setup: dict[str, Any]) -> Rival:
     "A native build, through its Python bindings."
-    llama, mtmd, threads = import_module("llama_cpp"), import_module("llama_cpp.mtmd_cpp"), setup["threads"]
+    llama = import_module("llama_cpp")
+    mtmd = import_module("llama_cpp.mtmd_cpp")
+    threads = setup["threads"]
     model = llama.Llama(
         f"{setup['home']}/text.gguf",
         n_ctx=1024,
@@ -109,7 +113,9 @@ def llama_cpp(setup: dict[str, Any]) -> Rival:
         side = setup["side"]
         pixels = Image.open(path).convert("RGB").resize((side, side), Image.Resampling.LANCZOS).tobytes()
         bitmap = mtmd.mtmd_bitmap_init(side, side, (ctypes.c_uint8 * len(pixels)).from_buffer_copy(pixels))
-        marker, chunks, end = mtmd.mtmd_default_marker(), mtmd.mtmd_input_chunks_init(), llama.llama_pos()
+        marker = mtmd.mtmd_default_marker()
+        chunks = mtmd.mtmd_input_chunks_init()
+        end = llama.llama_pos()
         text = mtmd.mtmd_input_text(marker, len(marker), False, True)
         failed = mtmd.mtmd_tokenize(vision, chunks, ctypes.byref(text), (mtmd.mtmd_bitmap_p_ctypes * 1)(bitmap), 1)
         parts = [mtmd.mtmd_input_chunks_get(chunks, index) for index in range(mtmd.mtmd_input_chunks_size(chunks))]
@@ -124,7 +130,8 @@ def llama_cpp(setup: dict[str, Any]) -> Rival:
 
     def run(job: dict[str, Any], tick: Callable[[], object]) -> list[int]:
         model.reset()
-        ids, tokens = job["ids"], list[int]()
+        ids = job["ids"]
+        tokens = list[int]()
         if job["image"]:
             model.eval(ids[: ids.index(setup["placeholder"])])
             look(job["image"])
@@ -142,7 +149,8 @@ def llama_cpp(setup: dict[str, Any]) -> Rival:
 
 def timed(rival: Rival, job: dict[str, Any]) -> dict[str, Any]:
     "Seconds to the first token and to the end, and tokens a second after the first."
-    start, ticks = time.perf_counter(), list[float]()
+    start = time.perf_counter()
+    ticks = list[float]()
     tokens = rival(job, lambda: ticks.append(time.perf_counter() - start))
     return {
         "first_token": ticks[0],
@@ -154,12 +162,14 @@ def timed(rival: Rival, job: dict[str, Any]) -> dict[str, Any]:
 
 def serve() -> None:
     "Load the rival that the first line names, and then run a job for each line."
-    replies, setup = os.fdopen(os.dup(1), "w", buffering=1), json.loads(sys.stdin.readline())
+    replies = os.fdopen(os.dup(1), "w", buffering=1)
+    setup = json.loads(sys.stdin.readline())
     os.dup2(2, 1)
     rival = globals()[setup["rival"]](setup)
     print("{}", file=replies)
     for line in sys.stdin:
-        result, status = timed(rival, json.loads(line)), Path("/proc/self/status")
+        result = timed(rival, json.loads(line))
+        status = Path("/proc/self/status")
         lines = status.read_text().splitlines() if status.exists() else []
         peak = next((int(line.split()[1]) * 1024 / 1e6 for line in lines if line.startswith("VmHWM")), 0)
         print(json.dumps(result | {"peak_mb": peak}), file=replies)

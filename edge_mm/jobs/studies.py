@@ -198,16 +198,20 @@ def _plot(rows: Mapping[str, StudyRow]) -> str:
         for name, row in rows.items()
         if row.first_token and (value := row.accuracy if labelled else row.top1) is not None
     ]
-    longest, height = 1.1 * max((point[1] for point in points), default=1), max(250, 30 + 16 * len(points))
+    longest = 1.1 * max((point[1] for point in points), default=1)
+    height = max(250, 30 + 16 * len(points))
     marks = []
     for tick in range(5):
-        x, y = 50.0 + 100 * tick, 210 - 50 * tick
+        x = 50.0 + 100 * tick
+        y = 210 - 50 * tick
         marks.append(
             f'<path d="M50 {y}h400" stroke="#ddd"/><text x="44" y="{y + 4}" text-anchor="end">{25 * tick}%</text>'
         )
         marks.append(f'<text x="{x}" y="226" text-anchor="middle">{longest * tick / 4:.2g}</text>')
     for index, (name, seconds, value, (low, high)) in enumerate(points):
-        x, color, line = 50 + 400 * seconds / longest, f"hsl({(205 + 137 * index) % 360}, 70%, 40%)", 16 + 16 * index
+        x = 50 + 400 * seconds / longest
+        color = f"hsl({(205 + 137 * index) % 360}, 70%, 40%)"
+        line = 16 + 16 * index
         marks.append(f'<path d="M{x:.1f} {210 - 200 * low:.1f}V{210 - 200 * high:.1f}" stroke="{color}"/>')
         marks += [
             f'<circle cx="{a:.1f}" cy="{b:.1f}" r="4" fill="{color}"/>'
@@ -215,7 +219,8 @@ def _plot(rows: Mapping[str, StudyRow]) -> str:
         ]
         marks.append(f'<text x="480" y="{line + 4}">{escape("".join(filter(str.isprintable, name[:32])))}</text>')
     marks.append('<text x="250" y="244" text-anchor="middle">seconds to the first token</text>')
-    measure, style = "accuracy" if labelled else "top-1", "font: 11px sans-serif; background: #fff"
+    measure = "accuracy" if labelled else "top-1"
+    style = "font: 11px sans-serif; background: #fff"
     marks.append(f'<text transform="translate(11 110) rotate(-90)" text-anchor="middle">{measure}</text>')
     frame = f'xmlns="http://www.w3.org/2000/svg" width="680" height="{height}" style="{style}"'
     return _image(f"<svg {frame}>{''.join(marks)}</svg>".encode(), "svg+xml", "Accuracy against time")

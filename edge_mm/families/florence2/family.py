@@ -68,7 +68,8 @@ class FlorenceVision(Vision):
         super().__init__(configs, tokenizer)
         own = setting(configs.pictures, "size", 768)
         own = own["height"] if isinstance(own, dict) else own
-        self.tower, self.side = tower, check_count("image_size", own if side is None else side)
+        self.tower = tower
+        self.side = check_count("image_size", own if side is None else side)
         stride = math.prod(tower["patch_stride"])
         most = stride * min(tower["max_position_embeddings"], math.isqrt(positions - 17))
         if self.side % stride or self.side > most:

@@ -57,7 +57,7 @@ def _plain_text(prompt: str, vocabulary: Container[str]) -> str:
     raise InputError(f"{tag} is not a task. Did you mean <{close[0]}>? To send it as text, write \\{tag}.")
 
 
-def read_task(prompt: str, *, vocabulary: Container[str] = ()) -> tuple[str | None, str]:
+def read_task(prompt: str, vocabulary: Container[str]) -> tuple[str | None, str]:
     "The task in `prompt`, if any, and the text for the model. `vocabulary` holds the checkpoint's tokens."
     tags = [tag for tag in TASKS if tag in prompt]
     if len(tags) > 1:

@@ -19,12 +19,12 @@ from ...engine.bundle import Bundle, Manifest
 from ...engine.engine import Engine, opened_graphs
 from ...families.base import Family
 from ...inputs.text_config import TextConfig
+from ...inputs.torch_files import read_torch_module, read_torch_table
 from ...porting.placement import Placement
 from ..adapting import Adapted
 from .decoder import AxeraDecoder, check_layers
 from .files import DRAWING, choose_build, manifest_of
 from .runtime import AxEngine, AxGraph
-from .torch_table import read_torch_module, read_torch_table
 from .towers import adapt_towers
 from ..base import download_root
 
@@ -47,7 +47,8 @@ def _decoder(engine: Engine) -> AxeraDecoder:
 
 # %% ../../../nbs/vendors/axera/04_folder.ipynb #07e60433
 def _check_widths(manifest: Manifest, graphs: dict[str, list[Graph]], embeddings: Array, text: TextConfig) -> None:
-    widths, first = {manifest.tables["embeddings"]: embeddings.shape[-1]}, graphs["decoder"][0].path.name
+    widths = {manifest.tables["embeddings"]: embeddings.shape[-1]}
+    first = graphs["decoder"][0].path.name
     for stage, side in {"vision": "outputs", "video": "outputs", "head": "inputs", "image_aligner": "outputs"}.items():
         widths |= {
             graph.path.name: next(iter(getattr(graph, side).values())).shape[-1] for graph in graphs.get(stage, [])
@@ -80,7 +81,8 @@ def open_axera(folder: Path, family: Family, placement: Placement, context: int 
     "Open the files under `folder`, and fit `family` to their sizes."
     if not family.is_plain_decoder:
         raise BundleError(f"{folder} is in AXERA's layout, which is not read for a {family.name} model.")
-    text, root = family.text, download_root(folder)
+    text = family.text
+    root = download_root(folder)
     build = choose_build(folder, lambda: _chip(placement))
     bundle = Bundle(root, manifest_of(root, build, family, lambda: _chip(placement)))
     backends = placement.place(bundle.manifest.stages, text.layers)
