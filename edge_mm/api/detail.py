@@ -66,13 +66,7 @@ class ScalablePicture:
 
     def __init__(self, family: Family, still: Still, detail: str, max_pixels: int | None) -> None:
         self.family, self.still = family, still
-        if detail != "auto":
-            layout = family.lay_out(still.size, detail, max_pixels)
-        elif max_pixels is None and family.vision:
-            layout = family.vision.auto_layout(still.size)
-        else:
-            layout = family.lay_out(still.size, "high", max_pixels)
-        self.full = View(layout, still)
+        self.full = View(family.lay_out(still.size, detail, max_pixels), still)
 
     def within(self, tokens: int) -> View:
         "The largest view that has at most `tokens`, or else the smallest."
