@@ -51,6 +51,8 @@ class Streaming:
 
     def hurry(self) -> None:
         "Let it run to its end, and do not wake the reader before then."
+        if self._is_closed:
+            return
         self._wants_all = True
         if self._handle:
             self._handle.lookahead = math.inf
@@ -115,6 +117,8 @@ class Streaming:
             if not self._is_whole:
                 if self._error or not self._is_closed:
                     raise InputError("This answer was interrupted, so it has no reply. Ask again.")
+                if self._wants_all:  # the reader was waiting for all of it, so it gets what was made
+                    self._taken += sum(map(len, self._generation.outputs))
                 self._generation.answer.cut(self._taken, "closed")
             self._reply = self._generation.reply(waited=handle.waited if handle else 0)
         return self._reply

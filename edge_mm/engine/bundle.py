@@ -166,7 +166,9 @@ def check_replaceable(out: Path) -> None:
     strangers = sorted(set(os.listdir(out)) - ours)
     if SOURCE in ours and (out / SOURCE).is_dir():  # a compiler's inputs are named after the graphs
         stems = "|".join(re.escape(Path(name).stem) for name in [*held.get("compiled", ()), "vision"])
-        written = rf"({stems})(\.onnx|\.onnx\.data|\.json|-\d+-\d+\.npy)|build\.sh|convert\.py|calibration\.tar"
+        written = (
+            rf"({stems})(\.onnx|\.onnx\.data|\.json|-\d+-\d+\.npy)|build\.sh|convert\.py|calibration\.tar|checkpoint"
+        )
         strangers += [
             f"{SOURCE}/{name}" for name in sorted(os.listdir(out / SOURCE)) if not re.fullmatch(written, name)
         ]
