@@ -18,7 +18,7 @@ _HOMES = {
     "api.exporting": "export",
     "api.loading": "load",
     "api.model": "Model",
-    "api.prompts": "Picture",
+    "api.media": "Picture",
     "vendors.registry": "stand_ins",
     "core.errors": "EdgeMMError",
     "diagnosis.planner": "Plan plan",
@@ -42,8 +42,8 @@ if TYPE_CHECKING:
     from edge_mm.api.drawings import Drawing
     from edge_mm.api.exporting import export
     from edge_mm.api.loading import load
+    from edge_mm.api.media import Picture
     from edge_mm.api.model import Model
-    from edge_mm.api.prompts import Picture
     from edge_mm.core.errors import EdgeMMError
     from edge_mm.diagnosis.audit import Audit, audit
     from edge_mm.diagnosis.checkup import check

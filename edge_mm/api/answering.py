@@ -10,37 +10,30 @@ import hashlib
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
-from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from .media import Picture, Pictures, Videos
 from .messages import Shown, is_messages, read_messages
-from .prompts import Picture, Pictures, Prompt, Prompter, Request, Videos
-from ..components.choices import WordBoundaries
-from ..components.schema import JsonSchema, Vocabulary
+from .outputs import parse_output, prepare_output
+from .prompts import Processor, Prompt, Request
 from ..core.errors import InputError
 from ..core.progress import progress
 from ..core.types import Array, Floats
-from ..engine.answers import Answer
 from ..engine.cache import Slot
-from ..engine.choosing import Choosing, choice_tree
+from ..engine.choosing import Choosing
 from ..engine.decoders import Decoder
-from ..engine.findings import Findings
 from ..engine.options import Options
 from ..engine.prefix_cache import Prefix, Reuse
 from ..engine.recording import Recorder, check_recording_path
 from ..engine.replies import Reply
 from ..engine.scheduler import Demand, Handle, Scheduler, Steps
+from ..engine.sequence import SequenceState
 from ..engine.strategies import Beams, DecoderInput, Sampling, Speculation, Strategy, TeacherForcing, prefill
 from ..engine.trace import Tap, Trace
-from ..engine.transcripts import StopStrings, Transcript
-from ..families.base import Family
-from ..inputs.pictures import Still
-from ..inputs.token_bytes import token_bytes
-from ..inputs.tokenizer import Tokenizer
+from ..inputs.pictures import LazyImage
 
 # %% ../../nbs/api/02_answering.ipynb #75523f3d
 class Generation:
@@ -51,7 +44,7 @@ class Generation:
 
     def __init__(
         self,
-        prompter: Prompter,
+        processor: Processor,
         request: Request,
         options: Options,
         trace: Trace,
@@ -60,7 +53,7 @@ class Generation:
         scored: bool = False,
         forced: Sequence[int] = (),
     ) -> None:
-        self.prompter, self.request, self.trace = prompter, request, trace
+        self.processor, self.request, self.trace = processor, request, trace
         self._options, self._scored, self._forced = options, scored, forced
         self._reuse = reuse or Reuse()
         self.outputs: deque[str] = deque()
@@ -68,10 +61,10 @@ class Generation:
         self.cached_tokens = 0  # of the prompt, those that were not read again
         self.final_lengths: list[int] = []  # how many tokens each of its slots held at the end
         # A prompt part decides how long a prompt is, so its answer is made again once that is known.
-        self.answer = self._empty_answer(1 if prompter.engine.parts.prompt else len(request.ids))
+        self.answer = self._empty_answer(1 if processor.engine.parts.prompt else len(request.ids))
 
-    def _empty_answer(self, prompt_length: int) -> Answer:
-        engine, family = self.prompter.engine, self.prompter.family
+    def _empty_answer(self, prompt_length: int) -> SequenceState:
+        engine, family = self.processor.engine, self.processor.family
         answer = family.answer(self.request.ids, self._options, engine.groups.context, prompt_length)
         if len(self._forced) > answer.room:
             raise InputError(
@@ -81,27 +74,27 @@ class Generation:
             answer.warnings.append("The guide part is for drawing, so this answer was made without it.")
         if answer.search or engine.parts.cache:
             answer.forgo_drafts()
-        _give_form(answer, family)
+        prepare_output(answer, family)
         answer.parts = engine.parts
         answer.scored = [] if self._scored else None
         return answer
 
     @property
     def demand(self) -> Demand:
-        context = self.prompter.engine.groups.context
-        prompt_tokens = min(self.prompter.family.prefilled(len(self.request.ids)), context)
+        context = self.processor.engine.groups.context
+        prompt_tokens = min(self.processor.family.prefilled(len(self.request.ids)), context)
         return Demand(self.answer.config.num_beams, prompt_tokens, min(prompt_tokens + self.answer.limit, context))
 
     def steps(self, decoder: Decoder) -> Steps:
-        prompter, engine, trace = self.prompter, self.prompter.engine, self.trace
-        lasting = prompter.lasting(self.request)
+        processor, engine, trace = self.processor, self.processor.engine, self.trace
+        lasting = processor.lasting(self.request)
         for picture in self.request.pictures:
             if picture.features is None:
                 yield from self._encode(picture)
-        prompt = DecoderInput(*prompter.embed(self.request, trace))
+        prompt = DecoderInput(*processor.embed(self.request, trace))
         if engine.parts.prompt:
             self.answer = self._empty_answer(len(prompt.embeddings))
-        prompt, cross = prompter.family.begin(engine, prompt, trace)
+        prompt, cross = processor.family.begin(engine, prompt, trace)
 
         slots = [decoder.cache.allocate(cross)]
         try:
@@ -128,7 +121,7 @@ class Generation:
     def _encode(self, picture: Picture) -> Steps:
         "Give a picture its features. One that came in messages is looked up by its content first."
         store, name = self._reuse.features, None
-        if store and store.limit and self.request.is_messages and isinstance(picture.unread, Still):
+        if store and store.limit and self.request.is_messages and isinstance(picture.unread, LazyImage):
             picture.unread = picture.unread.apart()
             name = _content(picture.unread), picture.layout
             picture.features = store.features(name)
@@ -136,13 +129,13 @@ class Generation:
             yield None
             if store and name:  # another request may have encoded it in the meantime
                 picture.features = store.features(name)
-        features = self.prompter.features(picture, self.trace)
+        features = self.processor.features(picture, self.trace)
         if store and name:
             store.remember(name, features)
 
     def _strategy(self, decoder: Decoder, prompt: DecoderInput, slots: list[Slot]) -> Strategy:
         answer = self.answer
-        shared = self.prompter.engine, decoder, self.trace, answer, prompt, slots, partial(self.on_step, self)
+        shared = self.processor.engine, decoder, self.trace, answer, prompt, slots, partial(self.on_step, self)
         if self._forced:
             return TeacherForcing(*shared, self._forced)
         if answer.tree:
@@ -175,19 +168,19 @@ class Generation:
 
     def reply(self, *, length: int | None = None, waited: float = 0.0) -> Reply:
         "The finished answer; or with `length`, the start of an unfinished one, up to that many characters."
-        request, answer, family = self.request, self.answer, self.prompter.family
-        transcript, warnings = answer.transcript, request.warnings + answer.warnings
+        request, answer, family = self.request, self.answer, self.processor.family
+        detokenizer, warnings = answer.detokenizer, request.warnings + answer.warnings
         if not family.tokenizer.present:
             warnings.append("There is no tokenizer.json, so there is no text.")
         parsed = None
         if length is None:
             tokens = list(answer.tokens)
-            text = transcript.decode(tokens).strip() if answer.text is None else answer.text
-            parsed, remarks = _parsed(family, request, answer)
+            text = detokenizer.decode(tokens).strip() if answer.text is None else answer.text
+            parsed, remarks = parse_output(family, request, answer)
             warnings += remarks
         else:
-            tokens = answer.tokens[: transcript.tokens_in(length)]
-            text = transcript.text[:length]
+            tokens = answer.tokens[: detokenizer.tokens_in(length)]
+            text = detokenizer.text[:length]
         logprobs = answer.logprobs[: len(tokens)]
         timings = dict(self.trace.timings)
         if waited:
@@ -207,102 +200,19 @@ class Generation:
             cached_tokens=self.cached_tokens,
         )
 
-# %% ../../nbs/api/02_answering.ipynb #fd8c5f53
-class _TokenTables:
-    "What schemas and choices need to know of every token. That takes half a second to find out, so it is kept."
-
-    def __init__(self, tokenizer: Tokenizer, vocab: int, stop_ids: Sequence[int]) -> None:
-        self._tokenizer = tokenizer
-        self._pieces = token_bytes(tokenizer, range(vocab))
-        for token in stop_ids:  # even an ordinary token adds no text if it ends the answer
-            self._pieces[token] = b""
-
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self._pieces, self._tokenizer.encode)
-
-    @cached_property
-    def boundaries(self) -> WordBoundaries:
-        return WordBoundaries(self._pieces)
-
-
-_TOKEN_TABLES = WeakKeyDictionary[Family, _TokenTables]()
-
-
-def _give_form(answer: Answer, family: Family) -> None:
-    "Give an answer its transcript, and what its stop strings, its schema or its choices need."
-    form, tokenizer = answer.form, family.tokenizer
-    needing = [name for name in ("stop", "keep_special", "choices") if getattr(form, name)]
-    if form.schema is not None:
-        needing.append("schema")
-    if answer.config.stop_strings:
-        needing.append("The generation config's stop_strings")
-    if needing and not tokenizer.present:
-        raise InputError(f"{needing[0]} works on text, and this checkpoint has no tokenizer.")
-
-    named = {tokenizer.token_id(stop) for stop in form.stop if stop.isprintable() and stop in tokenizer}
-    special = {token for token in named if tokenizer.decode([token]) != tokenizer.decode([token], keep_special=True)}
-    decode_all = partial(tokenizer.decode, keep_special=True)
-    answer.transcript = Transcript(decode_all if form.keep_special else family.answer_text, form.stop, special)
-    if answer.config.stop_strings:
-        answer.at_stop_string = StopStrings(answer.config.stop_strings, decode_all, answer.prompt)
-
-    if (form.choices or form.schema is not None) and family not in _TOKEN_TABLES:
-        _TOKEN_TABLES[family] = _TokenTables(tokenizer, family.text.vocab, answer.stop_ids)
-    if form.choices:
-        answer.tree = choice_tree(answer, tokenizer, _TOKEN_TABLES[family].boundaries)
-    if form.schema is not None:
-        answer.constraint = JsonSchema(form.schema, _TOKEN_TABLES[family].vocabulary, answer.stop_ids)
-
-
-def _parsed(family: Family, request: Request, answer: Answer) -> tuple[Any, list[str]]:
-    "The value of a finished answer's JSON, or else what it locates; and any warnings."
-    if answer.constraint is None:
-        return _findings(family, request, answer.tokens)
-    cut_short = "The JSON was cut short, so it is not parsed."
-    if answer.transcript.stopped:
-        return None, [f"{cut_short} A stop came inside it."]
-    if answer.finish_reason == "length":
-        return None, [f"{cut_short} Allow more tokens, or bound its strings and lists."]
-    if answer.finish_reason == "closed" and not answer.constraint.is_complete(answer.tokens):
-        return None, [f"{cut_short} It was closed."]
-    try:
-        return answer.constraint.parse(answer.tokens), []
-    except ValueError as error:
-        return None, [f"The JSON is not valid, so it is not parsed: {error}."]
-
-
-def _findings(family: Family, request: Request, tokens: list[int]) -> tuple[Findings | None, list[str]]:
-    stills = [(picture.unread, picture.layout) for picture in request.pictures if isinstance(picture.unread, Still)]
-    if not stills or not family.vision or not family.tokenizer.present:
-        return None, []
-    if request.task:
-        return family.findings(request.task, family.answer_text(tokens), stills[0][0]), []
-    found = family.vision.findings(family.tokenizer.decode(tokens, keep_special=True), *stills[-1])
-    if not found or len(stills) == 1:
-        return found, []
-    newest = [picture for picture in request.pictures[request.earlier :] if isinstance(picture.unread, Still)]
-    sizes = {(still.size, layout.size) for still, layout in (stills[-len(newest) :] if newest else stills)}
-    if len(sizes) > 1:
-        return None, [
-            "There are several pictures of different sizes, and the answer does not say which its boxes are in. "
-            "Ask about one at a time."
-        ]
-    return found, ["There are several pictures, and the boxes are placed on the last."]
-
-
-def _content(still: Still) -> bytes:
+# %% ../../nbs/api/02_answering.ipynb #51b1bdf9
+def _content(still: LazyImage) -> bytes:
     "A digest of a picture that is `apart`: of its file, or else of its pixels."
     data = still.source if isinstance(still.source, bytes) else still.read().tobytes()
     return hashlib.sha256(repr(still.size).encode() + data).digest()
 
 # %% ../../nbs/api/02_answering.ipynb #ef109438
 def score(
-    prompter: Prompter, scheduler: Scheduler, request: Request, tokens: Sequence[int], tap: Tap | None = None
+    processor: Processor, scheduler: Scheduler, request: Request, tokens: Sequence[int], tap: Tap | None = None
 ) -> Floats:
     "The row of logits that each of `tokens` would be chosen from, by the very steps that generate an answer."
     options: Options = {"max_new_tokens": len(tokens), "min_new_tokens": 0, "num_beams": 1, "draft_tokens": 0}
-    generation = Generation(prompter, request, options, Trace(tap), scored=True, forced=tokens)
+    generation = Generation(processor, request, options, Trace(tap), scored=True, forced=tokens)
     generation.run(scheduler, "Scoring")
     return np.stack(generation.answer.scored or [])
 
@@ -332,7 +242,7 @@ def run_all(scheduler: Scheduler, generations: Iterator[Generation], count: int)
 
 
 def recorded(
-    prompter: Prompter,
+    processor: Processor,
     scheduler: Scheduler,
     prompt: Prompt,
     images: Pictures,
@@ -350,7 +260,7 @@ def recorded(
         raise InputError("A recording follows one answer, so it takes num_beams=1.")
     if options.get("choices"):
         raise InputError("A recording follows one answer, so it takes no choices.")
-    request, family = prompter.request(prompt, images, videos, system, detail, max_pixels), prompter.family
+    request, family = processor.request(prompt, images, videos, system, detail, max_pixels), processor.family
     parts = [part for message in read_messages(prompt if is_messages(prompt) else []) for part in message.parts]
     details = {part.detail for part in parts if isinstance(part, Shown)} - {None, detail}
     if details or any(picture.max_pixels for picture in request.pictures):
@@ -360,16 +270,16 @@ def recorded(
         )
     watch, system = Trace(tap).tap, None if is_messages(prompt) else system  # the ids of messages hold it
     stills = [image for picture in request.pictures if (image := picture.still())]
-    precision = {name: stage.precision for name, stage in prompter.engine.bundle.manifest.stages.items()}
+    precision = {name: stage.precision for name, stage in processor.engine.bundle.manifest.stages.items()}
     given = prompt if isinstance(prompt, str) else request.ids
     recorder = Recorder(given, images=stills, system=system, detail=detail, precision=precision)
-    recorder.about |= {"model": family.signature(), "image_size": prompter.engine.bundle.manifest.image_size}
+    recorder.about |= {"model": family.signature(), "image_size": processor.engine.bundle.manifest.image_size}
 
     def both(stage: str, array: Array) -> None:
         recorder(stage, array)
         watch(stage, array)
 
-    run = Generation(prompter, request, options | {"num_beams": 1}, Trace(both))
+    run = Generation(processor, request, options | {"num_beams": 1}, Trace(both))
     if family.configs.generation.get("num_beams", 1) > 1 and not options.get("num_beams"):
         request.warnings.append("A recording follows one answer, so this one is greedy, with no beams.")
     try:

@@ -14,9 +14,10 @@ from typing import TypeAlias
 import numpy as np
 from PIL import Image
 
+from .media import Picture
 from .model import Model
-from .prompts import Picture, Prompter
-from ..backends.lens import Lens
+from .prompts import Processor
+from ..backends.hooks import ActivationHooks
 from ..backends.ort import OnnxRuntime
 from ..core.types import Array, Json
 from ..engine.bundle import Bundle
@@ -60,10 +61,10 @@ def exercise(model: Model, pictures: Pictures, *, tokens: int = 16) -> None:
 
 def measure_peaks(bundle: Bundle, family: Family, pictures: Pictures) -> dict[str, tuple[str, float]]:
     "Each node's operator and its largest magnitude, in all stages."
-    lenses = {stage: Lens(OnnxRuntime(), stage, ranges=True) for stage in bundle.manifest.stages}
-    with Model(family, open_engine(bundle, family.text, lenses, cpu_groups(family))) as model:
+    hooks_by_stage = {stage: ActivationHooks(OnnxRuntime(), stage, ranges=True) for stage in bundle.manifest.stages}
+    with Model(family, open_engine(bundle, family.text, hooks_by_stage, cpu_groups(family))) as model:
         exercise(model, pictures)
-    return {node: peak for lens in lenses.values() for node, peak in lens.peaks.items()}
+    return {node: peak for hooks in hooks_by_stage.values() for node, peak in hooks.peaks.items()}
 
 
 _TOPICS = (
@@ -94,18 +95,18 @@ def measure_hessians(bundle: Bundle, family: Family, pictures: Pictures) -> dict
             for seed in range(0, len(images), 8)
             for reply in model.ask_batch(prompts[seed : seed + 8], images=images[seed : seed + 8], seed=seed, **options)
         ]
-    lens = Lens(OnnxRuntime(), "decoder", hessians=True)
+    hooks = ActivationHooks(OnnxRuntime(), "decoder", hessians=True)
     groups = ShapeGroups.for_cpu(groups.context, 256)
-    with Model(family, open_engine(bundle, family.text, {**plain, "decoder": lens}, groups)) as model:
+    with Model(family, open_engine(bundle, family.text, {**plain, "decoder": hooks}, groups)) as model:
         for reply, image in zip(replies, images, strict=True):
-            prompter, trace = Prompter(family, model.engine), Trace()  # one prefill shows it every token at once
-            embeddings, positions = prompter.embed(
-                prompter.request(reply.prompt_tokens, image, None, None, "low"), trace
+            processor, trace = Processor(family, model.engine), Trace()  # one prefill shows it every token at once
+            embeddings, positions = processor.embed(
+                processor.request(reply.prompt_tokens, image, None, None, "low"), trace
             )
             embeddings, positions = DecoderInput(embeddings, positions).extended(model.engine, reply.tokens[:-1])
             decoder = model.engine.decoder()
             decoder.forward(Feed([decoder.cache.allocate()], embeddings[None], positions[:, None], logits=0), trace)
-    return lens.hessians or {}
+    return hooks.hessians or {}
 
 
 STATISTICS: dict[str, Callable[[Bundle, Family, Pictures], object]] = {

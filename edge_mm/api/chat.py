@@ -12,8 +12,9 @@ from functools import partial
 from typing import Unpack
 
 from .answering import Generation
+from .media import Picture, Pictures, Videos, with_pages
 from .messages import Message, Messages, Shown, read_messages, with_system
-from .prompts import Picture, Pictures, Prompter, Videos, with_pages
+from .prompts import Processor
 from .streaming import Streaming
 from ..core.errors import InputError
 from ..core.types import Json
@@ -23,7 +24,7 @@ from ..engine.replies import Reply, Stream
 from ..engine.scheduler import Scheduler
 from ..engine.trace import Tap, Trace
 from ..families.vision import Media
-from ..inputs.pictures import Still, unwrapped
+from ..inputs.pictures import LazyImage, unwrapped
 
 # %% ../../nbs/api/03_chat.ipynb #a96d9e38
 def _detached(part: str | Shown) -> str | Shown:
@@ -32,7 +33,7 @@ def _detached(part: str | Shown) -> str | Shown:
         return part
     if part.kind is Media.VIDEO:
         return part._replace(source=unwrapped(part.source))
-    return part._replace(source=Still.peek(part.source).apart().source)
+    return part._replace(source=LazyImage.peek(part.source).apart().source)
 
 
 class Chat:
@@ -40,21 +41,21 @@ class Chat:
 
     def __init__(
         self,
-        prompter: Prompter,
+        processor: Processor,
         scheduler: Callable[[], Scheduler],
         reuse: Callable[[Tap | None], Reuse],
         system: str | None,
         messages: Messages | None = None,
     ) -> None:
-        prompter.message("user", "")  # a family that has no chat says so now
-        self._prompter, self._scheduler, self._reuse = prompter, scheduler, reuse
-        self._messages, self._pictures = prompter.opening(system), list[Picture]()
+        processor.message("user", "")  # a family that has no chat says so now
+        self._processor, self._scheduler, self._reuse = processor, scheduler, reuse
+        self._messages, self._pictures = processor.opening(system), list[Picture]()
         self._given: list[Message] = []  # they are laid out at the first turn, with that turn's detail
         if messages is not None:
             for given in with_pages(with_system(read_messages(messages), system)):
                 self._given.append(Message(given.role, [_detached(part) for part in given.parts]))
-            prompter.history(self._given, "auto")  # what cannot be read is refused now
-        self._pin = None if prompter.engine.parts.prompt else Pin()  # a part may change any of the earlier tokens
+            processor.history(self._given, "auto")  # what cannot be read is refused now
+        self._pin = None if processor.engine.parts.prompt else Pin()  # a part may change any of the earlier tokens
         self._streaming: Streaming | None = None  # a turn that has not ended
         self._history: list[tuple[str, Reply]] = []
 
@@ -106,13 +107,13 @@ class Chat:
         tap: Tap | None,
         options: Options,
     ) -> tuple[Json, Generation]:
-        prompter = self._prompter
-        message, new = prompter.turn(prompt, prompter.pictures(images, videos, detail, max_pixels))
+        processor = self._processor
+        message, new = processor.turn(prompt, processor.pictures(images, videos, detail, max_pixels))
         if self._given:
-            self._messages, self._pictures = prompter.history(self._given, detail, max_pixels)
-        request = prompter.conversation([*self._messages, message], self._pictures + new)
+            self._messages, self._pictures = processor.history(self._given, detail, max_pixels)
+        request = processor.conversation([*self._messages, message], self._pictures + new)
         request = replace(request, earlier=len(self._pictures))
-        generation = Generation(prompter, request, options, Trace(tap), reuse=replace(self._reuse(tap), pin=self._pin))
+        generation = Generation(processor, request, options, Trace(tap), reuse=replace(self._reuse(tap), pin=self._pin))
         if self._streaming:
             self._streaming.drop(InputError("This stream was dropped when the chat's next turn began."))
             self._streaming = None
@@ -121,9 +122,9 @@ class Chat:
     def _keep(self, prompt: str, message: Json, generation: Generation, reply: Reply) -> None:
         "Make a finished turn part of the conversation."
         self._streaming = None
-        request, tokenizer, said = generation.request, self._prompter.family.tokenizer, reply.text
+        request, tokenizer, said = generation.request, self._processor.family.tokenizer, reply.text
         if generation.answer.form.keep_special:
             said = tokenizer.decode(tokenizer.encode(said)).strip()
-        self._messages = [*self._messages, message, self._prompter.message("assistant", said)]
+        self._messages = [*self._messages, message, self._processor.message("assistant", said)]
         self._pictures, self._given = request.pictures, []
         self._history.append((prompt, reply))

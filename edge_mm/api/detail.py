@@ -19,8 +19,8 @@ from ..core.errors import InputError
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
 from ..families.vision import Layout, VideoVision
-from ..inputs.pictures import Still
-from ..inputs.video import Clip, VideoLike, measure_video
+from ..inputs.pictures import LazyImage
+from ..inputs.video import LazyVideo, VideoLike, measure_video
 
 # %% ../../nbs/api/12_detail.ipynb #fee6aaa2
 def prompt_room(groups: ShapeGroups) -> int:
@@ -34,7 +34,7 @@ class View(NamedTuple):
     "A picture or a video, and how it is to be seen."
 
     layout: Layout
-    unread: Still | Clip
+    unread: LazyImage | LazyVideo
 
 
 def _largest_layout(full: Layout, within_pixels: Callable[[int], Layout], tokens: int) -> Layout:
@@ -64,7 +64,7 @@ def _written(size: tuple[int, int] | None) -> str:
 class ScalablePicture:
     "A picture. `full` is how it is seen if the context has room."
 
-    def __init__(self, family: Family, still: Still, detail: str, max_pixels: int | None) -> None:
+    def __init__(self, family: Family, still: LazyImage, detail: str, max_pixels: int | None) -> None:
         self.family, self.still = family, still
         self.full = View(family.lay_out(still.size, detail, max_pixels), still)
 
@@ -81,7 +81,7 @@ class ScalablePicture:
         return View(replace(layout, warnings=(loss,)), self.still)
 
 # %% ../../nbs/api/12_detail.ipynb #b6dc8ecd
-def _thinned(clip: Clip, count: int) -> Clip:
+def _thinned(clip: LazyVideo, count: int) -> LazyVideo:
     "`clip`, with `count` of its frames at even steps."
     if count == clip.count:
         return clip
@@ -110,10 +110,10 @@ class ScalableVideo:
         clip.check_limits()
         self.full = self._view(clip, self._layout(clip, max_pixels))
 
-    def _layout(self, clip: Clip, max_pixels: int | None) -> Layout:
+    def _layout(self, clip: LazyVideo, max_pixels: int | None) -> Layout:
         return self.video.lay_out(clip, self.detail, max_pixels)
 
-    def _clip(self, count: int) -> Clip:
+    def _clip(self, count: int) -> LazyVideo:
         "`count` of the sampled frames. A file is asked for those alone, so that it converts no others."
 
         def choose(total: int, fps: float) -> list[int]:
@@ -122,7 +122,7 @@ class ScalableVideo:
 
         return _thinned(self.measured.clip(choose), count)
 
-    def _view(self, clip: Clip, layout: Layout) -> View:
+    def _view(self, clip: LazyVideo, layout: Layout) -> View:
         warnings = clip.warnings + layout.warnings
         gap = 1 / clip.fps
         is_sparse = clip.count < self.sampled.count or (gap > 2 and bool(clip.moments))

@@ -34,12 +34,12 @@ from ..engine.shapes import ShapeGroups
 from ..engine.trace import Trace
 from ..families.base import Family
 from ..families.painter import Painter
-from ..inputs.pictures import PictureLike, Still, listed_pictures
+from ..inputs.pictures import LazyImage, PictureLike, listed_pictures
 from ..porting.export import write_bundle
 from ..porting.graph_passes import ScaleNorms
 from ..porting.recipe import ByStage, Recipe, cpu_groups, stage_names
 from ..porting.samples import FeedSaver, Samples
-from ..vendors.base import Order
+from ..vendors.base import ExportOptions
 from ..vendors.registry import CHIPS, chip_groups, chip_precisions, vendor_of
 
 # %% ../../nbs/api/09_exporting.ipynb #8b859b4f
@@ -72,7 +72,7 @@ def export(
         raise InputError(f"{source} is a bundle already. Export from the checkpoint that it came from.")
     checkpoint, family = checkpoint_and_family(source, revision, adapter, image_size)
     check_replaceable(folder)
-    pictures = [Still.peek(each).source for each in listed_pictures(calibration)]
+    pictures = [LazyImage.peek(each).source for each in listed_pictures(calibration)]
     if target == "cpu":
         recipe, groups = (
             Recipe.choose(family, precision, form, layers_per_graph, shards),
@@ -93,13 +93,15 @@ def export(
             raise InputError(f"{source} is exported already, in {held} shard(s). Export from its checkpoint.")
         count = held
     chosen = chip_precisions(target, precision, stage_names(family))
-    order = Order(checkpoint, family, target, chosen, layers_per_graph, pictures, stand_in, folder, shards=count)
+    order = ExportOptions(
+        checkpoint, family, target, chosen, layers_per_graph, pictures, stand_in, folder, shards=count
+    )
     vendor_of(target).check(order)
     export_for_chip(order, ready, chip_groups(target, family, context, chunk, cache_sizes), repair)
     return folder
 
 # %% ../../nbs/api/09_exporting.ipynb #0e19f862
-def export_for_chip(order: Order, ready: Bundle | None, groups: ShapeGroups, repair: bool) -> None:
+def export_for_chip(order: ExportOptions, ready: Bundle | None, groups: ShapeGroups, repair: bool) -> None:
     "Write a portable bundle at the chip's shapes, unless one is `ready`, and hand it to the vendor."
     vendor, family = vendor_of(order.target), order.family
     recipe = Recipe.choose(

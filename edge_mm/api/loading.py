@@ -15,6 +15,7 @@ from pathlib import Path
 from .calibration import calibrated
 from .model import Model
 from ..core.errors import BundleError, InputError, check_count, check_flag
+from ..core.types import Json
 from ..engine.bundle import Bundle, is_bundle
 from ..engine.engine import Engine, open_engine
 from ..engine.shapes import ShapeGroups
@@ -26,7 +27,7 @@ from ..porting.accelerating import with_kernels
 from ..porting.cache import cached_bundle
 from ..porting.placement import Placement, split_ranges, split_shards
 from ..porting.recipe import ByStage, Recipe, by_stage, cpu_groups, precisions_by_stage, stage_names
-from ..vendors.base import Opening, vendor_configs
+from ..vendors.base import LoadOptions, vendor_configs
 from ..vendors.registry import RUNTIMES, VENDORS
 
 # %% ../../nbs/api/05_loading.ipynb #c32c8cb0
@@ -48,7 +49,22 @@ def load(
     shards: int | None = None,
 ) -> Model:
     "Open a model. A checkpoint is exported into the cache the first time."
-    origin = dict(locals())
+    origin: Json = {
+        "source": source,
+        "precision": precision,
+        "backend": backend,
+        "context": context,
+        "threads": threads,
+        "chunk": chunk,
+        "form": form,
+        "layers_per_graph": layers_per_graph,
+        "revision": revision,
+        "adapter": adapter,
+        "image_size": image_size,
+        "tokenizer": tokenizer,
+        "repair": repair,
+        "shards": shards,
+    }
     check_flag("repair", repair)
     origin |= {name: str(home) for name in ("source", "adapter", "tokenizer") if (home := _folder(origin[name]))}
     bundle, placement = bundle_at(source), Placement(backend, threads, RUNTIMES)
@@ -58,15 +74,17 @@ def load(
         if (root := _folder(source)) and (folder := vendor.own_folder(root, bundle)):
             _check_settled(folder, {name: origin[name] for name in (*settled, "shards", *vendor.settled)})
             family = choose_family(configs := vendor_configs(folder, tokenizer))
-            family, engine = vendor.open(folder, Opening(family, placement, precision, context, chunk, image_size))
+            family, engine = vendor.open(folder, LoadOptions(family, placement, precision, context, chunk, image_size))
             _announce(engine, configs=str(tokenizer or os.path.relpath(configs.folder, engine.bundle.folder.parent)))
             return Model(family, engine, origin)
     if tokenizer is not None:
         raise InputError("tokenizer is for a folder of a vendor's files. A checkpoint or a bundle has its own.")
 
     if bundle:
-        settled += ["image_size"] * (image_size != bundle.manifest.image_size)
-        settled += ["shards"] * (shards != (len(bundle.manifest.shards) or 1))
+        if image_size != bundle.manifest.image_size:
+            settled.append("image_size")
+        if shards != (len(bundle.manifest.shards) or 1):
+            settled.append("shards")
         _check_settled(bundle.folder, {name: origin[name] for name in settled})
         groups = _bundle_groups(bundle, precision, form, context, chunk)
     else:

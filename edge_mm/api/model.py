@@ -18,9 +18,10 @@ import numpy as np
 from .answering import Generation, recorded, run_all, score
 from .chat import Chat
 from .drawings import Drawing
+from .media import Picture, Pictures, Videos, fitted, picture_tokens
 from .messages import Messages
 from .painting import DrawRequest, Preview, Size, recorded_drawing, sizes_for
-from .prompts import Picture, Pictures, Prompt, Prompter, Request, Videos, picture_tokens
+from .prompts import Processor, Prompt, Request
 from .streaming import Streaming
 from ..backends.fast import Fast
 from ..core.errors import InputError, PartError, check_count, check_flag
@@ -45,7 +46,7 @@ class Model:
     def __init__(self, family: Family, engine: Engine, origin: Json | None = None) -> None:
         self.family, self.engine = family, engine
         self.origin = origin or {}  # the arguments of `load`, for a worker that has to load it again
-        self._prompter, self._owns_graphs = Prompter(family, engine), True
+        self._processor, self._owns_graphs = Processor(family, engine), True
         self._prefix_cache = PrefixCache()
         self._scheduler = Scheduler(engine.decoder())  # a decoder that cannot honour a part says so now
 
@@ -140,10 +141,20 @@ class Model:
             if reuse:
                 raise InputError("A recording has every token of its prompt, so it takes no reuse.")
             return recorded(
-                self._prompter, self.scheduler, prompt, images, videos, system, detail, tap, options, record, max_pixels
+                self._processor,
+                self.scheduler,
+                prompt,
+                images,
+                videos,
+                system,
+                detail,
+                tap,
+                options,
+                record,
+                max_pixels,
             )
-        request = self._prompter.request(prompt, images, videos, system, detail, max_pixels)
-        generation = Generation(self._prompter, request, options, Trace(tap), reuse=self._reuse(reuse, tap))
+        request = self._processor.request(prompt, images, videos, system, detail, max_pixels)
+        generation = Generation(self._processor, request, options, Trace(tap), reuse=self._reuse(reuse, tap))
         return generation.run(self.scheduler)
 
     def stream(
@@ -160,13 +171,13 @@ class Model:
         **options: Unpack[Options],
     ) -> Stream:
         "Answer one prompt, piece by piece."
-        request = self._prompter.request(prompt, images, videos, system, detail, max_pixels)
-        generation = Generation(self._prompter, request, options, Trace(tap), reuse=self._reuse(reuse, tap))
+        request = self._processor.request(prompt, images, videos, system, detail, max_pixels)
+        generation = Generation(self._processor, request, options, Trace(tap), reuse=self._reuse(reuse, tap))
         return Streaming(generation, self.scheduler).stream()
 
     def chat(self, *, system: str | None = None, messages: Messages | None = None) -> Chat:
         "Start a conversation, or go on from `messages`."
-        return Chat(self._prompter, lambda: self.scheduler, partial(self._reuse, None), system, messages)
+        return Chat(self._processor, lambda: self.scheduler, partial(self._reuse, None), system, messages)
 
     def ask_batch(
         self,
@@ -192,11 +203,11 @@ class Model:
         requests: deque[Request] = deque()
         for index, (prompt, pictures, clips) in enumerate(zip(prompts, images, videos, strict=True)):
             try:
-                requests.append(self._prompter.request(prompt, pictures, clips, system, detail, max_pixels))
+                requests.append(self._processor.request(prompt, pictures, clips, system, detail, max_pixels))
             except InputError as error:
                 raise InputError(f"prompts[{index}]: {error}") from error
         trace, reusing = Trace(tap), self._reuse(reuse, tap)
-        generations = (Generation(self._prompter, requests.popleft(), options, trace, reuse=reusing) for _ in prompts)
+        generations = (Generation(self._processor, requests.popleft(), options, trace, reuse=reusing) for _ in prompts)
         replies = run_all(self.scheduler, generations, len(prompts))
         return [replace(reply, timings=dict(trace.timings)) for reply in replies]
 
@@ -216,10 +227,10 @@ class Model:
 
         It runs as generation does: the prompt by prefill, and then one token a step, through the cache.
         """
-        request = self._prompter.request(prompt, images, videos, system, detail, max_pixels)
-        if not (forced := self._prompter.ids("tokens", tokens)):
+        request = self._processor.request(prompt, images, videos, system, detail, max_pixels)
+        if not (forced := self._processor.ids("tokens", tokens)):
             return np.zeros((0, self.family.text.vocab), np.float32)
-        return score(self._prompter, self.scheduler, request, forced, tap)
+        return score(self._processor, self.scheduler, request, forced, tap)
 
     def draw(
         self,
@@ -240,7 +251,7 @@ class Model:
         "Draw `n` pictures of `prompt`, with a model that can."
         sampling = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
         run = DrawRequest(
-            self._prompter, self.scheduler, prompt, negative, sizes_for(n, size), guidance, seed, sampling
+            self._processor, self.scheduler, prompt, negative, sizes_for(n, size), guidance, seed, sampling
         )
         if record is None:
             return run.finish(preview, tap)
@@ -260,14 +271,14 @@ class Model:
         "Run the vision stage once. The result stands in `images` or `videos` any number of times, at its own detail."
         if (image is None) == (video is None):
             raise InputError("encode takes one image or one video.")
-        prompter = self._prompter
-        pictures = prompter.pictures(
+        processor = self._processor
+        pictures = processor.pictures(
             None if image is None else [image], None if video is None else [video], detail, max_pixels
         )
         if len(pictures) > 1:
             raise InputError(f"encode takes one picture, and this file has {len(pictures)} pages. Give it to ask.")
-        (picture,) = prompter.fitted(pictures, lambda candidates: picture_tokens(candidates) <= prompter.room)
-        self._prompter.features(picture, Trace())
+        (picture,) = fitted(pictures, lambda candidates: picture_tokens(candidates) <= processor.room)
+        self._processor.features(picture, Trace())
         picture.image = picture.still()
         return picture
 

@@ -18,7 +18,7 @@ import numpy as np
 from PIL import Image
 
 from .drawings import Drawing, notebook_preview
-from .prompts import Prompt, Prompter
+from .prompts import Processor, Prompt
 from ..components.sampling import Sampler
 from ..core.errors import InputError, check_count, check_number
 from ..core.limits import check_limit
@@ -40,7 +40,7 @@ class DrawRequest:
 
     def __init__(
         self,
-        prompter: Prompter,
+        processor: Processor,
         scheduler: Scheduler,
         prompt: Prompt,
         negative: str | None,
@@ -49,7 +49,7 @@ class DrawRequest:
         seed: int | None,
         sampling: dict[str, Any],
     ) -> None:
-        self.engine, self.scheduler, family = prompter.engine, scheduler, prompter.family
+        self.engine, self.scheduler, family = processor.engine, scheduler, processor.family
         if not family.painter:
             name = self.engine.bundle.manifest.source["name"]
             raise InputError(f"{name} only reads. The README lists the models that can draw.")
@@ -57,7 +57,7 @@ class DrawRequest:
             raise InputError(f"negative must be text; got {type(negative).__name__}.")
         self.engine.check_open()
         self.painter, stated = family.painter, family.configs.generation
-        self.prompt = prompt if isinstance(prompt, str) else prompter.ids("prompt", prompt)
+        self.prompt = prompt if isinstance(prompt, str) else processor.ids("prompt", prompt)
         if not self.prompt and not isinstance(prompt, str):
             raise InputError("The prompt is empty.")
         self.guidance = check_number(
@@ -76,7 +76,7 @@ class DrawRequest:
         room = self.engine.groups.context
         for plan in plans.values():
             for name, ids in zip(("prompt", "negative prompt"), plan.rows(self.guided), strict=False):
-                if (needed := len(prompter.ids(f"The {name}", ids)) + plan.steps) > room:
+                if (needed := len(processor.ids(f"The {name}", ids)) + plan.steps) > room:
                     shorter = f"Shorten it to {room - plan.steps} tokens, or load" if room > plan.steps else "Load"
                     raise InputError(
                         f"The {name} has {len(ids)} tokens and the picture needs {plan.steps} more, but the "

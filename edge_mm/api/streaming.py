@@ -13,7 +13,7 @@ from .answering import Generation
 from ..core.errors import InputError
 from ..engine.replies import Reply, Stream
 from ..engine.scheduler import Handle, Scheduler
-from ..inputs.pictures import Still
+from ..inputs.pictures import LazyImage
 
 # %% ../../nbs/api/13_streaming.ipynb #84fdb2ff
 class Streaming:
@@ -24,7 +24,7 @@ class Streaming:
     ) -> None:
         scheduler.check(generation.demand)
         for picture in generation.request.pictures:  # the caller may change them before they are read
-            if isinstance(picture.unread, Still):
+            if isinstance(picture.unread, LazyImage):
                 picture.unread = picture.unread.apart()
         self._generation, self._scheduler, self._on_end = generation, scheduler, on_end
         self._handle: Handle | None = None
@@ -128,7 +128,7 @@ def _make_piece(generation: Generation) -> None:
     "Turn the answer's new tokens into a piece of text. This runs in the thread that takes the steps."
     answer = generation.answer
     is_last = bool(answer.finish_reason)
-    answer.transcript.read(answer.tokens, last=is_last)
-    piece = answer.text if answer.tree else answer.transcript.take(last=is_last)
+    answer.detokenizer.read(answer.tokens, last=is_last)
+    piece = answer.text if answer.tree else answer.detokenizer.take(last=is_last)
     if piece:
         generation.outputs.append(piece)

@@ -18,7 +18,7 @@ import numpy as np
 from PIL import Image
 
 from .answering import Generation
-from .prompts import Prompter, Request
+from .prompts import Processor, Request
 from ..backends.protocol import Tensors
 from ..core.errors import BackendError, InputError, NumericsError
 from ..core.types import Array
@@ -179,15 +179,15 @@ class Survey:
         decoder = self.engine.decoder()
         if decoder.capabilities.needs_head and "head" not in self.engine.graphs:
             return
-        prompter, context = Prompter(self.family, self.engine), self.engine.groups.context
+        processor, context = Processor(self.family, self.engine), self.engine.groups.context
         request = Request(self.ids[:1], [], [])
         if "vision" in self.stages and self.family.tokenizer.present:
             with suppress(InputError):
-                asked = prompter.request("What is this?", stripes(), None, None, "low")
+                asked = processor.request("What is this?", stripes(), None, None, "low")
                 request = asked if self.family.prefilled(len(asked.ids)) + PROBE <= context else request
         forced, count = self.expected.get("tokens", np.zeros(0)).tolist(), len(self.ids)
         options: Options = {"max_new_tokens": count, "min_new_tokens": 0 if forced else count, "num_beams": 1}
-        run = Generation(prompter, request, options, Trace(), scored=True, forced=forced)
+        run = Generation(processor, request, options, Trace(), scored=True, forced=forced)
         try:
             reply = run.run(Scheduler(decoder))
             self.expected.setdefault("tokens", np.array(reply.tokens))

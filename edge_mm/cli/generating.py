@@ -23,11 +23,11 @@ from .groups import GenerationFlags, Group, LoadFlags, check_image_flags, with_g
 from ..core.errors import EdgeMMError, InputError
 from ..core.limits import check_limit
 from ..core.types import Json
-from ..engine.answers import check_options
 from ..engine.findings import Findings
 from ..engine.replies import Reply, Stream
+from ..engine.sequence import check_options
 from ..families.registry import DEFAULT_MODEL
-from ..inputs.pictures import PictureLike, Still, pages_of
+from ..inputs.pictures import LazyImage, PictureLike, pages_of
 from ..jobs.items import located
 
 # %% ../../nbs/cli/03_generating.ipynb #5aacf2c1
@@ -195,7 +195,7 @@ def _pictures(paths: list[str]) -> list[PictureLike]:
     "The pictures and pages in these files. What cannot be read is refused before a model is loaded."
     pages = [page for path in paths for page in pages_of(path)]
     check_limit("pictures and videos in a prompt", len(pages))
-    return [Still.peek(page).source for page in pages]
+    return [LazyImage.peek(page).source for page in pages]
 
 
 def _file(path: str) -> str:

@@ -18,8 +18,8 @@ from . import flags
 from .flags import choice_texts, json_in, per_stage, stop_texts
 from ..components.schema import check_schema
 from ..core.errors import check_choice, check_count
-from ..engine.answers import check_options
 from ..engine.options import Options
+from ..engine.sequence import check_options
 from ..families.vision import DETAILS
 
 # %% ../../nbs/cli/09_flag_groups.ipynb #d7b13560

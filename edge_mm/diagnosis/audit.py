@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backends.lens import Lens
+from ..backends.hooks import ActivationHooks
 from ..backends.ort import OnnxRuntime
 from ..backends.protocol import check_feeds
 from ..core.errors import InputError, check_choice
@@ -94,12 +94,12 @@ def audit(
     path = path_of("graph", graph).absolute()
     if not path.is_file():
         raise InputError(f"There is no file {graph}.")
-    lens = Lens(OnnxRuntime(), "audit", ranges=True)
-    opened = lens.open(path)
+    hooks = ActivationHooks(OnnxRuntime(), "audit", ranges=True)
+    opened = hooks.open(path)
     try:
         check_feeds(opened, feeds)
         opened.run(feeds)
     finally:
         opened.close()
     given = [Range(name, "input", float(np.abs(x).max(initial=0))) for name, x in feeds.items() if x.dtype.kind == "f"]
-    return Audit(given + [Range(name, *peak) for name, peak in lens.peaks.items()], precision)
+    return Audit(given + [Range(name, *peak) for name, peak in hooks.peaks.items()], precision)

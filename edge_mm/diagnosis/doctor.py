@@ -17,16 +17,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ..api.loading import bundle_at, checkpoint_and_family, load
+from ..api.media import Pictures, Videos
 from ..api.model import Model
 from ..api.painting import DrawRequest, recorded_drawing
-from ..api.prompts import Pictures, Prompt, Prompter, Videos
+from ..api.prompts import Processor, Prompt
 from ..components.masks import MASK_VALUE
 from ..core.errors import EdgeMMError, InputError, check_choice, check_count, check_flag, check_number
 from ..core.files import path_of
 from .aligning import check_recording, recorded_tokens
 from .drawings import examine_drawing
 from .examining import Examination
-from .following import WITH_LENSES, TracedModel
+from .following import WITH_HOOKS, TracedModel
 from .oracle import transformers_stages
 from .repairing import repair_port
 from .reports import Report
@@ -97,7 +98,7 @@ def doctor(
     if bundle and adapter is None:
         _check_same_adapter(bundle, checkpoint)
     open_checkpoint = partial(
-        load, original, adapter=adapter, image_size=image_size, threads=threads, backend=WITH_LENSES
+        load, original, adapter=adapter, image_size=image_size, threads=threads, backend=WITH_HOOKS
     )
     on_cpu = original is source or (bundle is not None and bundle.manifest.target == "cpu")
     default_on_cpu = backend is None and on_cpu  # `load` may then choose our kernels
@@ -115,7 +116,7 @@ def doctor(
         precisions = {stage: check_choice("precision", name or "fp16", PRECISIONS) for stage, name in stated.items()}
         fp32_model = _open_fp32(open_checkpoint, family, None)
     else:
-        port = open_port(WITH_LENSES if default_on_cpu and not draw else backend)
+        port = open_port(WITH_HOOKS if default_on_cpu and not draw else backend)
         if port.family.signature() != family.signature():
             raise InputError(f"The reference is another model: {family.signature()}, not {port.family.signature()}.")
         fp32_model = _open_fp32(open_checkpoint, family, port)
@@ -131,14 +132,14 @@ def doctor(
     with closing(traced.engine):
         pictures: Pictures = images
         if recorded and detail == "auto" and videos is None:
-            pictures = _as_recorded(traced.prompter, images, recorded)
-        request = asked = traced.prompter.request(prompt, pictures, videos, system, detail)
+            pictures = _as_recorded(traced.processor, images, recorded)
+        request = asked = traced.processor.request(prompt, pictures, videos, system, detail)
         if any(picture.features is not None for picture in request.pictures):
             raise InputError("The doctor needs the pictures themselves, not what encode returned.")
         tokens = recorded_tokens(recorded, family.text.vocab) if recorded else []
         if recorded and "prompt_ids" in recorded.arrays:
             with suppress(InputError):  # follow the recorded prompt if it can be, so that later stages line up
-                request = traced.prompter.checked(_recorded_ids(recorded), request.pictures)
+                request = traced.processor.checked(_recorded_ids(recorded), request.pictures)
         if not recorded:
             examination = Examination(traced, request, steps)
         elif tokens:
@@ -199,11 +200,11 @@ def _recorded_ids(recorded: Recorder) -> list[int]:
     return [int(token) for array in recorded.arrays.get("prompt_ids", []) for token in array.ravel()]
 
 
-def _as_recorded(prompter: Prompter, images: Pictures, recorded: Recorder) -> Pictures:
+def _as_recorded(processor: Processor, images: Pictures, recorded: Recorder) -> Pictures:
     "The pictures at the sizes that a recording's prompt has room for. A board's context may have made them smaller."
-    pictures = prompter.pictures(images, None, "auto")
+    pictures = processor.pictures(images, None, "auto")
     with suppress(InputError):  # the check of the prompt's ids will then name the fault
-        return prompter.from_ids(_recorded_ids(recorded), pictures).pictures
+        return processor.from_ids(_recorded_ids(recorded), pictures).pictures
     return pictures
 
 
@@ -220,7 +221,7 @@ def _check_same_adapter(bundle: Bundle, reference: Checkpoint) -> None:
 def _drawn_here(port: Model, fp32_model: Model, prompt: Prompt, steps: int) -> Report:
     "The report on a picture that `port` draws now."
     with port:
-        run = DrawRequest(Prompter(port.family, port.engine), port.scheduler, prompt, None, [None], None, 0, {})
+        run = DrawRequest(Processor(port.family, port.engine), port.scheduler, prompt, None, [None], None, 0, {})
         _, recording = recorded_drawing(run, port.family.signature(), None, False, None)
     report = examine_drawing(fp32_model, recording, prompt, recording.about["precision"], steps)
     return replace(

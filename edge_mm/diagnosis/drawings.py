@@ -188,7 +188,7 @@ def examine_drawing(
             check_recording(row, family, count)
             fed = [int(token) for array in row.arrays.get("prompt_ids", []) for token in array.ravel()] or list(ids)
             examination = Examination(
-                traced, Request(traced.prompter.ids("prompt_ids", fed), [], []), codes[:steps].tolist()
+                traced, Request(traced.processor.ids("prompt_ids", fed), [], []), codes[:steps].tolist()
             )
             examination.ids = np.array(ids)
             examinations.append(examination)

@@ -75,7 +75,7 @@ class Examination:
         errors = {stage: token_errors(stage, self.expected[stage], alone[stage]) for stage in self._compared(alone)}
         checks = self._checks(run.seen, errors, precision, overflows, run.seen.get("mask", []), self.ids)
         evidence = dict.fromkeys(port.engine.backends[stage].evidence for stage in manifest.stages)
-        label = "emulated" if emulated and port.lenses else " and ".join(evidence)
+        label = "emulated" if emulated and port.hooks_by_stage else " and ".join(evidence)
         return self._report(precision, label, checks, run.seen, answer, audit), port.modules
 
     def with_kernels(self, report: Report, model: Model) -> Report:

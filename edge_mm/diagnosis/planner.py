@@ -17,7 +17,8 @@ import numpy as np
 
 from ..api.detail import prompt_room
 from ..api.loading import bundle_at
-from ..api.prompts import Prompter, picture_tokens
+from ..api.media import fitted, picture_tokens
+from ..api.prompts import Processor
 from ..core.errors import InputError, check_choice, check_count, check_number
 from ..core.types import Array
 from ..engine.bundle import Bundle, Manifest, Stage
@@ -27,7 +28,7 @@ from ..families.base import Family
 from ..families.registry import DEFAULT_MODEL, choose_family
 from ..families.vision import DETAILS
 from ..inputs.checkpoints import find_checkpoint
-from ..inputs.pictures import PictureLike, Still, listed_pictures
+from ..inputs.pictures import LazyImage, PictureLike, listed_pictures
 from ..inputs.weights import Grid, Stored, Weights, layer_of
 from ..porting.export import build_graphs
 from ..porting.recipe import ByStage, Recipe, cpu_groups, stage_names
@@ -178,24 +179,24 @@ def plan(
     empty_bundle = Bundle(checkpoint.configs.folder, roomy)
     unlimited_text = replace(text, max_positions=2**31, window=None)
     engine = Engine(empty_bundle, unlimited_text, endless, {}, {"decoder": []}, {}, own_decoder)
-    sizes = [Still.peek(picture).size for picture in listed_pictures(images)]
+    sizes = [LazyImage.peek(picture).size for picture in listed_pictures(images)]
     if size is not None or (images is None and family.takes_pictures):
         given = (640, 480) if size is None else size
         if np.shape(given)[-1:] != (2,):
             raise InputError(f"size must be (width, height), or a list of such pairs; got {size!r}.")
         sizes += [(check_count("A width", w), check_count("A height", h)) for w, h in np.reshape(given, (-1, 2))]
-    prompter = Prompter(family.with_options(one_shape=not on_cpu), engine)
-    prompter.room = prompt_room(groups)
+    processor = Processor(family.with_options(one_shape=not on_cpu), engine)
+    processor.room = prompt_room(groups)
     check_choice("detail", detail, DETAILS)
-    pictures = [prompter.picture(Still(b"", each), detail) for each in sizes]
+    pictures = [processor.picture(LazyImage(b"", each), detail) for each in sizes]
     estimated = isinstance(prompt, str) and not family.tokenizer.present
     if estimated:
         family.check_request(len(pictures), system)
         text_tokens = len(prompt + (system or "")) // 4 + 1  # four characters make a token
-        pictures = prompter.fitted(pictures, lambda fitted: text_tokens + picture_tokens(fitted) <= prompter.room)
+        pictures = fitted(pictures, lambda candidates: text_tokens + picture_tokens(candidates) <= processor.room)
         tokens = text_tokens + picture_tokens(pictures)
     else:
-        request = prompter.request(prompt, pictures, None, system, detail)
+        request = processor.request(prompt, pictures, None, system, detail)
         tokens = len(request.ids)
         pictures = request.pictures
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from ..api.calibration import calibrated, pattern, with_scaled_norms
 from ..api.loading import load
 from .examining import Examination, owner
-from .following import WITH_LENSES
+from .following import WITH_HOOKS
 from .reports import Report
 from ..families.base import Family
 from ..inputs.checkpoints import Checkpoint
@@ -39,7 +39,7 @@ def repair_port(
     count = 1
     while True:
         write_bundle(checkpoint, family, recipe, examination.reference.engine.groups, out)
-        report, modules = examination.of_port(load(out, threads=threads, backend=WITH_LENSES))
+        report, modules = examination.of_port(load(out, threads=threads, backend=WITH_HOOKS))
         if report.ok and report.kl is not None and report.kl <= budget:
             break
         wanted = _sensitive(report, modules, recipe)

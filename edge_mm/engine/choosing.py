@@ -15,15 +15,15 @@ from ..components.choices import ChoiceTree, Path, WordBoundaries, spellings, wa
 from ..components.sampling import check_finite
 from ..core.errors import InputError, brief
 from ..core.types import Array, Floats
-from .answers import Answer, TokenLogprob
 from .cache import Slot
 from .decoders import Feed
 from .parts import finite
+from .sequence import SequenceState, TokenLogprob
 from .strategies import Feeding, Strategy
 from ..inputs.tokenizer import Tokenizer
 
 # %% ../../nbs/engine/15_choosing.ipynb #2be09205
-def choice_tree(answer: Answer, tokenizer: Tokenizer, boundaries: WordBoundaries) -> ChoiceTree:
+def choice_tree(answer: SequenceState, tokenizer: Tokenizer, boundaries: WordBoundaries) -> ChoiceTree:
     "The spellings of an answer's choices, if they fit."
     forced = tuple(token for token in answer.forced.get(0, [])[:1] if token not in answer.stop_ids)
     choices, owners = [], dict[Path, str]()
@@ -90,7 +90,7 @@ class Choosing(Strategy):
 class _Weights:
     "The probabilities along a tree of choices, as the logits at its nodes come in."
 
-    def __init__(self, answer: Answer, tree: ChoiceTree) -> None:
+    def __init__(self, answer: SequenceState, tree: ChoiceTree) -> None:
         self.answer, self.tree = answer, tree
         self.reached: dict[Path, float] = {(): 0.0}  # the log-probability that the answer begins so
         self.ends = dict.fromkeys(tree.paths, 1.0)  # the probability that a spelling does not run on
@@ -137,7 +137,7 @@ class _Weights:
         answer.warnings += _doubts(covered=np.exp(totals).sum(), begun=np.exp(begun))
 
 
-def _edited_logprobs(answer: Answer, logits: Floats, stem: Path) -> Array:
+def _edited_logprobs(answer: SequenceState, logits: Floats, stem: Path) -> Array:
     "The log-probabilities that the token after `stem` would be drawn from, in float64."
     scores = answer.process(answer.parts.edit_logits(logits, stem), stem)
     if scores.max() == -np.inf:

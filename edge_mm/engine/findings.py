@@ -14,7 +14,7 @@ from typing import Any
 from PIL import Image, ImageDraw, ImageFont
 
 from ..components.boxes import parse_boxes
-from ..inputs.pictures import Still
+from ..inputs.pictures import LazyImage
 
 # %% ../../nbs/engine/10_findings.ipynb #3bf73167
 _COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#B07800", "#2A8FC7")
@@ -23,7 +23,7 @@ _COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#B07800", "#2A8FC7")
 class Findings(dict[str, Any]):
     "What a model located in `picture`."
 
-    still: Still
+    still: LazyImage
 
     @cached_property
     def picture(self) -> Image.Image:
@@ -61,7 +61,7 @@ class Findings(dict[str, Any]):
         return f'<img style="max-width: 100%" alt="The picture, with what was found in it" src="{source}">'
 
 # %% ../../nbs/engine/10_findings.ipynb #a27bc73a
-def boxes_in(text: str, picture: Still, frame: tuple[int, int]) -> Findings | None:
+def boxes_in(text: str, picture: LazyImage, frame: tuple[int, int]) -> Findings | None:
     "The boxes that `text` writes in a `frame` of `(width, height)`, on `picture`. With no box, `None`."
     found = Findings(parse_boxes(text, picture.size, frame))
     found.still = picture

@@ -18,10 +18,10 @@ from ..components.beams import log_softmax
 from ..components.drafts import draft
 from ..core.progress import progress
 from ..core.types import Floats, Ints
-from .answers import Answer, TokenLogprob
 from .cache import Slot
 from .decoders import Decoder, Feed
 from .engine import Engine
+from .sequence import SequenceState, TokenLogprob
 from .trace import Trace
 
 # %% ../../nbs/engine/07_strategies.ipynb #9d351f5e
@@ -73,7 +73,7 @@ class Strategy(ABC):
     engine: Engine
     decoder: Decoder
     trace: Trace
-    answer: Answer
+    answer: SequenceState
     prompt: DecoderInput
     slots: list[Slot]
     on_step: Callable[[], object]  # called whenever the answer has taken a step

@@ -16,21 +16,21 @@ from ..components.positions import position_ids
 from ..core.errors import InputError, check_choice, check_count
 from ..core.frozen import Frozen
 from ..core.types import Array, Ints, Json
-from ..engine.answers import Answer
 from ..engine.engine import Engine
 from ..engine.findings import Findings
 from ..engine.generation_config import end_token_ids
 from ..engine.options import Options
+from ..engine.sequence import SequenceState
 from ..engine.strategies import DecoderInput
 from ..engine.trace import Trace
-from .counterpart import Counterpart
 from .painter import Painter
+from .reference_adapter import ReferenceAdapter
 from .vision import DETAILS, Layout, Media, VideoVision, Vision, without_escapes
 from ..inputs.adapters import Adapter
 from ..inputs.configs import Configs
 from ..inputs.decoder_weights import as_llama
 from ..inputs.packing import Packing
-from ..inputs.pictures import Still
+from ..inputs.pictures import LazyImage
 from ..inputs.text_config import TextConfig
 from ..inputs.tokenizer import Tokenizer
 from ..inputs.unpacking import open_unpacked
@@ -85,7 +85,7 @@ class Family(Frozen):
     vision: Vision | None = None
     video: VideoVision | None = None
     painter: Painter | None = None
-    reference: Counterpart | None = Counterpart()
+    reference: ReferenceAdapter | None = ReferenceAdapter()
 
     def __init__(self, configs: Configs) -> None:
         if self.options.image_size is not None and not self.takes_image_size:
@@ -240,12 +240,12 @@ class Family(Frozen):
             config.pop("guidance_scale", None)  # it is for drawing
         return config
 
-    def answer(self, ids: list[int], options: Options, context: int, slots: int) -> Answer:
+    def answer(self, ids: list[int], options: Options, context: int, slots: int) -> SequenceState:
         "The empty answer to a prompt that is fed as `slots` tokens."
         generation = self.generation_config()
         if self.tokenizer.answer_tags:  # a page of markup is long, and of little use without its closing tags
             generation = {"max_new_tokens": context} | generation
-        return Answer.start(ids, options, generation, self.text.vocab, context, slots)
+        return SequenceState.start(ids, options, generation, self.text.vocab, context, slots)
 
     def prefilled(self, tokens: int) -> int:
         "How many cache slots a prompt of `tokens` takes."
@@ -259,6 +259,6 @@ class Family(Frozen):
         "The text of an answer."
         return self.tokenizer.decode(tokens) if self.tokenizer.present else ""
 
-    def findings(self, task: str, text: str, picture: Still) -> Findings | None:
+    def findings(self, task: str, text: str, picture: LazyImage) -> Findings | None:
         "What the answer to a task locates, if anything."
         return None

@@ -28,9 +28,9 @@ from ..engine.engine import Engine
 from ..engine.findings import Findings
 from ..engine.trace import Trace
 from ..inputs.configs import Configs, stated
-from ..inputs.pictures import Still
+from ..inputs.pictures import LazyImage
 from ..inputs.tokenizer import Tokenizer
-from ..inputs.video import Clip
+from ..inputs.video import LazyVideo
 
 if TYPE_CHECKING:
     import onnx
@@ -141,7 +141,7 @@ class Vision(Frozen):
             pixels = self.pixels(picture, layout)
         return self.encode(engine, trace.through("pixels", pixels), layout, trace)
 
-    def findings(self, text: str, picture: Still, layout: Layout) -> Findings | None:
+    def findings(self, text: str, picture: LazyImage, layout: Layout) -> Findings | None:
         "The boxes in an answer, whose `text` has its special tokens, in the pixels of `picture`. See `keeps_picture`."
         return None
 
@@ -188,7 +188,7 @@ class VideoVision(Frozen):
     def layout(self, size: tuple[int, int], frames: int, fps: float, detail: str) -> Layout:
         "What a video of `frames` frames of `(width, height)` becomes."
 
-    def lay_out(self, clip: Clip, detail: str, max_pixels: int | None = None) -> Layout:
+    def lay_out(self, clip: LazyVideo, detail: str, max_pixels: int | None = None) -> Layout:
         "What `clip` becomes, with at most `max_pixels` a frame. Override it to honour that, or to use times."
         if max_pixels is not None:
             raise InputError(_NO_BUDGET)

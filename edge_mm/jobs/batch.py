@@ -18,8 +18,8 @@ from ..api.model import Model
 from ..core.errors import InputError, check_choice, check_count
 from ..core.files import path_of
 from ..core.types import Json
-from ..engine.answers import check_options
 from ..engine.options import Options
+from ..engine.sequence import check_options
 from ..families.vision import DETAILS
 from ..inputs.configs import stated
 from .cluster import results_of

@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..api.media import Picture
 from ..api.model import Model
-from ..api.prompts import Picture, Prompter, Request
+from ..api.prompts import Processor, Request
 from ..core.compare import agreement
 from ..core.types import Floats, Json
 from ..engine.trace import Trace
@@ -72,17 +73,17 @@ class Measurer:
     def _encoded_request(self, model: Model, item: Item) -> tuple[Request, float]:
         "An item's request with its pictures encoded, and the seconds that they took."
         request = item_request(model, item, self.options)
-        prompter = Prompter(model.family, model.engine)
+        processor = Processor(model.family, model.engine)
         options = self.options | item.options
         detail = options["detail"]
         max_pixels = options.get("max_pixels")
         layouts = [picture.layout for picture in request.pictures]
         key = (item.home, item.images, item.videos, item.messages, item.page, detail, max_pixels, layouts)
-        graphs = id(prompter.engine.graphs)
+        graphs = id(processor.engine.graphs)
         if graphs not in self._encoded or self._encoded[graphs].key != key:
             start = time.perf_counter()
             for picture in request.pictures:
-                prompter.features(picture, Trace())
+                processor.features(picture, Trace())
             self._encoded[graphs] = _Encoded(key, request.pictures, time.perf_counter() - start)
         encoded = self._encoded[graphs]
         return replace(request, pictures=encoded.pictures), encoded.seconds

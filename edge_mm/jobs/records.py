@@ -14,7 +14,7 @@ from typing import Any
 from ..api.messages import is_messages, read_messages, with_sources
 from ..core.errors import InputError, check_choice, check_count
 from ..core.types import Json
-from ..engine.answers import check_options
+from ..engine.sequence import check_options
 from ..families.vision import DETAILS
 from .columns import is_missing, meaning, option_name, own_options
 

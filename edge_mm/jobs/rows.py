@@ -15,7 +15,7 @@ import numpy as np
 
 from ..api.answering import Generation, score
 from ..api.model import Model
-from ..api.prompts import Prompter, Request
+from ..api.prompts import Processor, Request
 from ..core.compare import agreement
 from ..core.errors import InputError, NumericsError, PartError
 from ..core.types import Floats, Json
@@ -71,8 +71,8 @@ def item_request(model: Model, item: Item, job_options: Json) -> Request:
     "The prompt and the pictures of `item`, laid out for `model`."
     options = job_options | item.options
     videos = [item.locate(name) for name in item.videos]
-    prompter = Prompter(model.family, model.engine)
-    return prompter.request(
+    processor = Processor(model.family, model.engine)
+    return processor.request(
         item.asked, item.pictures, videos, item.system, options["detail"], options.get("max_pixels")
     )
 
@@ -87,8 +87,8 @@ class ItemRun:
         del options["detail"]
         options.pop("max_pixels", None)
         self.model = model
-        prompter = Prompter(model.family, model.engine)
-        self.generation = Generation(prompter, request, cast(Options, options), Trace(), scored=keep_logits)
+        processor = Processor(model.family, model.engine)
+        self.generation = Generation(processor, request, cast(Options, options), Trace(), scored=keep_logits)
 
     def logits_for(self, tokens: list[int]) -> Floats:
         "The model's logits when it is teacher-forced with `tokens`. Its own answer must be finished."
@@ -96,7 +96,7 @@ class ItemRun:
         kept = generation.answer.scored or []
         if not generation.answer.search and len(tokens) <= len(kept) and tokens == steps_of(generation.reply()):
             return np.stack(kept[: len(tokens)])  # a stop may have taken more steps
-        return score(generation.prompter, self.model.scheduler, generation.request, tokens)
+        return score(generation.processor, self.model.scheduler, generation.request, tokens)
 
 
 def answer_item(models: Sequence[Model], key: str, item: Item, options: Json) -> Json:

@@ -20,7 +20,7 @@ from ..core.errors import InputError, brief
 from ..core.limits import LIMITS, check_limit
 from ..core.types import Json
 from ..families.vision import Media
-from ..inputs.pictures import Still
+from ..inputs.pictures import LazyImage
 from .errors import APIError
 from .tools import ForcedCall, Function
 
@@ -137,7 +137,7 @@ class _PictureReader:
 
     def __call__(self, url: object) -> bytes:
         content = _picture_bytes(url)
-        width, height = Still.peek(content).size
+        width, height = LazyImage.peek(content).size
         self._pixels += width * height
         check_limit("pixels in a request's pictures", self._pixels)
         return content

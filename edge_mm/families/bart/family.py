@@ -19,14 +19,14 @@ from ...components.cross_cache import pad_prompt, prompt_lengths
 from ...components.positions import position_ids
 from ...core.errors import CheckpointError, InputError, PartError
 from ...core.types import Array, Floats, Ints
-from ...engine.answers import Answer
 from ...engine.engine import Engine
 from ...engine.options import Options
+from ...engine.sequence import SequenceState
 from ...engine.strategies import DecoderInput
 from ...engine.trace import Trace
 from .config import BartConfig
 from ..base import Family, StagePlan
-from ..counterpart import Counterpart
+from ..reference_adapter import ReferenceAdapter
 from ..vision import without_escapes
 from ...inputs.configs import Configs
 from ...inputs.unpacking import open_unpacked
@@ -46,7 +46,7 @@ class Bart(Family):
     model_types: ClassVar[tuple[str, ...]] = ("bart",)
     text_class = BartConfig
     text: BartConfig
-    reference: Counterpart | None = None
+    reference: ReferenceAdapter | None = None
 
     def __init__(self, configs: Configs) -> None:
         super().__init__(configs)
@@ -120,9 +120,11 @@ class Bart(Family):
     def message(self, role: str, parts: Sequence[object]) -> NoReturn:
         raise InputError(f"A {self.name} model takes one prompt at a time: it has no chat and no system text.")
 
-    def answer(self, ids: list[int], options: Options, context: int, slots: int) -> Answer:
+    def answer(self, ids: list[int], options: Options, context: int, slots: int) -> SequenceState:
         generation = {"max_new_tokens": self.longest_answer} | self.generation_config()
-        answer = Answer.start([self.text.start_id], options, generation, self.text.vocab, context, encoder_ids=ids)
+        answer = SequenceState.start(
+            [self.text.start_id], options, generation, self.text.vocab, context, encoder_ids=ids
+        )
         answer.forgo_drafts()
         return answer
 

@@ -18,9 +18,9 @@ from ...core.types import Array, Floats, Json
 from ...engine.draw import DrawPlan
 from ...engine.engine import Engine
 from ..base import Family, StagePlan
-from ..counterpart import Counterpart
 from .original import CODECS, PAD, TEMPLATE, TOWERS, OriginalConfigs, rename_original
 from ..painter import Painter
+from ..reference_adapter import ReferenceAdapter
 from ..vision import Layout, Vision
 from ...inputs.configs import Configs, setting
 from ...inputs.tokenizer import Tokenizer
@@ -153,7 +153,7 @@ class Janus(Family):
         self.tokenizer.reserved = "<(begin|end)_of_image>"
         self.vision = JanusVision(self.configs, self.tokenizer)
         self.painter = JanusPainter(self.configs, self.tokenizer, self.vision.grid, self._request)
-        self.reference = None if self.original else Counterpart()
+        self.reference = None if self.original else ReferenceAdapter()
         if self.original or self.tokenizer.template is None:
             self.tokenizer.template = TEMPLATE.replace("<image_placeholder>", self.vision.marker)
 

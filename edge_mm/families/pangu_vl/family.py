@@ -21,9 +21,9 @@ from ..qwen_vl.family import QwenFamily, QwenVL
 from ..qwen_vl.vision import QwenVideo, QwenVision
 from ..vision import Layout
 from ...inputs.configs import Configs, setting
-from ...inputs.pictures import Still
+from ...inputs.pictures import LazyImage
 from ...inputs.tokenizer import Tokenizer
-from ...inputs.video import Clip
+from ...inputs.video import LazyVideo
 from ...inputs.weights import Stored, Weights
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class PanguVision(QwenVision):
     def layout_within(self, size: tuple[int, int], detail: str, max_pixels: int | None) -> Layout:
         return super().layout_within(_enlarged(size), detail, max_pixels)
 
-    def findings(self, text: str, picture: Still, layout: Layout) -> None:
+    def findings(self, text: str, picture: LazyImage, layout: Layout) -> None:
         "The frame of its boxes is not published."
 
     def pixels(self, picture: Image.Image, layout: Layout) -> Floats:
@@ -79,7 +79,7 @@ class PanguVideo(QwenVideo):
     marker = pad = "[unused32]"
     default_id = 144208
 
-    def block(self, clip: Clip, pairs: int, tokens: int) -> str:
+    def block(self, clip: LazyVideo, pairs: int, tokens: int) -> str:
         return (_END + _START).join([self.pad * tokens] * pairs)
 
     def pixels(self, frames: Sequence[Image.Image], layout: Layout) -> Floats:

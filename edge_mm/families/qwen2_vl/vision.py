@@ -19,7 +19,7 @@ from ...engine.findings import Findings, boxes_in
 from ...engine.trace import Trace
 from ..qwen_vl.vision import PatchVision
 from ..vision import Layout
-from ...inputs.pictures import Still
+from ...inputs.pictures import LazyImage
 
 if TYPE_CHECKING:
     import onnx
@@ -44,7 +44,7 @@ class WholeVision(PatchVision):
         with trace.timed("vision"):
             return engine.run_named("vision", feeds)["features"][0, : math.prod(grid)]
 
-    def findings(self, text: str, picture: Still, layout: Layout) -> Findings | None:
+    def findings(self, text: str, picture: LazyImage, layout: Layout) -> Findings | None:
         return boxes_in(text, picture, (1000, 1000))
 
     def with_one_input(self, graph: "onnx.ModelProto") -> "onnx.ModelProto":

@@ -22,7 +22,7 @@ from ..qwen_vl.vision import QwenVideo, pixel_limits
 from ..vision import Layout
 from ...inputs.configs import Configs, setting, stated
 from ...inputs.tokenizer import Tokenizer
-from ...inputs.video import Clip
+from ...inputs.video import LazyVideo
 
 # %% ../../../nbs/families/qwen3_vl/02_vision.ipynb #1f838cca
 def bilinear_blend(cells: Array, side: int) -> Floats:
@@ -77,7 +77,7 @@ class Qwen3Video(QwenVideo):
     def sample_frames(self, count: int, fps: float, detail: str) -> list[int]:
         return [round(index) for index in np.linspace(0, count - 1, max(self.frames_wanted(count, fps, detail), 1))]
 
-    def fit(self, clip: Clip, detail: str, max_pixels: int | None) -> tuple[tuple[int, int], tuple[str, ...]]:
+    def fit(self, clip: LazyVideo, detail: str, max_pixels: int | None) -> tuple[tuple[int, int], tuple[str, ...]]:
         vision = self.vision
         settings = self.settings
         width, height = clip.size
@@ -92,7 +92,7 @@ class Qwen3Video(QwenVideo):
         frames = -(-clip.count // vision.pair) * vision.pair
         return vision.fit((width, height), detail, {"min_pixels": least, "max_pixels": most}, max_pixels, frames)
 
-    def block(self, clip: Clip, pairs: int, tokens: int) -> str:
+    def block(self, clip: LazyVideo, pairs: int, tokens: int) -> str:
         times = np.take(clip.times, range(pairs * self.vision.pair), mode="clip").reshape(pairs, -1)
         run = self.marker.replace(self.pad, self.pad * tokens)
         return "".join(f"<{(each[0] + each[-1]) / 2:.1f} seconds>{run}" for each in times)

@@ -27,9 +27,9 @@ from ...engine.trace import Trace
 from ..base import FamilyOptions
 from ..vision import Layout, VideoVision, Vision
 from ...inputs.configs import Configs, normalization_of, setting, stated
-from ...inputs.pictures import Still
+from ...inputs.pictures import LazyImage
 from ...inputs.tokenizer import Tokenizer
-from ...inputs.video import Clip
+from ...inputs.video import LazyVideo
 
 if TYPE_CHECKING:
     import onnx
@@ -242,7 +242,7 @@ class QwenVision(PatchVision):
         with trace.timed("vision"):
             return index.unpad(engine.run_named("vision", feeds | {"patches": index.pad(patches, bins)})["features"])
 
-    def findings(self, text: str, picture: Still, layout: Layout) -> Findings | None:
+    def findings(self, text: str, picture: LazyImage, layout: Layout) -> Findings | None:
         return boxes_in(text, picture, self.seen_at(layout.grid))
 
     def with_one_input(self, graph: "onnx.ModelProto") -> "onnx.ModelProto":
@@ -286,9 +286,9 @@ class QwenVideo(VideoVision):
         return [index * count // taken for index in range(taken)]
 
     def layout(self, size: tuple[int, int], frames: int, fps: float, detail: str) -> Layout:
-        return self.lay_out(Clip(size, frames, fps, lambda: iter(())), detail)
+        return self.lay_out(LazyVideo(size, frames, fps, lambda: iter(())), detail)
 
-    def lay_out(self, clip: Clip, detail: str, max_pixels: int | None = None) -> Layout:
+    def lay_out(self, clip: LazyVideo, detail: str, max_pixels: int | None = None) -> Layout:
         vision = self.vision
         vision.check_budget(max_pixels, vision.fixed_video_grid)
         if vision.fixed_video_grid:
@@ -301,11 +301,11 @@ class QwenVideo(VideoVision):
         block = self.block(clip, pairs, tokens)
         return Layout(block, pairs * tokens, grid, warnings, clip.count, clip.fps, vision.seen_at(grid))
 
-    def fit(self, clip: Clip, detail: str, max_pixels: int | None) -> tuple[tuple[int, int], tuple[str, ...]]:
+    def fit(self, clip: LazyVideo, detail: str, max_pixels: int | None) -> tuple[tuple[int, int], tuple[str, ...]]:
         "As `PatchVision.fit`, for the frames of `clip`."
         return self.vision.fit(clip.size, detail, self.settings, max_pixels)
 
-    def block(self, clip: Clip, pairs: int, tokens: int) -> str:
+    def block(self, clip: LazyVideo, pairs: int, tokens: int) -> str:
         "The text that stands for `pairs` of frames, each of `tokens`."
         return self.pad * (pairs * tokens)
 

@@ -16,7 +16,7 @@ from PIL import Image
 from ...core.types import Floats, Json
 from ..vision import Layout, VideoVision
 from ...inputs.configs import stated
-from ...inputs.video import Clip
+from ...inputs.video import LazyVideo
 
 # %% ../../../nbs/families/smolvlm/02_video.ipynb #e9a5febf
 _ONES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
@@ -61,9 +61,9 @@ class SmolVideo(VideoVision):
         return sorted({int(index) for index in np.linspace(first, last, taken)})
 
     def layout(self, size: tuple[int, int], frames: int, fps: float, detail: str) -> Layout:
-        return self.lay_out(Clip(size, frames, fps, lambda: iter(())), detail)
+        return self.lay_out(LazyVideo(size, frames, fps, lambda: iter(())), detail)
 
-    def lay_out(self, clip: Clip, detail: str, max_pixels: int | None = None) -> Layout:
+    def lay_out(self, clip: LazyVideo, detail: str, max_pixels: int | None = None) -> Layout:
         tile = self.vision.layout(clip.size, "low")
         if max_pixels is not None:
             self.vision.layout_within(clip.size, detail, max_pixels)  # refuses less than a tile

@@ -25,7 +25,7 @@ from ...engine.bundle import SOURCE, Bundle, writing_bundle
 from ...engine.shapes import ShapeGroups
 from ...inputs.pictures import open_picture
 from .layout import write_host_side
-from ..base import Order
+from ..base import ExportOptions
 
 # %% ../../../nbs/vendors/axera/05_compiler.ipynb #707deb90
 def vision_config(name: str, count: int) -> Json:
@@ -76,23 +76,23 @@ def build_script(checkpoint: Path, groups: ShapeGroups, precision: Mapping[str, 
     return "\n".join(lines) + "\n"
 
 
-def write_for_pulsar2(portable: Bundle, order: Order, groups: ShapeGroups) -> None:
+def write_for_pulsar2(portable: Bundle, options: ExportOptions, groups: ShapeGroups) -> None:
     "Write the bundle, and compile it if Pulsar2 is here."
     import onnx
 
-    out = order.out
+    out = options.out
     with writing_bundle(out) as folder:
         write_host_side(portable, folder)
-        order.save_expected(folder)
+        options.save_expected(folder)
         source = folder / SOURCE
         source.mkdir()
-        checkpoint = order.compiler_checkpoint(folder)
-        (source / "build.sh").write_text(build_script(checkpoint, groups, order.precision))
-        if vision := order.family.vision:
+        checkpoint = options.compiler_checkpoint(folder)
+        (source / "build.sh").write_text(build_script(checkpoint, groups, options.precision))
+        if vision := options.family.vision:
             model = vision.with_one_input(onnx.load(portable.folder / "vision.onnx"))
             whole = [
                 vision.pixels(picture, vision.layout(picture.size, "low"))
-                for picture in map(open_picture, order.pictures)
+                for picture in map(open_picture, options.pictures)
             ]
             samples = [each if each.ndim == 4 else each[None] for each in whole]
             onnx.save(model, source / "vision.onnx", save_as_external_data=True, location="vision.onnx.data")

@@ -23,7 +23,7 @@ from .folder import open_axera
 from .layout import axera_groups, write_axera_stand_in
 from .runtime import AxEngine
 from .stand_in import AxEngineStandIn
-from ..base import PLAIN_DECODER, Chip, Opening, Order, Traffic, Vendor
+from ..base import PLAIN_DECODER, Chip, ExportOptions, LoadOptions, Traffic, Vendor
 
 # %% ../../../nbs/vendors/axera/01_vendor.ipynb #6045059d
 class Axera(Vendor):
@@ -49,40 +49,40 @@ class Axera(Vendor):
     def fit(self, family: Family) -> Family:
         return super().fit(family).with_options(**(family.vision.one_size() if family.vision else {}))
 
-    def check(self, order: Order) -> None:
-        if not order.family.is_plain_decoder:
-            raise InputError(f"Pulsar2's layout is for {PLAIN_DECODER}, not {order.family.name}.")
-        if order.layers_per_graph not in (None, 1) or (order.family.options.adapter and not order.stand_in):
+    def check(self, options: ExportOptions) -> None:
+        if not options.family.is_plain_decoder:
+            raise InputError(f"Pulsar2's layout is for {PLAIN_DECODER}, not {options.family.name}.")
+        if options.layers_per_graph not in (None, 1) or (options.family.options.adapter and not options.stand_in):
             raise InputError(
                 "Pulsar2 reads the checkpoint itself, a layer to a file: no layers_per_graph, and no adapter."
             )
-        if order.shards > 1:
+        if options.shards > 1:
             raise InputError(
                 "Pulsar2 builds whole layers, so it takes no shards. Export without them, and give each card a range "
                 'of layers: backend={"decoder.0-14": "axengine:0", "decoder.15-29": "axengine:1"}.'
             )
-        order.check_packing("Pulsar2", 4)
-        if order.stand_in and "int4" in order.precision.values():
+        options.check_packing("Pulsar2", 4)
+        if options.stand_in and "int4" in options.precision.values():
             raise InputError(
-                f"The {order.target}'s stand-in does not imitate that precision. The doctor emulates w4a16."
+                f"The {options.target}'s stand-in does not imitate that precision. The doctor emulates w4a16."
             )
 
-    def source_precision(self, order: Order) -> dict[str, str]:
-        rounded = {stage: "int8" for stage in ("decoder", "head") if order.precision[stage] == "int8"}
-        return super().source_precision(order) | rounded
+    def source_precision(self, options: ExportOptions) -> dict[str, str]:
+        rounded = {stage: "int8" for stage in ("decoder", "head") if options.precision[stage] == "int8"}
+        return super().source_precision(options) | rounded
 
-    def compile(self, order: Order, portable: Bundle, samples: Callable[[], Mapping[str, Samples]]) -> None:
+    def compile(self, options: ExportOptions, portable: Bundle, samples: Callable[[], Mapping[str, Samples]]) -> None:
         groups = ShapeGroups(portable.manifest.shape_groups)
-        if order.stand_in:
-            with writing_bundle(order.out) as folder:
-                write_axera_stand_in(portable, order.family, groups, folder)
-                order.save_expected(folder)
+        if options.stand_in:
+            with writing_bundle(options.out) as folder:
+                write_axera_stand_in(portable, options.family, groups, folder)
+                options.save_expected(folder)
         else:
-            write_for_pulsar2(portable, order, groups)
+            write_for_pulsar2(portable, options, groups)
 
     def own_folder(self, folder: Path, bundle: Bundle | None) -> Path | None:
         ours = bundle.manifest.target in self.chips if bundle else bool(builds_in(folder))
         return folder if ours else None
 
-    def open(self, folder: Path, opening: Opening) -> tuple[Family, Engine]:
-        return open_axera(folder, opening.family, opening.placement, opening.context)
+    def open(self, folder: Path, options: LoadOptions) -> tuple[Family, Engine]:
+        return open_axera(folder, options.family, options.placement, options.context)

@@ -24,7 +24,7 @@ from ...families.base import Family
 from ...porting.placement import Placement
 from ...porting.recipe import ByStage, by_stage, cpu_groups
 from ..adapting import Adapted
-from ..base import Opening, Vendor
+from ..base import LoadOptions, Vendor
 from .decoder import growing_decoder
 
 # %% ../../../nbs/vendors/florence_onnx/01_folder.ipynb #ec37c543
@@ -163,14 +163,14 @@ class FlorenceOnnx(Vendor):
         names = ("vision_encoder", "encoder_model", "decoder_model")
         return next((home for home in (folder, folder / "onnx") for name in names if any(home.glob(f"{name}*"))), None)
 
-    def open(self, folder: Path, opening: Opening) -> tuple[Family, Engine]:
-        family = opening.family
-        text = opening.family.text
-        placement = opening.placement
+    def open(self, folder: Path, options: LoadOptions) -> tuple[Family, Engine]:
+        family = options.family
+        text = options.family.text
+        placement = options.placement
         if not (family.vision and family.prompt_lengths()):
             raise CheckpointError(f"{folder} has Florence-2's file names, but the config is of a {family.name} model.")
-        groups = cpu_groups(family, opening.context, opening.chunk)
-        stages = _choose_files(folder, opening.precision, placement)
+        groups = cpu_groups(family, options.context, options.chunk)
+        stages = _choose_files(folder, options.precision, placement)
         if isinstance(placement.backend, Mapping):
             used = {stage: name for stage, name in placement.backend.items() if stage in stages}
             placement = replace(placement, backend=used)
@@ -188,7 +188,7 @@ class FlorenceOnnx(Vendor):
                     raise BundleError(f"{graph.path.name} is {width} wide, and the config says {text.width}.")
             graphs["vision"] = [first, *map(Adapted, later)]
             graphs["encoder"] = [_Encoder(encoder)]
-            family = _sized(family, first, encoder, opening.image_size)
+            family = _sized(family, first, encoder, options.image_size)
             length = encoder.inputs["inputs_embeds"].shape[1]
             manifest.prompt_lengths = [length] if isinstance(length, int) else family.prompt_lengths()
             tables = {"embeddings": _Embeddings(embedding, text.width), "prompt_positions": _OwnPositions()}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...engine.bundle import SOURCE, Bundle
 from ...engine.shapes import ShapeGroups
-from ..base import Order
+from ..base import ExportOptions
 
 # %% ../../../nbs/vendors/rkllm/05_converter.ipynb #f11edc17
 _SCRIPT = """\
@@ -47,15 +47,15 @@ if os.environ.get("CHECKPOINT"):
     sys.exit("Unset CHECKPOINT: this bundle has changed weights, in " + checkpoint)"""
 
 
-def write_converter(portable: Bundle, order: Order, folder: Path) -> None:
+def write_converter(portable: Bundle, options: ExportOptions, folder: Path) -> None:
     "Put `source/convert.py` into the bundle that is being written in `folder`."
-    chip = order.target.partition("-")[0]
+    chip = options.target.partition("-")[0]
     (folder / SOURCE).mkdir(exist_ok=True)
-    checkpoint = order.compiler_checkpoint(folder)
+    checkpoint = options.compiler_checkpoint(folder)
     find_checkpoint = _USERS_CHECKPOINT if checkpoint.is_absolute() else _OWN_CHECKPOINT
     script = _SCRIPT.format(
         find_checkpoint=find_checkpoint.format(path=str(checkpoint)),
-        dtype={"int8": "w8a8", "int4": "w4a16"}[order.precision["decoder"]],
+        dtype={"int8": "w8a8", "int4": "w4a16"}[options.precision["decoder"]],
         chip=chip,
         cores={"rk3588": 3, "rk3576": 2}[chip],
         context=ShapeGroups(portable.manifest.shape_groups).context,

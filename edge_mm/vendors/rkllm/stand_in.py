@@ -33,12 +33,12 @@ from ...engine.shapes import ShapeGroups
 from ...engine.trace import Trace
 from ...families.registry import choose_family
 from ...inputs.configs import Configs, read_json
-from ..base import Order
+from ..base import ExportOptions
 from .runtime import RkllmRuntime
 from .structs import LAYOUTS
 
 # %% ../../../nbs/vendors/rkllm/06_stand_in.ipynb #de9fcbd4
-def write_imitated(portable: Bundle, order: Order, folder: Path) -> None:
+def write_imitated(portable: Bundle, export_options: ExportOptions, folder: Path) -> None:
     "Put a `decoder.rkllm` for the stand-in into the bundle that is being written in `folder`."
     manifest = portable.manifest
     stages = {name: manifest.stages[name] for name in ("decoder", "head")}

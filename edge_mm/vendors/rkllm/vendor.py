@@ -22,7 +22,7 @@ from ...families.base import Family
 from ...inputs.configs import CONFIG_FILES
 from ...inputs.text_config import TextConfig
 from ...porting.samples import Samples
-from ..base import PLAIN_DECODER, Opening, Order, Traffic, Vendor
+from ..base import PLAIN_DECODER, ExportOptions, LoadOptions, Traffic, Vendor
 from .converter import write_converter
 from .decoder import Embeddings, rkllm_decoder
 from .runtime import RkllmRuntime, Session
@@ -53,40 +53,40 @@ class Rkllm(Vendor):
     def traffic(self, text: TextConfig, rows: int, cross_rows: int) -> Traffic:
         return Traffic(4, 1)  # an id
 
-    def check(self, order: Order) -> None:
-        family = order.family
+    def check(self, options: ExportOptions) -> None:
+        family = options.family
         if len(family.positions([0], [])) > 1:
             raise InputError(
                 f"RKLLM's embedding input has no positions, so it cannot do the M-RoPE of {family.name}. "
-                f"Export for the {order.target.partition('-')[0]} itself."
+                f"Export for the {options.target.partition('-')[0]} itself."
             )
         if not family.is_plain_decoder:
             raise InputError(f"RKLLM is for {PLAIN_DECODER}, not {family.name}.")
-        if order.layers_per_graph is not None or (family.options.adapter and not order.stand_in):
+        if options.layers_per_graph is not None or (family.options.adapter and not options.stand_in):
             raise InputError("RKLLM's toolkit reads the checkpoint itself, whole: no layers_per_graph, and no adapter.")
-        if order.shards > 1:
+        if options.shards > 1:
             raise InputError(
                 "RKLLM spreads a layer over the cores itself, so it takes no shards. "
-                f"Drop them, or export for the {order.target.partition('-')[0]} itself."
+                f"Drop them, or export for the {options.target.partition('-')[0]} itself."
             )
-        order.check_packing("RKLLM's toolkit", 8)
-        if order.precision["head"] != order.precision["decoder"]:
+        options.check_packing("RKLLM's toolkit", 8)
+        if options.precision["head"] != options.precision["decoder"]:
             raise InputError("RKLLM has the decoder and the head in one file, so give them one precision.")
-        if family.vision and not order.stand_in:
+        if family.vision and not options.stand_in:
             tool_python("rknn")
 
-    def compile(self, order: Order, portable: Bundle, samples: Callable[[], Mapping[str, Samples]]) -> None:
+    def compile(self, options: ExportOptions, portable: Bundle, samples: Callable[[], Mapping[str, Samples]]) -> None:
         manifest = portable.manifest
         stages = {name: stage for name, stage in manifest.stages.items() if name == "vision"}
         kept = (*CONFIG_FILES, "embeddings.npy", "vision.onnx", "vision.onnx.data")
         files = {name: file for name, file in manifest.files.items() if name in kept}
         tables = {"embeddings": manifest.tables["embeddings"]}
         host_side = Bundle(portable.folder, replace(manifest, stages=stages, files=files, tables=tables))
-        seen = {key: array for key, array in order.expected.items() if not key.startswith(("decoder.", "head."))}
-        write = write_imitated if order.stand_in else write_converter
-        write_rockchip(host_side, samples(), replace(order, expected=seen), partial(write, portable, order))
-        if not order.stand_in:
-            script = order.out / SOURCE / "convert.py"
+        seen = {key: array for key, array in options.expected.items() if not key.startswith(("decoder.", "head."))}
+        write = write_imitated if options.stand_in else write_converter
+        write_rockchip(host_side, samples(), replace(options, expected=seen), partial(write, portable, options))
+        if not options.stand_in:
+            script = options.out / SOURCE / "convert.py"
             print(f"To finish, run this where rkllm-toolkit is installed: python {script}", file=sys.stderr)
 
     def own_folder(self, folder: Path, bundle: Bundle | None) -> Path | None:
@@ -97,23 +97,23 @@ class Rkllm(Vendor):
             )
         return folder if bundle and bundle.manifest.target in self.chips else None
 
-    def open(self, folder: Path, opening: Opening) -> tuple[Family, Engine]:
+    def open(self, folder: Path, options: LoadOptions) -> tuple[Family, Engine]:
         exported = Bundle(folder)
-        text = opening.family.text
+        text = options.family.text
         files = [path.name for path in sorted(folder.glob("[!.]*.rkllm"))]
         if len(files) != 1:
             advice = f"Keep one of {', '.join(files)}" if files else "Run source/convert.py where rkllm-toolkit is"
             raise BundleError(f"{folder} needs one .rkllm file, and has {len(files)}. {advice}.")
         built_for = ShapeGroups(exported.manifest.shape_groups).context
-        context = built_for if opening.context is None else check_count("context", opening.context)
+        context = built_for if options.context is None else check_count("context", options.context)
         if context > built_for:
             raise InputError(f"{files[0]} was converted for a context of {built_for}; got {context}.")
         precision = "int4" if "w4" in files[0].lower() else "int8"  # such files are named after their types
         stages = {"decoder": Stage(files, precision, "rkllm")} | exported.manifest.stages
         bundle = Bundle(folder, replace(exported.manifest, stages=stages))
-        backends = opening.placement.place(stages, text.layers)
+        backends = options.placement.place(stages, text.layers)
         with opened_graphs(bundle, backends) as graphs:
             cast(Session, graphs["decoder"][0]).start(text, context)
             tables = {"embeddings": Embeddings(bundle.table("embeddings", bits=True))}
             groups = ShapeGroups([(1, 1, context)])
-            return opening.family, Engine(bundle, text, groups, backends, graphs, tables, rkllm_decoder)
+            return options.family, Engine(bundle, text, groups, backends, graphs, tables, rkllm_decoder)

@@ -25,7 +25,7 @@ from ...core.progress import progress
 from ...core.types import Json
 from ...engine.bundle import SOURCE, Bundle, Stage, writing_bundle
 from ...porting.samples import Samples
-from ..base import Order
+from ..base import ExportOptions
 from .toolkit import Toolkit
 from ..stand_in_files import write_stand_in
 
@@ -76,14 +76,20 @@ def compile_graph(toolkit: Toolkit, source: Path, samples: Samples, target: str,
 
 
 def write_rockchip(
-    portable: Bundle, samples: Mapping[str, Samples], order: Order, add_files: Callable[[Path], None] | None = None
+    portable: Bundle,
+    samples: Mapping[str, Samples],
+    export_options: ExportOptions,
+    add_files: Callable[[Path], None] | None = None,
 ) -> None:
     "Write `portable` with each graph that has `samples` compiled, or packed for the stand-in."
-    target, precision, out = order.target.partition("-")[0], order.precision, order.out
+    target, precision, out = export_options.target.partition("-")[0], export_options.precision, export_options.out
     manifest, work = portable.manifest, out.resolve().with_name(f".{out.resolve().name}.compiled")
     graphs = {file: stage for stage, held in manifest.stages.items() for file in held.files if file in samples}
     with writing_bundle(out) as folder, ExitStack() as stack:
-        compiled, toolkit = {}, None if order.stand_in or not graphs else stack.enter_context(closing(Toolkit()))
+        compiled, toolkit = (
+            {},
+            None if export_options.stand_in or not graphs else stack.enter_context(closing(Toolkit())),
+        )
         for name in manifest.files:
             if name.removesuffix(".data") not in graphs:
                 shutil.copyfile(portable.folder / name, folder / name)
@@ -114,10 +120,10 @@ def write_rockchip(
             files = [str(Path(file).with_suffix(".rknn")) if file in graphs else file for file in held.files]
             used = {compiled[file]["precision"] for file in files if file in compiled} or {held.precision}
             stages[name] = Stage(files, max(used), "portable")
-        order.save_expected(folder)
+        export_options.save_expected(folder)
         if add_files:
             add_files(folder)
-        replace(manifest, target=order.target, stages=stages, compiled=compiled).write(folder)
+        replace(manifest, target=export_options.target, stages=stages, compiled=compiled).write(folder)
     shutil.rmtree(work, ignore_errors=True)
 
 

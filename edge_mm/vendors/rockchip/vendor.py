@@ -13,7 +13,7 @@ from ...core.errors import InputError
 from ...core.tools import tool_python
 from ...engine.bundle import Bundle
 from ...porting.samples import Samples
-from ..base import Chip, Order, Vendor
+from ..base import Chip, ExportOptions, Vendor
 from .compiler import write_rockchip
 from .runtime import Rknn
 from .stand_in import RknnStandIn
@@ -28,16 +28,16 @@ class Rockchip(Vendor):
     in_float16 = True
     judged_as: ClassVar = {"int8": "w8a8"}
 
-    def check(self, order: Order) -> None:
-        integer = "int8" in order.precision.values()
-        if order.stand_in and integer:
+    def check(self, options: ExportOptions) -> None:
+        integer = "int8" in options.precision.values()
+        if options.stand_in and integer:
             raise InputError(
-                f"The {order.target}'s stand-in does not imitate that precision. The doctor emulates w8a8."
+                f"The {options.target}'s stand-in does not imitate that precision. The doctor emulates w8a8."
             )
-        if not order.stand_in:
+        if not options.stand_in:
             tool_python("rknn")
-        if integer and order.family.vision and not order.pictures:
-            raise InputError(f"int8 on the {order.target} needs calibration pictures like those that it will see.")
+        if integer and options.family.vision and not options.pictures:
+            raise InputError(f"int8 on the {options.target} needs calibration pictures like those that it will see.")
 
-    def compile(self, order: Order, portable: Bundle, samples: Callable[[], Mapping[str, Samples]]) -> None:
-        write_rockchip(portable, samples(), order)
+    def compile(self, options: ExportOptions, portable: Bundle, samples: Callable[[], Mapping[str, Samples]]) -> None:
+        write_rockchip(portable, samples(), options)
