@@ -76,7 +76,7 @@ class ForcedCall:
 
 def _arguments_schema(function: Function) -> Json:
     "Few clients forbid arguments that the function lacks. A small model invents them, so a plain list is closed."
-    schema = {"type": "object"} | (function.parameters or {"properties": {}})
+    schema: Json = {"type": "object"} | (function.parameters or {"properties": {}})
     if "properties" in schema and not schema.keys() & {"$ref", "allOf", "anyOf", "oneOf"}:
         schema.setdefault("additionalProperties", False)
     return schema
