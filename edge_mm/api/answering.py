@@ -16,7 +16,7 @@ from itertools import islice
 import numpy as np
 
 from .media import Picture, Pictures, Videos
-from .messages import Shown, is_messages, read_messages
+from .messages import MediaPart, is_messages, read_messages
 from .outputs import parse_output, prepare_output
 from .prompts import Processor, Prompt, Request
 from ..core.errors import InputError
@@ -53,18 +53,23 @@ class Generation:
         scored: bool = False,
         forced: Sequence[int] = (),
     ) -> None:
-        self.processor, self.request, self.trace = processor, request, trace
-        self._options, self._scored, self._forced = options, scored, forced
+        self.processor = processor
+        self.request = request
+        self.trace = trace
+        self._options = options
+        self._scored = scored
+        self._forced = forced
         self._reuse = reuse or Reuse()
         self.outputs: deque[str] = deque()
         self.on_step: Callable[[Generation], object] = lambda generation: None
-        self.cached_tokens = 0  # of the prompt, those that were not read again
+        self.cached_tokens = 0  # how many of the prompt's tokens needed no prefill
         self.final_lengths: list[int] = []  # how many tokens each of its slots held at the end
         # A prompt part decides how long a prompt is, so its answer is made again once that is known.
         self.answer = self._empty_answer(1 if processor.engine.parts.prompt else len(request.ids))
 
     def _empty_answer(self, prompt_length: int) -> SequenceState:
-        engine, family = self.processor.engine, self.processor.family
+        engine = self.processor.engine
+        family = self.processor.family
         answer = family.answer(self.request.ids, self._options, engine.groups.context, prompt_length)
         if len(self._forced) > answer.room:
             raise InputError(
@@ -86,8 +91,10 @@ class Generation:
         return Demand(self.answer.config.num_beams, prompt_tokens, min(prompt_tokens + self.answer.limit, context))
 
     def steps(self, decoder: Decoder) -> Steps:
-        processor, engine, trace = self.processor, self.processor.engine, self.trace
-        lasting = processor.lasting(self.request)
+        processor = self.processor
+        engine = self.processor.engine
+        trace = self.trace
+        cacheable = processor.cacheable_length(self.request)
         for picture in self.request.pictures:
             if picture.features is None:
                 yield from self._encode(picture)
@@ -99,12 +106,12 @@ class Generation:
         slots = [decoder.cache.allocate(cross)]
         try:
             with trace.timed("prefill"):
-                self._reuse.restore(engine, decoder, slots[0], prompt, self.request.settled)
+                self._reuse.restore(engine, decoder, slots[0], prompt, self.request.history_tokens)
             self.cached_tokens = slots[0].length
             logits = yield from prefill(engine, decoder, slots[0], prompt)
             if self._reuse.prefixes and not decoder.capabilities.free_snapshots:
                 with trace.timed("prefill"):
-                    self._reuse.prefixes.keep(decoder, slots[0], prompt, lasting, self.request.settled)
+                    self._reuse.prefixes.keep(decoder, slots[0], prompt, cacheable, self.request.history_tokens)
             strategy = self._strategy(decoder, prompt, slots)
             try:
                 yield from strategy.run(logits)
@@ -120,7 +127,8 @@ class Generation:
 
     def _encode(self, picture: Picture) -> Steps:
         "Give a picture its features. One that came in messages is looked up by its content first."
-        store, name = self._reuse.features, None
+        store = self._reuse.features
+        name = None
         if store and store.limit and self.request.is_messages and isinstance(picture.unread, LazyImage):
             picture.unread = picture.unread.apart()
             name = _content(picture.unread), picture.layout
@@ -148,7 +156,9 @@ class Generation:
 
     def _keep_sequence(self, strategy: Strategy) -> None:
         "Keep the prompt together with the answer, for a chat's next turn or wherever that costs nothing."
-        decoder, slot, reuse = strategy.decoder, strategy.slots[0], self._reuse
+        decoder = strategy.decoder
+        slot = strategy.slots[0]
+        reuse = self._reuse
         prefixes = reuse.prefixes if decoder.capabilities.free_snapshots else None
         if not (reuse.pin or prefixes):
             return
@@ -158,7 +168,7 @@ class Generation:
             reuse.pin.prefix = None  # so that there are never two
             reuse.pin.prefix = Prefix.of(decoder, slot, sequence, length)
         if prefixes:
-            prefixes.keep(decoder, slot, sequence, length, self.request.settled)
+            prefixes.keep(decoder, slot, sequence, length, self.request.history_tokens)
 
     def run(self, scheduler: Scheduler, label: str = "Answering") -> Reply:
         "Make the whole answer, with a progress bar."
@@ -168,8 +178,11 @@ class Generation:
 
     def reply(self, *, length: int | None = None, waited: float = 0.0) -> Reply:
         "The finished answer; or with `length`, the start of an unfinished one, up to that many characters."
-        request, answer, family = self.request, self.answer, self.processor.family
-        detokenizer, warnings = answer.detokenizer, request.warnings + answer.warnings
+        request = self.request
+        answer = self.answer
+        family = self.processor.family
+        detokenizer = answer.detokenizer
+        warnings = request.warnings + answer.warnings
         if not family.tokenizer.present:
             warnings.append("There is no tokenizer.json, so there is no text.")
         parsed = None
@@ -193,8 +206,8 @@ class Generation:
             timings=timings,
             warnings=warnings,
             parsed=parsed,
-            logprobs=[each.logprob for each in logprobs] if answer.form.logprobs else None,
-            top_logprobs=[each.top for each in logprobs] if answer.form.top_logprobs else None,
+            logprobs=[each.logprob for each in logprobs] if answer.output_options.logprobs else None,
+            top_logprobs=[each.top for each in logprobs] if answer.output_options.top_logprobs else None,
             probabilities=answer.probabilities,
             sizes=[picture.layout.size for picture in request.pictures],
             cached_tokens=self.cached_tokens,
@@ -202,7 +215,7 @@ class Generation:
 
 # %% ../../nbs/api/02_answering.ipynb #51b1bdf9
 def _content(still: LazyImage) -> bytes:
-    "A digest of a picture that is `apart`: of its file, or else of its pixels."
+    "A digest of a picture's file, or else of its pixels. The picture must not depend on the caller's file."
     data = still.source if isinstance(still.source, bytes) else still.read().tobytes()
     return hashlib.sha256(repr(still.size).encode() + data).digest()
 
@@ -210,7 +223,7 @@ def _content(still: LazyImage) -> bytes:
 def score(
     processor: Processor, scheduler: Scheduler, request: Request, tokens: Sequence[int], tap: Tap | None = None
 ) -> Floats:
-    "The row of logits that each of `tokens` would be chosen from, by the very steps that generate an answer."
+    "The logits `[len(tokens), vocab]` of an answer that is teacher-forced with `tokens`, one decode step for each."
     options: Options = {"max_new_tokens": len(tokens), "min_new_tokens": 0, "num_beams": 1, "draft_tokens": 0}
     generation = Generation(processor, request, options, Trace(tap), scored=True, forced=tokens)
     generation.run(scheduler, "Scoring")
@@ -260,15 +273,18 @@ def recorded(
         raise InputError("A recording follows one answer, so it takes num_beams=1.")
     if options.get("choices"):
         raise InputError("A recording follows one answer, so it takes no choices.")
-    request, family = processor.request(prompt, images, videos, system, detail, max_pixels), processor.family
+    request = processor.request(prompt, images, videos, system, detail, max_pixels)
+    family = processor.family
     parts = [part for message in read_messages(prompt if is_messages(prompt) else []) for part in message.parts]
-    details = {part.detail for part in parts if isinstance(part, Shown)} - {None, detail}
+    details = {part.detail for part in parts if isinstance(part, MediaPart)} - {None, detail}
     if details or any(picture.max_pixels for picture in request.pictures):
         raise InputError(
             "The doctor prepares a recording's pictures again at the request's detail, so they can have no max_pixels "
             "and no detail of their own."
         )
-    watch, system = Trace(tap).tap, None if is_messages(prompt) else system  # the ids of messages hold it
+    watch = Trace(tap).tap
+    if is_messages(prompt):
+        system = None  # the recorded ids already hold it
     stills = [image for picture in request.pictures if (image := picture.still())]
     precision = {name: stage.precision for name, stage in processor.engine.bundle.manifest.stages.items()}
     given = prompt if isinstance(prompt, str) else request.ids
@@ -279,11 +295,11 @@ def recorded(
         recorder(stage, array)
         watch(stage, array)
 
-    run = Generation(processor, request, options | {"num_beams": 1}, Trace(both))
+    generation = Generation(processor, request, options | {"num_beams": 1}, Trace(both))
     if family.configs.generation.get("num_beams", 1) > 1 and not options.get("num_beams"):
         request.warnings.append("A recording follows one answer, so this one is greedy, with no beams.")
     try:
-        return run.run(scheduler)
+        return generation.run(scheduler)
     finally:
-        recorder("tokens", np.array(run.answer.tokens + run.answer.dropped, np.int64))
+        recorder("tokens", np.array(generation.answer.tokens + generation.answer.dropped, np.int64))
         recorder.save(out)

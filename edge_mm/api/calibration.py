@@ -55,7 +55,10 @@ def exercise(model: Model, pictures: Pictures, *, tokens: int = 16) -> None:
     if sees and not pictures and family.layout((512, 384), "low").tokens > 1024:  # it would take many minutes
         sees = False
     prompt = "Describe this image in detail." if family.tokenizer.present else list(range(1, 9))
-    for picture in (pictures or [pattern()]) if sees else [None]:
+    images: Sequence[PictureLike | None] = [None]
+    if sees:
+        images = pictures or [pattern()]
+    for picture in images:
         model.ask(prompt, images=picture, detail="low", min_new_tokens=tokens, max_new_tokens=tokens, num_beams=1)
 
 
@@ -99,7 +102,9 @@ def measure_hessians(bundle: Bundle, family: Family, pictures: Pictures) -> dict
     groups = ShapeGroups.for_cpu(groups.context, 256)
     with Model(family, open_engine(bundle, family.text, {**plain, "decoder": hooks}, groups)) as model:
         for reply, image in zip(replies, images, strict=True):
-            processor, trace = Processor(family, model.engine), Trace()  # one prefill shows it every token at once
+            # One prefill shows the hooks every token at once.
+            processor = Processor(family, model.engine)
+            trace = Trace()
             embeddings, positions = processor.embed(
                 processor.request(reply.prompt_tokens, image, None, None, "low"), trace
             )

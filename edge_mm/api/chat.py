@@ -13,7 +13,7 @@ from typing import Unpack
 
 from .answering import Generation
 from .media import Picture, Pictures, Videos, with_pages
-from .messages import Message, Messages, Shown, read_messages, with_system
+from .messages import MediaPart, Message, Messages, read_messages, with_system
 from .prompts import Processor
 from .streaming import Streaming
 from ..core.errors import InputError
@@ -27,7 +27,7 @@ from ..families.vision import Media
 from ..inputs.pictures import LazyImage, unwrapped
 
 # %% ../../nbs/api/03_chat.ipynb #a96d9e38
-def _detached(part: str | Shown) -> str | Shown:
+def _detached(part: str | MediaPart) -> str | MediaPart:
     "A part of a message that no longer depends on the caller's file or picture, which may change."
     if isinstance(part, str) or isinstance(part.source, Picture):
         return part
@@ -48,8 +48,11 @@ class Chat:
         messages: Messages | None = None,
     ) -> None:
         processor.message("user", "")  # a family that has no chat says so now
-        self._processor, self._scheduler, self._reuse = processor, scheduler, reuse
-        self._messages, self._pictures = processor.opening(system), list[Picture]()
+        self._processor = processor
+        self._scheduler = scheduler
+        self._reuse = reuse
+        self._messages = processor.system_messages(system)
+        self._pictures: list[Picture] = []
         self._given: list[Message] = []  # they are laid out at the first turn, with that turn's detail
         if messages is not None:
             for given in with_pages(with_system(read_messages(messages), system)):
@@ -112,7 +115,7 @@ class Chat:
         if self._given:
             self._messages, self._pictures = processor.history(self._given, detail, max_pixels)
         request = processor.conversation([*self._messages, message], self._pictures + new)
-        request = replace(request, earlier=len(self._pictures))
+        request = replace(request, history_pictures=len(self._pictures))
         generation = Generation(processor, request, options, Trace(tap), reuse=replace(self._reuse(tap), pin=self._pin))
         if self._streaming:
             self._streaming.drop(InputError("This stream was dropped when the chat's next turn began."))
@@ -122,9 +125,11 @@ class Chat:
     def _keep(self, prompt: str, message: Json, generation: Generation, reply: Reply) -> None:
         "Make a finished turn part of the conversation."
         self._streaming = None
-        request, tokenizer, said = generation.request, self._processor.family.tokenizer, reply.text
-        if generation.answer.form.keep_special:
+        tokenizer = self._processor.family.tokenizer
+        said = reply.text
+        if generation.answer.output_options.keep_special:
             said = tokenizer.decode(tokenizer.encode(said)).strip()
         self._messages = [*self._messages, message, self._processor.message("assistant", said)]
-        self._pictures, self._given = request.pictures, []
+        self._pictures = generation.request.pictures
+        self._given = []
         self._history.append((prompt, reply))

@@ -65,7 +65,8 @@ class ScalablePicture:
     "A picture. `full` is how it is seen if the context has room."
 
     def __init__(self, family: Family, still: LazyImage, detail: str, max_pixels: int | None) -> None:
-        self.family, self.still = family, still
+        self.family = family
+        self.still = still
         self.full = View(family.lay_out(still.size, detail, max_pixels), still)
 
     def within(self, tokens: int) -> View:
@@ -92,15 +93,17 @@ def _thinned(clip: LazyVideo, count: int) -> LazyVideo:
         return (frame for index, frame in enumerate(clip.frames()) if index in wanted)
 
     times = clip.times
-    moments = tuple(times[index] for index in kept)
-    return replace(clip, count=count, fps=clip.fps * count / clip.count, frames=frames, moments=moments)
+    timestamps = tuple(times[index] for index in kept)
+    return replace(clip, count=count, fps=clip.fps * count / clip.count, frames=frames, timestamps=timestamps)
 
 
 class ScalableVideo:
     "A video. `full` is how it is seen if the context has room."
 
     def __init__(self, video: VideoVision, source: VideoLike, detail: str, max_pixels: int | None) -> None:
-        self.video, self.max_pixels, self.is_auto = video, max_pixels, detail == "auto"
+        self.video = video
+        self.max_pixels = max_pixels
+        self.is_auto = detail == "auto"
         self.detail = "high" if self.is_auto else detail
         self.measured = measure_video(source)
         self.sampled = self.measured.clip(partial(video.sample_frames, detail=self.detail))
@@ -125,7 +128,7 @@ class ScalableVideo:
     def _view(self, clip: LazyVideo, layout: Layout) -> View:
         warnings = clip.warnings + layout.warnings
         gap = 1 / clip.fps
-        is_sparse = clip.count < self.sampled.count or (gap > 2 and bool(clip.moments))
+        is_sparse = clip.count < self.sampled.count or (gap > 2 and bool(clip.timestamps))
         if self.is_auto and is_sparse:
             warnings += (
                 f"The video was seen as {clip.count} frames, {gap:.2g} s apart. Shorter events may be missed.",
@@ -142,7 +145,7 @@ class ScalableVideo:
             clip = self._clip(count)
             return min(self.video.lay_out(clip, "low").tokens, self._layout(clip, self.max_pixels).tokens) > tokens
 
-        counts = [*range(self.video.together, full.frames, self.video.together), full.frames]
+        counts = [*range(self.video.frames_per_step, full.frames, self.video.frames_per_step), full.frames]
         clip = self._clip(counts[max(bisect_left(counts, True, key=is_too_long) - 1, 0)])
         layout = _largest_layout(self._layout(clip, self.max_pixels), partial(self._layout, clip), tokens)
         if (layout.frames, layout.size) == (full.frames, full.size):

@@ -52,7 +52,8 @@ def save_pictures(images: Sequence[Image.Image], out: str | os.PathLike[str], *,
     paths = picture_paths(out, len(images), overwrite=overwrite)
     for path, image in zip(paths, images, strict=True):
         try:
-            image.save(encoded := io.BytesIO(), Image.registered_extensions()[path.suffix.lower()])
+            encoded = io.BytesIO()
+            image.save(encoded, Image.registered_extensions()[path.suffix.lower()])
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot write {path}: {error}") from error
         save_whole(path, encoded.getvalue(), overwrite=overwrite)
@@ -62,7 +63,8 @@ def save_pictures(images: Sequence[Image.Image], out: str | os.PathLike[str], *,
 def _gallery(images: Sequence[Image.Image], caption: str) -> str:
     tags = []
     for image in images:
-        image.save(png := io.BytesIO(), "PNG")
+        png = io.BytesIO()
+        image.save(png, "PNG")
         style = f"width: {min(max(image.width, 128), 384)}px; margin: 0 4px 4px 0; image-rendering: pixelated"
         source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
         tags.append(f'<img style="{style}" alt="A drawn picture" src="{source}">')
@@ -71,7 +73,8 @@ def _gallery(images: Sequence[Image.Image], caption: str) -> str:
 # %% ../../nbs/api/06_drawings.ipynb #9cabdc3d
 def picture_paths(out: str | os.PathLike[str], count: int, *, overwrite: bool = False) -> list[Path]:
     "Where `count` pictures would be saved. This writes nothing, so it can be asked before they are drawn."
-    path, overwrite = path_of("out", out), check_flag("overwrite", overwrite)
+    path = path_of("out", out)
+    overwrite = check_flag("overwrite", overwrite)
     if path.is_dir() or not path.suffix or os.fspath(out).endswith(("/", os.sep)):
         numbers = [file.stem.removeprefix("drawing-") for file in path.glob("drawing-*")]
         last = max((int(number) for number in numbers if number.isdecimal()), default=0)

@@ -65,19 +65,19 @@ def export(
     "Write a checkpoint's bundle to the folder `out`, and return that folder. An older bundle there is replaced."
     check_choice("target", target, ("cpu", *CHIPS))
     folder = path_of("out", out)
-    repair, stand_in = check_flag("repair", repair), check_flag("stand_in", stand_in)
+    repair = check_flag("repair", repair)
+    stand_in = check_flag("stand_in", stand_in)
     if target == "cpu" and (stand_in or cache_sizes is not None):
         raise InputError(f"{'stand_in' if stand_in else 'cache_sizes'} needs a chip as the target.")
-    if (ready := bundle_at(source)) and not (stand_in and ready.manifest.target == "cpu"):
+    ready = bundle_at(source)
+    if ready and not (stand_in and ready.manifest.target == "cpu"):
         raise InputError(f"{source} is a bundle already. Export from the checkpoint that it came from.")
     checkpoint, family = checkpoint_and_family(source, revision, adapter, image_size)
     check_replaceable(folder)
     pictures = [LazyImage.peek(each).source for each in listed_pictures(calibration)]
     if target == "cpu":
-        recipe, groups = (
-            Recipe.choose(family, precision, form, layers_per_graph, shards),
-            cpu_groups(family, context, chunk),
-        )
+        recipe = Recipe.choose(family, precision, form, layers_per_graph, shards)
+        groups = cpu_groups(family, context, chunk)
         recipe = calibrated(checkpoint, family, pictures, repair, recipe)
         return write_bundle(checkpoint, family, recipe, groups, folder).folder
 
@@ -93,41 +93,45 @@ def export(
             raise InputError(f"{source} is exported already, in {held} shard(s). Export from its checkpoint.")
         count = held
     chosen = chip_precisions(target, precision, stage_names(family))
-    order = ExportOptions(
+    options = ExportOptions(
         checkpoint, family, target, chosen, layers_per_graph, pictures, stand_in, folder, shards=count
     )
-    vendor_of(target).check(order)
-    export_for_chip(order, ready, chip_groups(target, family, context, chunk, cache_sizes), repair)
+    vendor_of(target).check(options)
+    export_for_chip(options, ready, chip_groups(target, family, context, chunk, cache_sizes), repair)
     return folder
 
 # %% ../../nbs/api/09_exporting.ipynb #0e19f862
-def export_for_chip(order: ExportOptions, ready: Bundle | None, groups: ShapeGroups, repair: bool) -> None:
+def export_for_chip(options: ExportOptions, ready: Bundle | None, groups: ShapeGroups, repair: bool) -> None:
     "Write a portable bundle at the chip's shapes, unless one is `ready`, and hand it to the vendor."
-    vendor, family = vendor_of(order.target), order.family
+    vendor = vendor_of(options.target)
+    family = options.family
     recipe = Recipe.choose(
-        family, vendor.source_precision(order), "portable", order.layers_per_graph or 1, order.shards
+        family, vendor.source_precision(options), "portable", options.layers_per_graph or 1, options.shards
     )
-    recipe = replace(recipe, for_chip=True, lowering=vendor.lowering(), weight_passes=order.weight_passes)
-    if ready and order.weight_passes:
+    recipe = replace(recipe, for_chip=True, lowering=vendor.lowering(), weight_passes=options.weight_passes)
+    if ready and options.weight_passes:
         raise InputError(f"{ready.folder} is exported already, so its weights cannot change. Export its checkpoint.")
     if repair and vendor.in_float16 and not ready:
         recipe = recipe.starting_with(ScaleNorms())
-    recipe = calibrate(order.checkpoint, family, order.pictures, recipe)
+    recipe = calibrate(options.checkpoint, family, options.pictures, recipe)
 
-    one_shape, fitted = family.with_options(one_shape=True), vendor.fit(family)
-    order = replace(order, family=fitted, pictures=order.pictures or [pattern()], weight_passes=recipe.weight_passes)
+    one_shape = family.with_options(one_shape=True)
+    fitted = vendor.fit(family)
+    options = replace(
+        options, family=fitted, pictures=options.pictures or [pattern()], weight_passes=recipe.weight_passes
+    )
     with TemporaryDirectory(prefix="edge_mm-") as scratch:
-        written = ready or write_bundle(order.checkpoint, one_shape, recipe, groups, Path(scratch, "portable"))
+        written = ready or write_bundle(options.checkpoint, one_shape, recipe, groups, Path(scratch, "portable"))
         shapes = [list(group) for group in groups.groups]
         manifest = replace(
             written.manifest, shape_groups=shapes, mask_value=MASK_VALUE, prompt_lengths=fitted.prompt_lengths()
         )
         portable = Bundle(written.folder, manifest)
-        judged = {stage: vendor.judged_as.get(name, name) for stage, name in order.precision.items()}
-        order = replace(
-            order, expected=_expected(portable, fitted, groups) | {"precision": np.array(json.dumps(judged))}
+        judged = {stage: vendor.judged_as.get(name, name) for stage, name in options.precision.items()}
+        options = replace(
+            options, expected=_expected(portable, fitted, groups) | {"precision": np.array(json.dumps(judged))}
         )
-        vendor.compile(order, portable, partial(_samples, portable, fitted, groups, order.pictures, Path(scratch)))
+        vendor.compile(options, portable, partial(_samples, portable, fitted, groups, options.pictures, Path(scratch)))
 
 
 def _opened(portable: Bundle, family: Family, groups: ShapeGroups, backend: Backend) -> "closing[Engine]":
@@ -153,7 +157,8 @@ def _samples(
     portable: Bundle, family: Family, groups: ShapeGroups, pictures: list[PictureLike], folder: Path
 ) -> dict[str, Samples]:
     "The feeds of every graph that is to be compiled: the survey's at each shape, and real ones at the largest cache."
-    saver, on_cpu = FeedSaver(folder), [stage for stage, plan in family.stages().items() if plan.free_size]
+    saver = FeedSaver(folder)
+    on_cpu = [stage for stage, plan in family.stages().items() if plan.free_size]
     with _opened(portable, family, groups, saver) as whole:
         _surveyed(family, whole)
         engine = replace(whole, groups=ShapeGroups(group for group in groups.groups if group.rows == groups.context))
@@ -166,11 +171,12 @@ def _samples(
 
 
 def _exercise_painter(painter: Painter, engine: Engine, seed: int, *, paints: bool) -> None:
-    grammar, rows = painter.draw_plan("A picture", None, None).grammar, engine.groups.batch
+    grammar = painter.draw_plan("A picture", None, None).grammar
+    batch = engine.groups.batch
     codes = np.random.default_rng(seed).integers(len(grammar.visual), size=(grammar.rows, grammar.columns))
-    embeddings = painter.embed_image_tokens(engine, [grammar.visual[code] for code in codes.flat[:rows]])
+    embeddings = painter.embed_image_tokens(engine, [grammar.visual[code] for code in codes.flat[:batch]])
     decoder = engine.decoder()
-    slots = [decoder.cache.allocate() for _ in range(rows)]
-    decoder.forward(Feed(slots, embeddings[:, None], np.zeros((1, rows, 1), np.int64), head="image_head"), Trace())
+    slots = [decoder.cache.allocate() for _ in range(batch)]
+    decoder.forward(Feed(slots, embeddings[:, None], np.zeros((1, batch, 1), np.int64), head="image_head"), Trace())
     if paints:
         painter.paint(engine, codes, Trace())

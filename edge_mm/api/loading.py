@@ -67,13 +67,17 @@ def load(
     }
     check_flag("repair", repair)
     origin |= {name: str(home) for name in ("source", "adapter", "tokenizer") if (home := _folder(origin[name]))}
-    bundle, placement = bundle_at(source), Placement(backend, threads, RUNTIMES)
+    bundle = bundle_at(source)
+    placement = Placement(backend, threads, RUNTIMES)
     settled = ["layers_per_graph", "revision", "adapter"]
 
+    root = _folder(source)
     for vendor in VENDORS:
-        if (root := _folder(source)) and (folder := vendor.own_folder(root, bundle)):
+        folder = vendor.own_folder(root, bundle) if root else None
+        if folder:
             _check_settled(folder, {name: origin[name] for name in (*settled, "shards", *vendor.settled)})
-            family = choose_family(configs := vendor_configs(folder, tokenizer))
+            configs = vendor_configs(folder, tokenizer)
+            family = choose_family(configs)
             family, engine = vendor.open(folder, LoadOptions(family, placement, precision, context, chunk, image_size))
             _announce(engine, configs=str(tokenizer or os.path.relpath(configs.folder, engine.bundle.folder.parent)))
             return Model(family, engine, origin)
@@ -89,10 +93,8 @@ def load(
         groups = _bundle_groups(bundle, precision, form, context, chunk)
     else:
         checkpoint, family = checkpoint_and_family(source, revision, adapter, image_size)
-        groups, recipe = (
-            cpu_groups(family, context, chunk),
-            _recipe(family, placement, precision, form, layers_per_graph, shards),
-        )
+        groups = cpu_groups(family, context, chunk)
+        recipe = _recipe(family, placement, precision, form, layers_per_graph, shards)
         measure = partial(calibrated, checkpoint, family, None, repair)
         bundle = cached_bundle(checkpoint, family, recipe, cpu_groups(family), measure, repair and recipe.in_float16)
 
@@ -169,13 +171,15 @@ def _bundle_groups(
     bundle: Bundle, precision: ByStage, form: str | None, context: int | None, chunk: int | None
 ) -> ShapeGroups:
     "A bundle's groups, after refusing options that it does not meet."
-    stages, groups = bundle.manifest.stages, ShapeGroups(bundle.manifest.shape_groups)
+    stages = bundle.manifest.stages
+    groups = ShapeGroups(bundle.manifest.shape_groups)
     for option, asked in (
         ("precision", precisions_by_stage(precision, stages)),
         ("form", by_stage("form", form, stages)),
     ):
         for name, value in asked.items():
-            if value not in (None, held := getattr(stages[name], option)):
+            held = getattr(stages[name], option)
+            if value not in (None, held):
                 raise BundleError(
                     f"The {name} stage of {bundle.folder} is {held}, not {value}. Export the checkpoint again."
                 )

@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from .detail import Scalable, View, shrink_to_fit
-from .messages import Message, Shown
+from .messages import MediaPart, Message
 from ..core.limits import check_limit
 from ..core.types import Floats
 from ..families.vision import Layout, Media
@@ -54,7 +54,8 @@ def fitted(pictures: list[Picture], fits: Callable[[list[Picture]], bool]) -> li
     "`pictures`, with those at automatic detail as large as `fits` allows. Their sizes are then final."
 
     def with_views(views: list[View]) -> list[Picture]:
-        waiting, changed = iter(views), []
+        waiting = iter(views)
+        changed = []
         for picture in pictures:
             if picture.scalable:
                 view = next(waiting)
@@ -77,11 +78,12 @@ def pages_in(image: PictureLike | Picture) -> Sequence[PictureLike | Picture]:
 
 def with_pages(messages: Sequence[Message]) -> list[Message]:
     "`messages`, with a part for each page of a document."
-    expanded, count = [], 0
+    expanded = []
+    count = 0
     for message in messages:
-        parts: list[str | Shown] = []
+        parts: list[str | MediaPart] = []
         for part in message.parts:
-            if isinstance(part, Shown) and part.kind is Media.PICTURE:
+            if isinstance(part, MediaPart) and part.kind is Media.PICTURE:
                 pages = pages_in(part.source)
                 count += len(pages)
                 check_limit("pictures and videos in a prompt", count)
@@ -93,7 +95,9 @@ def with_pages(messages: Sequence[Message]) -> list[Message]:
 
 
 def as_list(given: object) -> list[Any]:
-    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    if given is None:
+        return []
+    return list(given) if isinstance(given, list | tuple) else [given]
 
 
 def as_video_list(given: Videos) -> list[Any]:

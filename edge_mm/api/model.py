@@ -44,9 +44,11 @@ class Model:
     "A loaded model. Make one with `load`. Its `family` and `engine` are there to be explored, and are internal."
 
     def __init__(self, family: Family, engine: Engine, origin: Json | None = None) -> None:
-        self.family, self.engine = family, engine
+        self.family = family
+        self.engine = engine
         self.origin = origin or {}  # the arguments of `load`, for a worker that has to load it again
-        self._processor, self._owns_graphs = Processor(family, engine), True
+        self._processor = Processor(family, engine)
+        self._owns_graphs = True
         self._prefix_cache = PrefixCache()
         self._scheduler = Scheduler(engine.decoder())  # a decoder that cannot honour a part says so now
 
@@ -206,7 +208,8 @@ class Model:
                 requests.append(self._processor.request(prompt, pictures, clips, system, detail, max_pixels))
             except InputError as error:
                 raise InputError(f"prompts[{index}]: {error}") from error
-        trace, reusing = Trace(tap), self._reuse(reuse, tap)
+        trace = Trace(tap)
+        reusing = self._reuse(reuse, tap)
         generations = (Generation(self._processor, requests.popleft(), options, trace, reuse=reusing) for _ in prompts)
         replies = run_all(self.scheduler, generations, len(prompts))
         return [replace(reply, timings=dict(trace.timings)) for reply in replies]
@@ -250,13 +253,13 @@ class Model:
     ) -> Drawing:
         "Draw `n` pictures of `prompt`, with a model that can."
         sampling = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
-        run = DrawRequest(
+        request = DrawRequest(
             self._processor, self.scheduler, prompt, negative, sizes_for(n, size), guidance, seed, sampling
         )
         if record is None:
-            return run.finish(preview, tap)
+            return request.finish(preview, tap)
         check_recording_path(record)
-        drawing, recorder = recorded_drawing(run, self.family.signature(), negative, preview, tap)
+        drawing, recorder = recorded_drawing(request, self.family.signature(), negative, preview, tap)
         recorder.save(record)
         return drawing
 

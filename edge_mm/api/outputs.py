@@ -48,28 +48,31 @@ _TOKEN_TABLES = WeakKeyDictionary[Family, _TokenTables]()
 
 def prepare_output(answer: SequenceState, family: Family) -> None:
     "Give an answer its detokenizer, and what its stop strings, its schema or its choices need."
-    form, tokenizer = answer.form, family.tokenizer
-    needing = [name for name in ("stop", "keep_special", "choices") if getattr(form, name)]
-    if form.schema is not None:
+    output_options = answer.output_options
+    tokenizer = family.tokenizer
+    needing = [name for name in ("stop", "keep_special", "choices") if getattr(output_options, name)]
+    if output_options.schema is not None:
         needing.append("schema")
     if answer.config.stop_strings:
         needing.append("The generation config's stop_strings")
     if needing and not tokenizer.present:
         raise InputError(f"{needing[0]} works on text, and this checkpoint has no tokenizer.")
 
-    named = {tokenizer.token_id(stop) for stop in form.stop if stop.isprintable() and stop in tokenizer}
+    named = {tokenizer.token_id(stop) for stop in output_options.stop if stop.isprintable() and stop in tokenizer}
     special = {token for token in named if tokenizer.decode([token]) != tokenizer.decode([token], keep_special=True)}
     decode_all = partial(tokenizer.decode, keep_special=True)
-    answer.detokenizer = Detokenizer(decode_all if form.keep_special else family.answer_text, form.stop, special)
+    answer.detokenizer = Detokenizer(
+        decode_all if output_options.keep_special else family.answer_text, output_options.stop, special
+    )
     if answer.config.stop_strings:
         answer.at_stop_string = StopStrings(answer.config.stop_strings, decode_all, answer.prompt)
 
-    if (form.choices or form.schema is not None) and family not in _TOKEN_TABLES:
+    if (output_options.choices or output_options.schema is not None) and family not in _TOKEN_TABLES:
         _TOKEN_TABLES[family] = _TokenTables(tokenizer, family.text.vocab, answer.stop_ids)
-    if form.choices:
+    if output_options.choices:
         answer.tree = choice_tree(answer, tokenizer, _TOKEN_TABLES[family].boundaries)
-    if form.schema is not None:
-        answer.constraint = JsonSchema(form.schema, _TOKEN_TABLES[family].vocabulary, answer.stop_ids)
+    if output_options.schema is not None:
+        answer.constraint = JsonSchema(output_options.schema, _TOKEN_TABLES[family].vocabulary, answer.stop_ids)
 
 
 def parse_output(family: Family, request: Request, answer: SequenceState) -> tuple[Any, list[str]]:
@@ -98,7 +101,9 @@ def _findings(family: Family, request: Request, tokens: list[int]) -> tuple[Find
     found = family.vision.findings(family.tokenizer.decode(tokens, keep_special=True), *stills[-1])
     if not found or len(stills) == 1:
         return found, []
-    newest = [picture for picture in request.pictures[request.earlier :] if isinstance(picture.unread, LazyImage)]
+    newest = [
+        picture for picture in request.pictures[request.history_pictures :] if isinstance(picture.unread, LazyImage)
+    ]
     sizes = {(still.size, layout.size) for still, layout in (stills[-len(newest) :] if newest else stills)}
     if len(sizes) > 1:
         return None, [

@@ -49,14 +49,17 @@ class DrawRequest:
         seed: int | None,
         sampling: dict[str, Any],
     ) -> None:
-        self.engine, self.scheduler, family = processor.engine, scheduler, processor.family
+        self.engine = processor.engine
+        self.scheduler = scheduler
+        family = processor.family
         if not family.painter:
             name = self.engine.bundle.manifest.source["name"]
             raise InputError(f"{name} only reads. The README lists the models that can draw.")
         if not isinstance(negative, str | None):
             raise InputError(f"negative must be text; got {type(negative).__name__}.")
         self.engine.check_open()
-        self.painter, stated = family.painter, family.configs.generation
+        self.painter = family.painter
+        stated = family.configs.generation
         self.prompt = prompt if isinstance(prompt, str) else processor.ids("prompt", prompt)
         if not self.prompt and not isinstance(prompt, str):
             raise InputError("The prompt is empty.")
@@ -75,7 +78,7 @@ class DrawRequest:
 
         room = self.engine.groups.context
         for plan in plans.values():
-            for name, ids in zip(("prompt", "negative prompt"), plan.rows(self.guided), strict=False):
+            for name, ids in zip(("prompt", "negative prompt"), plan.prompts(self.guided), strict=False):
                 if (needed := len(processor.ids(f"The {name}", ids)) + plan.steps) > room:
                     shorter = f"Shorten it to {room - plan.steps} tokens, or load" if room > plan.steps else "Load"
                     raise InputError(
@@ -87,14 +90,17 @@ class DrawRequest:
         "Draw all the pictures."
         if not isinstance(preview, bool | None) and not callable(preview):
             raise InputError(f"preview must be True, False or a function; got {preview!r}.")
-        trace, engine, images = Trace(tap), self.engine, list[Image.Image]()
+        trace = Trace(tap)
+        engine = self.engine
+        images: list[Image.Image] = []
         own = notebook_preview() if preview is True else None
         show = preview if callable(preview) else own
-        size = max(1, engine.groups.batch // len(self.canvases[0].plan.rows(self.guided)))
+        size = max(1, engine.groups.batch // len(self.canvases[0].plan.prompts(self.guided)))
         waves = [self.canvases[start : start + size] for start in range(0, len(self.canvases), size)]
         with progress("Drawing", sum(max(canvas.plan.steps for canvas in wave) + 1 for wave in waves), "token") as bar:
             for wave in waves:
-                due, shown = 0.0, 0
+                due = 0.0
+                shown = 0
                 for _ in self._steps(wave, trace):
                     bar.update()
                     rows = sum(len(canvas.codes) // canvas.plan.grammar.columns for canvas in wave)
@@ -102,7 +108,8 @@ class DrawRequest:
                     if show and unfinished and rows > shown and (start := time.perf_counter()) >= due:
                         with trace.timed("preview"):
                             show(images + [self._partial(canvas) for canvas in wave])
-                        due, shown = start + 5 * (time.perf_counter() - start), rows
+                        due = start + 5 * (time.perf_counter() - start)
+                        shown = rows
                 images += [self.painter.paint(engine, canvas.grid(), trace) for canvas in wave]
         if own:
             own([])
@@ -144,7 +151,8 @@ class DrawRequest:
 
 def sizes_for(n: int, size: Size | Sequence[Size] | None) -> list[Size | None]:
     "The size of each of `n` pictures, from no size, one, or a list of `n`."
-    check_limit("pictures in a drawing", n := check_count("n", n))
+    n = check_count("n", n)
+    check_limit("pictures in a drawing", n)
     if size is None:
         return [None] * n
     sides = np.array(size, dtype=object)
@@ -157,31 +165,35 @@ def sizes_for(n: int, size: Size | Sequence[Size] | None) -> list[Size | None]:
 
 # %% ../../nbs/api/07_painting.ipynb #3e2fb47d
 def recorded_drawing(
-    run: DrawRequest, model: Json, negative: str | None, preview: Preview, tap: Tap | None
+    request: DrawRequest, model: Json, negative: str | None, preview: Preview, tap: Tap | None
 ) -> tuple[Drawing, Recorder]:
     "Draw one picture, and record it. `model` is its family's signature."
-    if len(run.canvases) > 1:
+    if len(request.canvases) > 1:
         raise InputError("A recording follows one picture, so it takes n=1.")
-    precision = {name: stage.precision for name, stage in run.engine.bundle.manifest.stages.items()}
-    recorder = Recorder(run.prompt, precision=precision, guidance=run.guidance, negative=negative)
-    prompts, turns, also = run.canvases[0].plan.rows(run.guided), Counter[str](), Trace(tap)
-    prefixes, reading = ["", NEGATIVE][: len(prompts)], list[str]()
+    precision = {name: stage.precision for name, stage in request.engine.bundle.manifest.stages.items()}
+    recorder = Recorder(request.prompt, precision=precision, guidance=request.guidance, negative=negative)
+    prompts = request.canvases[0].plan.prompts(request.guided)
+    prefixes = ["", NEGATIVE][: len(prompts)]
+    counts: Counter[str] = Counter()  # how many arrays of each stage have been recorded since the prefill
+    prefilling: list[str] = []  # the prefixes of the sequences whose prompt is being prefilled
+    callers_trace = Trace(tap)
 
     def keep(stage: str, array: Array) -> None:
-        also.tap(stage, array)
+        callers_trace.tap(stage, array)
         if stage == "prompt_ids":
-            reading[:] = [prefix for prefix, ids in zip(prefixes, prompts, strict=True) if ids == tuple(array)]
+            prefilling[:] = [prefix for prefix, ids in zip(prefixes, prompts, strict=True) if ids == tuple(array)]
         if stage in ("latents", "drawn_pixels"):
             recorder(stage, array)
-        elif stage == "logits" or turns["logits"]:
-            for row in array.swapaxes(0, 1) if stage == "positions" else array:
-                recorder(prefixes[turns[stage] % len(prefixes)] + stage, row)
-                turns[stage] += 1
+        elif stage == "logits" or counts["logits"]:
+            by_sequence = array.swapaxes(0, 1) if stage == "positions" else array
+            for entry in by_sequence:
+                recorder(prefixes[counts[stage] % len(prefixes)] + stage, entry)
+                counts[stage] += 1
         else:
-            for prefix in reading:
+            for prefix in prefilling:
                 recorder(prefix + stage, array)
 
-    drawing = run.finish(preview, keep)
+    drawing = request.finish(preview, keep)
     recorder.about |= {"model": model, "size": drawing.images[0].size}
     recorder("codes", drawing.codes[0])
     recorder("drawing", np.asarray(drawing.images[0]))

@@ -62,21 +62,25 @@ class _Relay(Trace):
 
     def __init__(self, given: Mapping[str, Array]) -> None:
         super().__init__()
-        self.given, self.graph, self.tokens = given, 0, slice(0)
+        self.given = given
+        self.graph = 0
+        self.tokens = slice(0)
         self.states: dict[int, list[Array]] = {}
         self.seconds: dict[int, float] = {}
         self._since = 0.0
 
     def through(self, stage: str, array: Array) -> Array:
         if stage == "embeddings":
-            self.graph, self.tokens = 0, slice(self.tokens.stop, self.tokens.stop + array.shape[1])
+            self.graph = 0
+            self.tokens = slice(self.tokens.stop, self.tokens.stop + array.shape[1])
         elif stage.startswith("layer."):
             self.seconds[self.graph] = time.perf_counter() - self._since
             self.states.setdefault(self.graph, []).append(array.astype(np.float32))
             self.graph += 1
         else:
             return array
-        self._since, states = time.perf_counter(), self.given.get(f"decoder.{self.graph - 1}")
+        self._since = time.perf_counter()
+        states = self.given.get(f"decoder.{self.graph - 1}")
         return array if states is None else np.broadcast_to(states[self.tokens], array.shape).astype(array.dtype)
 
 # %% ../../nbs/api/10_survey.ipynb #18ba5827
@@ -84,7 +88,9 @@ class Survey:
     "The probe on one model. What `expected` lacks is filled in from the first result that has it."
 
     def __init__(self, family: Family, engine: Engine, expected: dict[str, Array]) -> None:
-        self.family, self.engine, self.expected = family, engine, expected
+        self.family = family
+        self.engine = engine
+        self.expected = expected
         self.stages = engine.bundle.manifest.stages
         ids = np.arange(1, PROBE + 1) * (family.text.vocab // 8)
         self.ids = ids[: min(group.rows for group in engine.groups.groups if group.tokens == 1)].tolist()
@@ -94,7 +100,7 @@ class Survey:
         decoder = (result for group in self.engine.groups.groups for result in self.decoder(group, self.expected))
         for result in chain(self._towers(), decoder, self._heads(), self._request()):
             if not isinstance(result.found, BackendError):
-                first = result.found[0] if result.stage == "decoder" else result.found  # a batch's rows are alike
+                first = result.found[0] if result.stage == "decoder" else result.found  # a batch's entries are alike
                 self.expected.setdefault(result.key, first)
             yield result
 
@@ -108,7 +114,10 @@ class Survey:
             yield Outcome(stage, self.stages[stage].files, shapes, key, found, time.perf_counter() - start)
 
     def _towers(self) -> Iterator[Outcome]:
-        engine, vision, video, picture = self.engine, self.family.vision, self.family.video, stripes()
+        engine = self.engine
+        vision = self.family.vision
+        video = self.family.video
+        picture = stripes()
         if vision and "vision" in self.stages:
             layout = vision.layout(picture.size, "low")
             pixels = vision.pixels(picture, layout)
@@ -116,7 +125,7 @@ class Survey:
                 "vision", "a picture", "features", partial(vision.encode, engine, pixels, layout, Trace())
             )
         if video and "video" in self.stages:
-            clip = video.layout(picture.size, video.together, 1, "low")
+            clip = video.layout(picture.size, video.frames_per_step, 1, "low")
             frames = iter([picture] * clip.frames)
             yield from self._timed("video", "a clip", "video", partial(video.features, engine, frames, clip, Trace()))
         yield from self._timed("encoder", "a prompt", "encoder", self._encoded)
@@ -133,11 +142,17 @@ class Survey:
     def decoder(self, group: ShapeGroup, given: Mapping[str, Array]) -> Iterator[Outcome]:
         "The states `[batch, tokens, width]` of each decoder graph in one group, fed those `given` for the one before."
         rows = group.rows if group.tokens == 1 else self.engine.groups.context
-        engine, relay = replace(self.engine, groups=ShapeGroups([group, (1, 1, rows)])), _Relay(given)
+        engine = replace(self.engine, groups=ShapeGroups([group, (1, 1, rows)]))
+        relay = _Relay(given)
         embeddings = np.stack([engine.look_up(self.ids)] * group.batch)
         positions = np.stack([self.family.positions(self.ids, [])] * group.batch, axis=1)
-        at_once = 1 if group.tokens == 1 else PROBE // 2 if group.rows else PROBE
-        shapes, failure = f"{group.batch} x {group.tokens}, cache {group.rows}", None
+        if group.tokens == 1:
+            at_once = 1
+        elif group.rows:
+            at_once = PROBE // 2
+        else:
+            at_once = PROBE
+        shapes = f"{group.batch} x {group.tokens}, cache {group.rows}"
         files = engine.bundle.manifest.decoder_chain()
         try:
             decoder = engine.decoder()
@@ -148,17 +163,18 @@ class Survey:
                 stage = "decode" if start else "prefill"
                 decoder.forward(Feed(slots, embeddings[:, chunk], positions[..., chunk], stage, logits=0), relay)
         except BackendError as error:
-            failure = Outcome("decoder", files[relay.graph], shapes, f"decoder.{relay.graph}", error, 0)
-        for index, states in relay.states.items() if failure is None else ():
+            yield Outcome("decoder", files[relay.graph], shapes, f"decoder.{relay.graph}", error, 0)
+            return
+        for index, states in relay.states.items():
             found = np.concatenate(states, axis=1)
             yield Outcome("decoder", files[index], shapes, f"decoder.{index}", found, relay.seconds[index])
-        if failure:
-            yield failure
 
     def _heads(self) -> Iterator[Outcome]:
-        engine, painter = self.engine, self.family.painter
+        engine = self.engine
+        painter = self.family.painter
         for batch in sorted({group.batch for group in engine.groups.groups}):
-            rows, shapes = engine.look_up(np.resize(self.ids, batch)), f"{batch} row(s)"
+            rows = engine.look_up(np.resize(self.ids, batch))
+            shapes = f"{batch} row(s)"
             for stage in ("head", "image_head"):
                 yield from self._timed(stage, shapes, f"{stage}.{batch}", partial(engine.run_rows, stage, rows))
             if painter:
@@ -179,20 +195,23 @@ class Survey:
         decoder = self.engine.decoder()
         if decoder.capabilities.needs_head and "head" not in self.engine.graphs:
             return
-        processor, context = Processor(self.family, self.engine), self.engine.groups.context
+        processor = Processor(self.family, self.engine)
+        context = self.engine.groups.context
         request = Request(self.ids[:1], [], [])
         if "vision" in self.stages and self.family.tokenizer.present:
             with suppress(InputError):
                 asked = processor.request("What is this?", stripes(), None, None, "low")
                 request = asked if self.family.prefilled(len(asked.ids)) + PROBE <= context else request
-        forced, count = self.expected.get("tokens", np.zeros(0)).tolist(), len(self.ids)
+        forced = self.expected.get("tokens", np.zeros(0)).tolist()
+        count = len(self.ids)
         options: Options = {"max_new_tokens": count, "min_new_tokens": 0 if forced else count, "num_beams": 1}
-        run = Generation(processor, request, options, Trace(), scored=True, forced=forced)
+        generation = Generation(processor, request, options, Trace(), scored=True, forced=forced)
         try:
-            reply = run.run(Scheduler(decoder))
+            reply = generation.run(Scheduler(decoder))
             self.expected.setdefault("tokens", np.array(reply.tokens))
-            found: Array | BackendError = _thinned(np.stack(run.answer.scored or [])[: len(reply.tokens)])
+            found: Array | BackendError = _thinned(np.stack(generation.answer.scored or [])[: len(reply.tokens)])
         except (BackendError, NumericsError) as error:
             found = BackendError(str(error))
-        seconds = (run.trace.timings.get("decode", 0) + run.trace.timings.get("head", 0)) / max(count - 1, 1)
+        timings = generation.trace.timings
+        seconds = (timings.get("decode", 0) + timings.get("head", 0)) / max(count - 1, 1)
         yield Outcome("answer", [], "a token", "logits", found, seconds)

@@ -113,7 +113,8 @@ class FastGraph:
 
         with progress("Compiling the kernels, once", len(Kernel.all), "kernel", delay=1) as bar:
             for kernel in Kernel.all:
-                bar.update(bool(kernel.address))
+                if kernel.address:  # reading the address compiles the kernel
+                    bar.update()
         self._trial.program.finish(**self._trial.results)
 
     def run(self, feeds: Tensors) -> dict[str, Array]:
@@ -150,10 +151,11 @@ class FastGraph:
         return run
 
     def _workspace(self, ready: Callable[..., "Ready"], bound: Tensors, feeds: Tensors) -> "Workspace":
-        "It has a copy of each of `feeds`, but for the caches."
+        "A workspace for one run. It holds a copy of each of `feeds`, except the caches, which it uses in place."
         from edge_mm.kernels.programs import Workspace
 
-        check_feeds(self, arrays := {**bound, **feeds})
+        arrays = {**bound, **feeds}
+        check_feeds(self, arrays)
         lent = {name for name in self._in_place.values() if name in feeds and feeds[name].flags.carray}
         own = {name: array if name in lent else array.copy() for name, array in feeds.items()}
         return Workspace(ready(tuple(arrays[name].shape for name in self.inputs)).bind(bound), own)

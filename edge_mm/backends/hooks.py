@@ -20,7 +20,7 @@ from ..core.types import Array
 
 # %% ../../nbs/backends/08_hooks.ipynb #b33ae354
 class Viewer(Protocol):
-    "What a hooks reports to."
+    "The receiver of the layer outputs that `ActivationHooks` captures."
 
     def inside(self, stage: str, array: Array) -> None:
         "A layer's output, with its padding."
@@ -33,8 +33,12 @@ class ActivationHooks:
     "onnxruntime for one stage. `peaks` has each node's operator and its largest magnitude so far, if `ranges` is set."
 
     def __init__(self, runtime: OnnxRuntime, stage: str, *, ranges: bool = False, hessians: bool = False) -> None:
-        self.runtime, self.stage, self.ranges, self.runs_fused = runtime, stage, ranges, runtime.runs_fused
-        self.suffix, self.evidence = runtime.suffix, runtime.evidence
+        self.runtime = runtime
+        self.stage = stage
+        self.ranges = ranges
+        self.runs_fused = runtime.runs_fused
+        self.suffix = runtime.suffix
+        self.evidence = runtime.evidence
         self.hessians: dict[str, Array] | None = {} if hessians else None  # of each quantised matmul, by node
         self.viewer: Viewer | None = None
         self.modules: dict[str, str] = {}  # for each layer's stage name
@@ -57,8 +61,11 @@ class HookedGraph:
             model = onnx.load(path, load_external_data=False)
         except Exception as error:  # protobuf's errors share no base with OSError
             raise BackendError(f"Cannot read {path} as ONNX: {error}") from error
-        self.hooks, self.path, self._layers = hooks, path, list[str]()
-        inputs, outputs = ([value.name for value in side] for side in (model.graph.input, model.graph.output))
+        self.hooks = hooks
+        self.path = path
+        self._layers: list[str] = []
+        inputs = [value.name for value in model.graph.input]
+        outputs = [value.name for value in model.graph.output]
         layers = layer_outputs(model.graph) if hooks.stage in ("vision", "encoder", "decoder") else {}
         self._probed = add_range_probes(model) if hooks.ranges else []
         for index, (module, tensor) in enumerate(layers.items()):
@@ -91,7 +98,9 @@ class HookedGraph:
         self._graph.close()
 
     def _through(self, run: Callable[[Tensors], dict[str, Array]], feeds: Tensors) -> dict[str, Array]:
-        viewer, peaks, extra = self.hooks.viewer, self.hooks.peaks, {}
+        viewer = self.hooks.viewer
+        peaks = self.hooks.peaks
+        extra = {}
         for stage in self._layers:
             new = None if viewer is None else viewer.replacement(stage, feeds)
             extra[f"probe.{stage}.use"] = np.array([new is not None])
@@ -105,9 +114,8 @@ class HookedGraph:
             for node, tensor in self._matmul_inputs.items():
                 rows = outputs[tensor].reshape(-1, outputs[tensor].shape[-1])
                 lengths = np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12
-                rows = rows * np.minimum(
-                    1, 4 * np.median(lengths) / lengths
-                )  # or the first token would be all there is
+                # Cap each token's norm, or the first token's huge activations would dominate the Hessian.
+                rows = rows * np.minimum(1, 4 * np.median(lengths) / lengths)
                 hessians[node] = hessians.get(node, 0) + rows.T @ rows
         if viewer is not None:
             for stage in self._layers:

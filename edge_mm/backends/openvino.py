@@ -31,7 +31,8 @@ def _core() -> Any:
 class OpenVino:
     "OpenVINO, on one device."
 
-    suffix, runs_fused = ".onnx", False
+    suffix = ".onnx"
+    runs_fused = False
 
     def __init__(self, device: str | None = None, threads: int | None = None) -> None:
         self.core = _core()

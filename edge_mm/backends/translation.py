@@ -96,32 +96,32 @@ class Tree:
             self._weights[name] = Tensor(Constant(lambda: self.read(name)), shape, dtype, shape[-1])
         return self._weights[name]
 
-    def in_blocks(self, levels: str, scales: str, attributes: Mapping[str, int]) -> Matrix:
+    def in_blocks(self, quantized: str, scales: str, attributes: Mapping[str, int]) -> Matrix:
         "The matrix of a `MatMulNBits`."
         inputs, outputs, bits, block = (attributes[key] for key in ("K", "N", "bits", "block_size"))
 
         def read() -> tuple[Array, Array]:
-            return self.read(levels), self.read(scales).reshape(outputs, -1)
+            return self.read(quantized), self.read(scales).reshape(outputs, -1)
 
-        return self._matrix(f"{levels} {scales}", read, inputs, outputs, bits, block)
+        return self._matrix(f"{quantized} {scales}", read, inputs, outputs, bits, block)
 
-    def in_columns(self, levels: str, scales: str) -> Matrix:
+    def in_columns(self, quantized: str, scales: str) -> Matrix:
         "The matrix of a `DynamicQuantizeMatMul`, as one block."
-        check(len(self.stored[levels].shape) == 2, "a matrix")
-        inputs, outputs = self.stored[levels].shape
+        check(len(self.stored[quantized].shape) == 2, "a matrix")
+        inputs, outputs = self.stored[quantized].shape
         block = -(-inputs // 8) * 8
-        is_plain = self.stored[levels].dtype == np.int8 and self.stored[scales].shape == (outputs,)
+        is_plain = self.stored[quantized].dtype == np.int8 and self.stored[scales].shape == (outputs,)
         check(is_plain, "int8 weights with a scale for each column")
 
         def read() -> tuple[Array, Array]:
-            signed = self.read(levels).view(np.uint8)
+            signed = self.read(quantized).view(np.uint8)
             unsigned = np.zeros((outputs, 1, block), np.uint8)
             for start in range(0, inputs, 64):  # a strip at a time stays in the cache
                 unsigned[:, 0, start : min(start + 64, inputs)] = signed[start : start + 64].T
             unsigned ^= 128
             return unsigned, self.read(scales)[:, None]
 
-        return self._matrix(f"{levels} {scales}", read, inputs, outputs, 8, block)
+        return self._matrix(f"{quantized} {scales}", read, inputs, outputs, 8, block)
 
     def _matrix(self, key: str, read: Any, inputs: int, outputs: int, bits: int, block: int) -> Matrix:
         if key not in self._matrices:
@@ -204,12 +204,12 @@ class Translation:
                 return self._matmul(inner, row, added)
             case Node("Add", [Node() as rows, inner]) if not bias and not added and inner not in self._tensors:
                 return self._matmul(inner, None, rows)
-            case Node("MatMulNBits", [x, Node("weight") as levels, Node("weight") as scales], {"accuracy_level": 4}):
-                matrix = self.tree.in_blocks(levels.name, scales.name, node.attributes)
-            case Node("Mul", [Node("DynamicQuantizeMatMul", [Node("Div", [x, peak]), levels, scales]), same]):
-                if not (peak is same and _is_peak(peak, x) and levels.op == scales.op == "weight"):
+            case Node("MatMulNBits", [x, Node("weight") as quantized, Node("weight") as scales], {"accuracy_level": 4}):
+                matrix = self.tree.in_blocks(quantized.name, scales.name, node.attributes)
+            case Node("Mul", [Node("DynamicQuantizeMatMul", [Node("Div", [x, peak]), quantized, scales]), same]):
+                if not (peak is same and _is_peak(peak, x) and quantized.op == scales.op == "weight"):
                     return None
-                matrix = self.tree.in_columns(levels.name, scales.name)
+                matrix = self.tree.in_columns(quantized.name, scales.name)
             case _:
                 return None
         if node in self._key_matmuls and matrix.bits == 8 and bias and not added:

@@ -73,6 +73,7 @@ class ImageGrammar:
         fits = np.where(
             wanted == -1, (ids >= self.visual.start) & (ids < self.visual.stop), (ids == wanted) & (ids >= 0)
         )
-        if not fits[step := int(fits.argmin())]:
+        step = int(fits.argmin())
+        if not fits[step]:
             raise InputError(f"Token {step} is {ids[step]}, but the grammar allows only {self.allowed(step)} there.")
         return (ids[self.free] - self.visual.start).reshape(self.rows, self.columns)

@@ -47,7 +47,8 @@ def canonical(character: str) -> bytes:
     return b"\\u007f" if character == "\x7f" else json.dumps(character, ensure_ascii=False)[1:-1].encode()
 
 # %% ../../nbs/components/24_json_scanner.ipynb #dedbe449
-_QUOTE, _BACKSLASH = ord('"'), ord("\\")
+_QUOTE = ord('"')
+_BACKSLASH = ord("\\")
 
 
 @dataclass

@@ -51,13 +51,20 @@ def parse_locations(text: str, size: tuple[int, int], kind: str, *, ignored: Col
         labels = {"bboxes_labels": boxes.pop("labels"), "polygons_labels": polygons.pop("labels")}
         return boxes | polygons | labels
     parts = _RUN.split(re.sub("</?s>|<pad>", "", text))
-    found = [
-        (shape, label.strip())
-        for label, run in zip(parts[::2], parts[1::2], strict=False)
-        if label.strip() not in ignored
-        for shape in (_polygons(run, size) if kind == "polygons" else _groups(run, size, 4 if kind == "bboxes" else 8))
-    ]
-    return {kind: [shape for shape, _ in found], "labels": [label for _, label in found]}
+    shapes: list[object] = []
+    labels_found = []
+    for written_label, run in zip(parts[::2], parts[1::2], strict=False):
+        label = written_label.strip()
+        if label in ignored:
+            continue
+        found: list[object]
+        if kind == "polygons":
+            found = list(_polygons(run, size))
+        else:
+            found = list(_groups(run, size, 4 if kind == "bboxes" else 8))
+        shapes += found
+        labels_found += [label] * len(found)
+    return {kind: shapes, "labels": labels_found}
 
 
 def _groups(run: str, size: tuple[int, int], count: int) -> Iterator[list[int]]:

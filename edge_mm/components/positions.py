@@ -66,7 +66,7 @@ class Rotary:
         frequencies = _frequencies(head_dim, self._theta)
         if kind == "linear":
             frequencies /= scaling["factor"]
-        elif kind == "llama3":  # a pair that turned often in training is kept; one that seldom did is slowed
+        elif kind == "llama3":  # a pair that rotated often in training is kept; one that seldom did is slowed
             check_number("high_freq_factor", scaling["high_freq_factor"], scaling["low_freq_factor"])
             turns = scaling["original_max_position_embeddings"] * frequencies / (2 * np.pi)
             kept = np.interp(turns, [scaling["low_freq_factor"], scaling["high_freq_factor"]], [0, 1])
@@ -85,8 +85,10 @@ class Rotary:
         self.frequencies: Floats = frequencies.astype(np.float32)
 
     def regime(self, length: int) -> int:
-        "A number that two lengths of sequence share if they have the same frequencies. Up to `threshold` it is 0."
-        return 0 if length <= self.threshold else int(length) if self._kind == "dynamic" else 1
+        "Identifies the frequencies for a sequence of `length` tokens. Lengths with the same regime can share keys."
+        if length <= self.threshold:
+            return 0
+        return int(length) if self._kind == "dynamic" else 1
 
     def frequencies_for(self, length: int) -> Floats:
         "Radians a token, `[head_dim / 2]`, in a sequence of `length` tokens."
@@ -119,7 +121,8 @@ class Rotary:
         angles = self.angles(positions, lengths=lengths)
         angles = np.concatenate([angles, angles], -1)
         rounded = float_dtype(dtype)
-        cos, sin = (turn(angles) * self.attention_factor for turn in (np.cos, np.sin))
+        cos = np.cos(angles) * self.attention_factor
+        sin = np.sin(angles) * self.attention_factor
         return cos.astype(rounded), sin.astype(rounded)
 
 

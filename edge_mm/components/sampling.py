@@ -44,15 +44,15 @@ class Sampler:
         self._random = np.random.default_rng(None if seed is None else [check_count("seed", x, 0) for x in parts])
 
     def probabilities(self, logits: Array, *, seen: Sequence[int] = (), banned: Sequence[int] = ()) -> Array:
-        "The chance `[vocab]` of each token. Ids in `seen` are penalised, and ids in `banned` get none."
+        "The probability `[vocab]` of each token. Ids in `seen` are penalised, and ids in `banned` get none."
         scores = self.scores(logits, seen=seen, banned=banned)
-        chances = np.zeros(len(scores))
+        probs = np.zeros(len(scores))
         if self.temperature == 0:
-            chances[scores.argmax()] = 1
+            probs[scores.argmax()] = 1
         else:
             ids, weights = self._candidates(scores)
-            chances[ids] = weights / weights.sum()
-        return chances
+            probs[ids] = weights / weights.sum()
+        return probs
 
     def __call__(self, logits: Array, *, seen: Sequence[int] = (), banned: Sequence[int] = ()) -> int:
         "Draw one token from `probabilities`, using one random number."
@@ -147,42 +147,42 @@ def _nucleus(weights: Array, top_p: float) -> Array:
 
 # %% ../../nbs/components/07_sampling.ipynb #a43adcad
 def _min_p(weights: Array, min_p: float) -> Array:
-    "Tokens with at least `min_p` of the likeliest one's chance."
+    "Tokens with at least `min_p` of the likeliest one's probability."
     return np.flatnonzero(weights >= min_p * weights.max())
 
 
 def _typical(weights: Array, mass: float) -> Array:
     "The tokens whose surprisal is nearest to the entropy, until they hold `mass`."
-    chances = weights / weights.sum()
-    distance = np.abs(_surprisal(chances) - chances @ _surprisal(chances))
+    probs = weights / weights.sum()
+    distance = np.abs(_surprisal(probs) - probs @ _surprisal(probs))
     order = np.argsort(distance)
-    last = min(chances[order].cumsum().searchsorted(mass), len(order) - 1)
+    last = min(probs[order].cumsum().searchsorted(mass), len(order) - 1)
     return np.flatnonzero(distance <= distance[order[last]])
 
 
 def _epsilon(weights: Array, epsilon: float) -> Array:
-    "Tokens with a chance of at least `epsilon`."
+    "Tokens with a probability of at least `epsilon`."
     return np.flatnonzero(weights >= min(epsilon * weights.sum(), weights.max()))
 
 
 def _eta(weights: Array, eta: float) -> Array:
     "As `_epsilon`, with a cutoff that falls as the entropy rises."
-    chances = weights / weights.sum()
-    entropy = chances @ _surprisal(chances)
+    probs = weights / weights.sum()
+    entropy = probs @ _surprisal(probs)
     return _epsilon(weights, min(eta, np.sqrt(eta) * np.exp(-entropy)))
 
 
 def _top_h(weights: Array, top_h: float) -> Array:
     "The likeliest tokens that make up at most `top_h` of the entropy of the best 100."
     best = np.argsort(-weights, kind="stable")[:100]
-    chances = weights[best] / weights[best].sum()
-    entropy_so_far = np.cumsum(chances * _surprisal(chances))
+    probs = weights[best] / weights[best].sum()
+    entropy_so_far = np.cumsum(probs * _surprisal(probs))
     count = np.count_nonzero(entropy_so_far <= top_h * entropy_so_far[-1])
     return np.sort(best[: max(count, 1)])
 
 
-def _surprisal(chances: Array) -> Array:
-    return np.asarray(-np.log(np.maximum(chances, 1e-300)))
+def _surprisal(probs: Array) -> Array:
+    return np.asarray(-np.log(np.maximum(probs, 1e-300)))
 
 # %% ../../nbs/components/07_sampling.ipynb #543ee4e5
 def check_finite(logits: Array) -> None:

@@ -24,7 +24,7 @@ from ..core.types import Array, Floats
 class Vocabulary:
     """A tokenizer as llguidance needs it. `pieces` has the bytes of each token, and none for a special one.
 
-    Where the schema dictates the text, as in a key, `encode` picks the tokens that the model knows it by.
+    Where the schema forces the text, as in a key, `encode` picks the tokens that the model knows it by.
     """
 
     def __init__(self, pieces: Sequence[bytes], encode: Callable[[str], list[int]]) -> None:
@@ -101,8 +101,11 @@ def _grammar(schema: Mapping[str, Any]) -> str:
 
 
 def _count(value: object) -> int:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
-    return 1 + sum(map(_count, inner))
+    if isinstance(value, dict):
+        return 1 + sum(map(_count, value.values()))
+    if isinstance(value, list | tuple):
+        return 1 + sum(map(_count, value))
+    return 1
 
 
 def _cause(message: str) -> str:

@@ -183,7 +183,7 @@ def examine_drawing(
     examinations = []
     replays = []
     with closing(traced.engine):
-        for index, ids in enumerate(plan.rows(weight != 1)):
+        for index, ids in enumerate(plan.prompts(weight != 1)):
             row = _row(recording, negative=index > 0)
             check_recording(row, family, count)
             fed = [int(token) for array in row.arrays.get("prompt_ids", []) for token in array.ravel()] or list(ids)

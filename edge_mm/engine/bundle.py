@@ -24,7 +24,10 @@ from ..core.types import FLOAT_DTYPES, Array, Json
 from ..inputs.configs import decode_text, read_json
 
 # %% ../../nbs/engine/03_bundle.ipynb #9aa2a98d
-FORMAT, VERSION, MANIFEST, SOURCE = "edge_mm.bundle", 2, "manifest.json", "source"
+FORMAT = "edge_mm.bundle"
+VERSION = 2
+MANIFEST = "manifest.json"
+SOURCE = "source"
 EXPECTED = "expected.npz"  # in a chip's bundle, what `edge-mm check` compares with
 
 
@@ -57,7 +60,8 @@ class Manifest:
 
     def decoder_chain(self) -> list[list[str]]:
         "The files of each link in the decoder's chain: one graph, or both halves of all a layer's shards."
-        files, count = self.stages["decoder"].files, 2 * len(self.shards) or 1
+        files = self.stages["decoder"].files
+        count = 2 * len(self.shards) if self.shards else 1
         return [files[start : start + count] for start in range(0, len(files), count)]
 
     def write(self, folder: Path) -> None:
@@ -114,7 +118,9 @@ class Bundle:
                 raise BundleError(f"The manifest of {self.folder} names {name}, which is outside the bundle.")
             if not path.is_file():
                 raise BundleError(f"The bundle {self.folder} lacks {name}. Copy or export it again.")
-            if (size := path.stat().st_size) != (listed := self.manifest.files[name]["size"]):
+            size = path.stat().st_size
+            listed = self.manifest.files[name]["size"]
+            if size != listed:
                 raise BundleError(
                     f"{path} has {size} bytes, not the {listed} in its manifest. Copy or export it again."
                 )
@@ -162,7 +168,9 @@ def check_replaceable(out: Path) -> None:
     if not is_bundle(out):
         raise BundleError(f"{out} exists and is not a bundle, so it will not be replaced. Choose another folder.")
     held = read_json(out / MANIFEST)
-    ours = {MANIFEST, *held.get("files", ()), *[SOURCE] * (held.get("target") != "cpu")}
+    ours = {MANIFEST, *held.get("files", ())}
+    if held.get("target") != "cpu":
+        ours.add(SOURCE)
     strangers = sorted(set(os.listdir(out)) - ours)
     if SOURCE in ours and (out / SOURCE).is_dir():  # a compiler's inputs are named after the graphs
         stems = "|".join(re.escape(Path(name).stem) for name in [*held.get("compiled", ()), "vision"])

@@ -26,8 +26,9 @@ from ..inputs.tokenizer import Tokenizer
 def choice_tree(answer: SequenceState, tokenizer: Tokenizer, boundaries: WordBoundaries) -> ChoiceTree:
     "The spellings of an answer's choices, if they fit."
     forced = tuple(token for token in answer.forced.get(0, [])[:1] if token not in answer.stop_ids)
-    choices, owners = [], dict[Path, str]()
-    for choice in answer.form.choices:
+    choices = []
+    owners: dict[Path, str] = {}
+    for choice in answer.output_options.choices:
         paths = {forced + path for path in spellings(choice, lambda text: tokenizer.encode(tokenizer.as_text(text)))}
         if not paths or any(owners.setdefault(path, choice) != choice for path in paths):
             raise InputError(f"The tokenizer cannot tell the choice {brief(choice)!r} from the others.")
@@ -59,8 +60,9 @@ class Choosing(Strategy):
         self.on_step()
 
     def _walk(self, paths: Iterable[Path], visit: Callable[[Path, Floats], None]) -> Feeding[None]:
-        "Visit each start of each of `paths`, after the shorter ones, with the logits that follow it."
-        (slot,), prompt_length = self.slots, len(self.prompt.embeddings)
+        "Call `visit` with every prefix of `paths` and the logits that follow it. Shorter prefixes come first."
+        (slot,) = self.slots
+        prompt_length = len(self.prompt.embeddings)
         for held, branch in walk(paths):
             self.decoder.cache.truncate(slot, prompt_length + held)
             stems = [branch[:end] for end in range(held + 1, len(branch) + 1)]
@@ -73,7 +75,8 @@ class Choosing(Strategy):
 
     def _feed(self, slot: Slot, stems: list[Path]) -> Feeding[Floats]:
         "The logits after each of `stems`, which grow by a token each."
-        embeddings, positions = sequence = self.prompt.extended(self.engine, stems[-1])
+        sequence = self.prompt.extended(self.engine, stems[-1])
+        embeddings, positions = sequence
         if slot.regime != self.engine.text.rotary.regime(sequence.next_position):
             self.decoder.cache.truncate(slot, 0)
         new = slice(slot.length, None)
@@ -91,7 +94,8 @@ class _Weights:
     "The probabilities along a tree of choices, as the logits at its nodes come in."
 
     def __init__(self, answer: SequenceState, tree: ChoiceTree) -> None:
-        self.answer, self.tree = answer, tree
+        self.answer = answer
+        self.tree = tree
         self.reached: dict[Path, float] = {(): 0.0}  # the log-probability that the answer begins so
         self.ends = dict.fromkeys(tree.paths, 1.0)  # the probability that a spelling does not run on
         self.joiners: dict[Path, float] = {}  # the probability of a joiner after its spelling
@@ -99,26 +103,27 @@ class _Weights:
 
     def after_stem(self, stem: Path, logits: Floats) -> None:
         "Take in the logits that follow the start of a spelling."
-        answer, tree = self.answer, self.tree
+        answer = self.answer
+        tree = self.tree
         ruled_out = self.reached[stem] < _RULED_OUT
         own = log_softmax(logits)
         edited = own if ruled_out else _edited_logprobs(answer, logits, stem)
         for token in tree.following.get(stem, ()):
             self.reached[(*stem, token)] = self.reached[stem] + float(edited[token])
-            self.logprobs[(*stem, token)] = TokenLogprob.of(token, own, answer.form.top_logprobs)
+            self.logprobs[(*stem, token)] = TokenLogprob.of(token, own, answer.output_options.top_logprobs)
         if stem in tree.paths and not ruled_out:
-            chances = np.exp(edited)
-            self.ends[stem] = chances[~tree.boundaries.running_on(stem)].sum()
+            probs = np.exp(edited)
+            self.ends[stem] = probs[~tree.boundaries.running_on(stem)].sum()
             for token in tree.boundaries.joiners(stem):
-                if chances[token] > 1e-3 * self.ends[stem]:
-                    self.joiners[(*stem, token)] = chances[token]
+                if probs[token] > 1e-3 * self.ends[stem]:
+                    self.joiners[(*stem, token)] = probs[token]
 
     def after_joiner(self, stem: Path, logits: Floats) -> None:
         "Take in the logits that follow a spelling and a joiner, such as the point in 1.5."
         if stem in self.joiners:
-            chances = np.exp(_edited_logprobs(self.answer, logits, stem))
+            probs = np.exp(_edited_logprobs(self.answer, logits, stem))
             running_on = self.tree.boundaries.running_on(stem[:-1], stem[-1:])
-            self.ends[stem[:-1]] -= self.joiners[stem] * chances[running_on].sum()
+            self.ends[stem[:-1]] -= self.joiners[stem] * probs[running_on].sum()
 
     def finish(self) -> None:
         "Pick a choice, and make it the answer."
@@ -128,8 +133,8 @@ class _Weights:
             raise InputError("A logits part or the checkpoint's generation config rules out every one of the choices.")
         shares = np.exp(totals - totals.max())
         picked = answer.sampler(finite(totals.astype(np.float32)))
-        answer.probabilities = dict(zip(answer.form.choices, (shares / shares.sum()).tolist(), strict=True))
-        answer.text = answer.form.choices[picked]
+        answer.probabilities = dict(zip(answer.output_options.choices, (shares / shares.sum()).tolist(), strict=True))
+        answer.text = answer.output_options.choices[picked]
         answer.tokens = list(likeliest[picked])
         answer.logprobs = [self.logprobs[likeliest[picked][: end + 1]] for end in range(len(answer.tokens))]
         answer.finish_reason = "stop"

@@ -104,8 +104,11 @@ class StaticDecoder(ABC):
         learned_positions: Array | None = None,
         parts: Parts | None = None,
     ) -> None:
-        self.text, self.groups, self.cache = text, groups, cache
-        self.run_head, self.mask_value = run_head, mask_value
+        self.text = text
+        self.groups = groups
+        self.cache = cache
+        self.run_head = run_head
+        self.mask_value = mask_value
         self.learned_positions = learned_positions  # rows that are added to the embeddings, in place of a rotation
         self.parts = parts or Parts()
         self.capabilities = Capabilities(max_requests=groups.batch)
@@ -144,7 +147,8 @@ class StaticDecoder(ABC):
             while done < tokens:
                 group = self.groups.pick(len(slots), tokens - done, max(slot.length for slot in slots))
                 now = slice(done, min(done + group.tokens, tokens))
-                embeddings, positions = feed.embeddings[places, now], feed.positions[:, places, now]
+                embeddings = feed.embeddings[places, now]
+                positions = feed.positions[:, places, now]
                 chunk = self._padded(group, slots, embeddings, positions, spans[places], trace)
                 output[places, now] = self._run(chunk, trace)[:, : chunk.real]
                 for slot in slots:
@@ -176,7 +180,8 @@ class StaticDecoder(ABC):
         self, group: ShapeGroup, slots: Sequence[Slot], embeddings: Floats, positions: Ints, spans: Ints, trace: Trace
     ) -> Chunk:
         "A chunk of `group`'s size, for which the cache has been given room."
-        real, width = embeddings.shape[1], self.text.width
+        real = embeddings.shape[1]
+        width = self.text.width
         wide = self.text.widened(embeddings)
         hidden = np.zeros((group.batch, group.tokens, width), np.float32)
         hidden[:, :real] = trace.through("embeddings", wide[..., :width])
@@ -244,7 +249,9 @@ class PortableDecoder(StaticDecoder):
         return max(group.rows, self.groups.rows_for(end))
 
     def _run(self, chunk: Chunk, trace: Trace) -> Floats:
-        group, real, hidden = chunk.group, chunk.real, chunk.hidden
+        group = chunk.group
+        real = chunk.real
+        hidden = chunk.hidden
         mask = causal_mask(group.tokens, cache_rows=group.rows, cached=chunk.lengths, real=real, value=self.mask_value)
         if self.parts.mask:
             self.parts.narrow(mask, chunk.lengths, real, self.mask_value)
@@ -310,7 +317,8 @@ class FusedDecoder(StaticDecoder):
 
     def _bias(self, chunk: Chunk) -> Floats:
         "What the mask parts hide, `[batch, 1, tokens, keys]`. The operator itself keeps attention causal."
-        tokens, real = chunk.group.tokens, chunk.real
+        tokens = chunk.group.tokens
+        real = chunk.real
         bias = np.zeros((len(chunk.lengths), 1, tokens, max(chunk.lengths) + tokens), np.float32)
         for place, length in enumerate(chunk.lengths):
             allowed = self.parts.allowed(length + np.arange(real), length + real)
@@ -329,7 +337,8 @@ class FusedDecoder(StaticDecoder):
         "The graph's `run`, with these slots of the cache bound to it."
         key = (batch.start, batch.stop)
         if key not in self.cache.bindings:
-            inputs, outputs = {}, {}
+            inputs = {}
+            outputs = {}
             for layer in range(self.text.layers):
                 for name, buffer in zip("kv", self.cache.buffers.read(layer), strict=True):
                     inputs[f"{name}_cache.{layer}"] = outputs[f"{name}.{layer}"] = buffer[batch]

@@ -16,14 +16,15 @@ class Detokenizer:
     def __init__(
         self, decode: Callable[[Sequence[int]], str], stops: Sequence[str] = (), stop_tokens: Collection[int] = ()
     ) -> None:
-        self.decode, self.stops, self.stop_tokens = decode, stops, stop_tokens
+        self.decode = decode
+        self.stops = stops
+        self.stop_tokens = stop_tokens
         self.text = ""  # without white space at its start
-        self.given = 0  # how much of it `take` has handed out
+        self.emitted = 0  # how much of it `take` has handed out
         self.stopped = False
         self._starts: list[int] = []  # where each token's text begins
-        self._context = self._done = (
-            0  # tokens before `_done` are in the text; from `_context` on they are decoded again
-        )
+        self._done = 0  # the tokens before this index are in the text
+        self._context = 0  # the tokens from this index on are decoded again, together with each new one
 
     def read(self, tokens: Sequence[int], *, last: bool = False) -> None:
         "Add the text of those `tokens` that are new. If they are the `last`, half a character is added too."
@@ -43,19 +44,29 @@ class Detokenizer:
         fresh = self.decode(tokens[self._context : end])[len(known) :]
         if fresh.endswith("\ufffd") and not last:
             return
-        self._context, self._done = self._done if fresh.strip() else self._context, end
-        searched, self.text = len(self.text), (self.text + fresh).lstrip()
+        if fresh.strip():
+            self._context = self._done
+        self._done = end
+        searched = len(self.text)
+        self.text = (self.text + fresh).lstrip()
         places = [self.text.find(stop, max(searched - len(stop), 0)) for stop in self.stops]
         if found := [place for place in places if place >= 0]:
-            self.text, self.stopped = self.text[: min(found)], True
+            self.text = self.text[: min(found)]
+            self.stopped = True
 
     def take(self, *, last: bool = False) -> str:
         "The next piece that is sure to be in the answer, which may be empty."
-        places = () if last or self.stopped else range(self.given, len(self.text))
-        doubtful = (place for place in places for stop in self.stops if stop.startswith(self.text[place:]))
-        piece = self.text[self.given : next(doubtful, None)].rstrip()
-        self.given += len(piece)
+        end = len(self.text) if last or self.stopped else self._possible_stop()
+        piece = self.text[self.emitted : end].rstrip()
+        self.emitted += len(piece)
         return piece
+
+    def _possible_stop(self) -> int:
+        "Where the text that may be the start of a stop begins, or else the text's length."
+        for place in range(self.emitted, len(self.text)):
+            if any(stop.startswith(self.text[place:]) for stop in self.stops):
+                return place
+        return len(self.text)
 
     def tokens_in(self, length: int) -> int:
         "How many tokens begin within the first `length` characters."
@@ -66,12 +77,14 @@ class StopStrings:
     "Whether an answer's last token completes one of `strings`. `decode` must keep special tokens."
 
     def __init__(self, strings: Sequence[str], decode: Callable[[Sequence[int]], str], prompt: Sequence[int]) -> None:
-        self.strings, self.decode = strings, decode
+        self.strings = strings
+        self.decode = decode
         # A token has at least one byte. One more token comes first, since a decoder may drop its leading space.
         self._window = max(len(string.encode()) for string in strings) + 1
         self._prompt = prompt[-self._window :]
 
     def __call__(self, tokens: Sequence[int]) -> bool:
         recent = [*self._prompt, *tokens[-self._window :]][-self._window :]
-        before, after = self.decode(recent[:-1]), self.decode(recent)
+        before = self.decode(recent[:-1])
+        after = self.decode(recent)
         return any(after.rfind(string) > before.rfind(string) for string in self.strings)

@@ -31,11 +31,11 @@ class DrawPlan:
     "What a family makes of a request for one picture."
 
     prompt: tuple[int, ...]
-    negative: tuple[int, ...]  # the ids of the unconditional row
+    negative: tuple[int, ...]  # the ids of the unconditional sequence
     grammar: ImageGrammar
 
-    def rows(self, guided: bool) -> list[tuple[int, ...]]:
-        "The prompt of each decoder row that the picture takes."
+    def prompts(self, guided: bool) -> list[tuple[int, ...]]:
+        "The prompt of each sequence that the picture needs: the conditional one, and with guidance the unconditional."
         return [self.prompt, self.negative] if guided else [self.prompt]
 
     @property
@@ -70,10 +70,14 @@ class GuidedDrawing:
         embed: Callable[[Sequence[int]], Floats],
         trace: Trace,
     ) -> None:
-        self.engine, self.canvases, self.guidance, self.embed, self.trace = engine, canvases, guidance, embed, trace
+        self.engine = engine
+        self.canvases = canvases
+        self.guidance = guidance
+        self.embed = embed
+        self.trace = trace
         self.outputs: deque[int] = deque()  # the number of each step that is done
         is_guided = guidance != 1 or bool(engine.parts.guide)
-        self._prompts = [canvas.plan.rows(is_guided) for canvas in canvases]
+        self._prompts = [canvas.plan.prompts(is_guided) for canvas in canvases]
 
     @property
     def demand(self) -> Demand:
@@ -98,17 +102,19 @@ class GuidedDrawing:
                 decoder.cache.free(sequence.slot)
 
     def _prefill(self, decoder: Decoder, sequences: list["_Sequence"]) -> Feeding[None]:
-        "Read each distinct prompt once, and fork it for the other pictures that have it."
-        read: dict[tuple[int, ...], _Sequence] = {}
+        "Prefill each distinct prompt once, and fork it for the other pictures that have it."
+        prefilled: dict[tuple[int, ...], _Sequence] = {}
         for canvas, prompts in zip(self.canvases, self._prompts, strict=True):
             for ids in prompts:
-                if ids in read:
-                    sequences.append(replace(read[ids], canvas=canvas, slot=decoder.cache.fork(read[ids].slot)))
+                if ids in prefilled:
+                    original = prefilled[ids]
+                    sequences.append(replace(original, canvas=canvas, slot=decoder.cache.fork(original.slot)))
                     continue
                 self.trace.tap("prompt_ids", ids)
                 plain = self.engine.look_up(ids), position_ids(len(ids)), np.zeros(len(ids), bool)
                 prompt = DecoderInput(*self.engine.parts.edit_prompt(*plain))
-                sequence = read[ids] = _Sequence(canvas, decoder.cache.allocate(), prompt.next_position)
+                sequence = _Sequence(canvas, decoder.cache.allocate(), prompt.next_position)
+                prefilled[ids] = sequence
                 sequences.append(sequence)
                 (sequence.logits,) = yield from prefill(self.engine, decoder, sequence.slot, prompt, head="image_head")
 
@@ -117,7 +123,8 @@ class GuidedDrawing:
         free = [sequence for sequence in sequences if sequence.canvas.plan.grammar.forced[step] < 0]
         if free:
             self.trace.tap("logits", [sequence.logits for sequence in free])
-        tokens, parts = {}, self.engine.parts
+        tokens = {}
+        parts = self.engine.parts
         with self.trace.timed("head"):
             for canvas, group in groupby(sequences, key=lambda sequence: sequence.canvas):
                 tokens[canvas] = int(canvas.plan.grammar.forced[step])

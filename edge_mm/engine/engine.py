@@ -95,11 +95,13 @@ class Engine:
 
     def placement(self) -> dict[str, str]:
         "For each stage, its files and where they run; and for each table, its file."
-        manifest, places = self.bundle.manifest, {}
+        manifest = self.bundle.manifest
+        places = {}
         for name, stage in manifest.stages.items():
             evidences = {file: self.backends.get(file, self.backends[name]).evidence for file in stage.files}
             if name == "decoder" and manifest.shards:
-                where, more = " and ".join(dict.fromkeys(evidences.values())), len(stage.files) - 1
+                where = " and ".join(dict.fromkeys(evidences.values()))
+                more = len(stage.files) - 1
                 places[name] = f"{stage.files[0]} and {more} more, in {len(manifest.shards)} shards, {where}"
                 continue
             runs = []
@@ -151,7 +153,8 @@ def _maskable(engine: Engine) -> InPlaceGraph:
 
     with _OPENING:
         if "maskable_decoder" not in engine.graphs:
-            bundle, path = engine.bundle, engine.graphs["decoder"][0].path
+            bundle = engine.bundle
+            path = engine.graphs["decoder"][0].path
             if not is_bundle(bundle.folder) or Bundle(bundle.folder).manifest.files != bundle.manifest.files:
                 raise BundleError(f"A mask part needs {bundle.folder} again, and it has changed. Load the model again.")
             runtime = cast(OnnxRuntime, engine.backends["decoder"])
@@ -161,7 +164,8 @@ def _maskable(engine: Engine) -> InPlaceGraph:
 
 def own_decoder(engine: Engine) -> StaticDecoder:
     "A decoder over the graphs that edge_mm builds."
-    graphs, manifest = engine.graphs["decoder"], engine.bundle.manifest
+    graphs = engine.graphs["decoder"]
+    manifest = engine.bundle.manifest
     options: Json = {
         "run_head": engine.run_rows,
         "mask_value": manifest.mask_value,

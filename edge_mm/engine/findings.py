@@ -33,12 +33,13 @@ class Findings(dict[str, Any]):
     def draw(self) -> Image.Image:
         "A copy of the picture with every shape and its label on it. Shapes with one label share a colour."
         canvas = self.picture.copy()
-        pen, stroke = ImageDraw.Draw(canvas, "RGBA"), max(1, round(max(canvas.size) / 250))
-        font, colors = ImageFont.load_default(max(10, 6 * stroke)), dict[str, str]()
+        pen = ImageDraw.Draw(canvas, "RGBA")
+        stroke = max(1, round(max(canvas.size) / 250))
+        font = ImageFont.load_default(max(10, 6 * stroke))
+        colors: dict[str, str] = {}
         for kind in ("polygons", "quad_boxes", "bboxes"):
-            for shape, label in zip(
-                self.get(kind, []), self.get(f"{kind}_labels", self.get("labels", [])), strict=False
-            ):
+            labels = self.get(f"{kind}_labels", self.get("labels", []))
+            for shape, label in zip(self.get(kind, []), labels, strict=False):
                 color = colors.setdefault(label, _COLORS[len(colors) % len(_COLORS)])
                 if kind == "bboxes":
                     shape = [shape[index] for index in (0, 1, 2, 1, 2, 3, 0, 3)]
@@ -56,7 +57,8 @@ class Findings(dict[str, Any]):
     def _repr_html_(self) -> str:
         drawn = self.draw()
         drawn.thumbnail((640, 640))
-        drawn.save(jpeg := io.BytesIO(), "JPEG", quality=85)
+        jpeg = io.BytesIO()
+        drawn.save(jpeg, "JPEG", quality=85)
         source = f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
         return f'<img style="max-width: 100%" alt="The picture, with what was found in it" src="{source}">'
 

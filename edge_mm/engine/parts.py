@@ -48,7 +48,9 @@ class Parts:
     def edit_prompt(self, embeddings: Floats, positions: Ints, is_picture: Array) -> tuple[Floats, Ints]:
         "What to feed in place of a prompt."
         for part in self.prompt:
-            before, (axes, _), width = embeddings, positions.shape, embeddings.shape[1]
+            before = embeddings
+            axes, _ = positions.shape
+            width = embeddings.shape[1]
             returned = _two("prompt", part, part(embeddings.copy(), positions.copy(), is_picture.copy()))
             count = len(np.atleast_1d(returned[0]))
             if not count:
@@ -68,7 +70,8 @@ class Parts:
 
     def allowed(self, queries: Ints, keys: int) -> Array:
         "Which of the first `keys` slots each of the slots `queries` may see, `[queries, keys]`, if it is causal too."
-        query, key = queries[:, None], np.arange(keys)[None]
+        query = queries[:, None]
+        key = np.arange(keys)[None]
         allowed = np.ones((len(queries), keys), bool)
         for part in self.mask:
             returned = np.asarray(part(query.copy(), key.copy()))
@@ -94,7 +97,8 @@ class Parts:
         flat = keys.shape
         keys, values = (each.astype(np.float32).reshape(len(each), -1, head_dim) for each in (keys, values))
         for part in self.cache:
-            returned, shape = _two("cache", part, part(keys, values, layer)), keys.shape
+            returned = _two("cache", part, part(keys, values, layer))
+            shape = keys.shape
             keys = _floats("cache", part, "keys", returned[0], shape)
             values = _floats("cache", part, "values", returned[1], shape)
         return keys.reshape(flat), values.reshape(flat)
@@ -106,7 +110,7 @@ class Parts:
         return row
 
     def guided(self, conditional: Floats, unconditional: Floats, weight: float, step: int) -> Floats:
-        "The mix of a drawing's two rows."
+        "Mix a drawing's conditional and unconditional logits."
         if not self.guide:
             return guide(conditional, unconditional, weight)
         (part,) = self.guide
@@ -114,7 +118,7 @@ class Parts:
 
 
 def finite(row: Floats) -> Floats:
-    "`row` for a sampler, which takes infinity for a fault: what was ruled out gets a score that has no chance."
+    "Replace minus infinity by a very low score, since a sampler refuses logits that are not finite."
     return np.maximum(row, np.float32(-1e30))
 
 # %% ../../nbs/engine/13_parts.ipynb #2655e15d
@@ -152,7 +156,8 @@ def _floats(place: str, part: Part, what: str, returned: Any, shape: tuple[int, 
 
 def _row(place: str, part: Part, returned: Any, shape: tuple[int, ...]) -> Floats:
     row = _shaped(place, part, "logits", returned, shape).astype(np.float32)
-    if not np.isfinite(best := row.max()):
+    best = row.max()
+    if not np.isfinite(best):
         found = "no token left" if best < 0 else "NaN or infinity"
         raise _misfit(
             place, part, f"logits of {list(shape)} with {found}", f"logits of {list(shape)} with a finite best"

@@ -75,15 +75,15 @@ class PrefixCache:
         "How many tokens each prefix with that rotary `regime` shares with `sequence`."
         return {each: each.shared_with(sequence) for each in self._prefixes() if each.regime == regime}
 
-    def keep(self, decoder: Decoder, slot: Slot, sequence: DecoderInput, length: int, settled: int) -> None:
-        "Keep the first `length` tokens of a slot. If they do not fit, keep what fits of the `settled` ones."
+    def keep(self, decoder: Decoder, slot: Slot, sequence: DecoderInput, length: int, history_tokens: int) -> None:
+        "Keep the first `length` tokens of a slot. If they do not fit, keep what fits of the first `history_tokens`."
         token_bytes = sequence.embeddings[0].nbytes + sequence.positions[:, 0].nbytes
         token_bytes += (
             sequence.embeddings[0].nbytes if decoder.capabilities.free_snapshots else decoder.cache.token_bytes
         )
         room = self.limit // token_bytes
         if length > room:
-            length = min(settled, room)
+            length = min(history_tokens, room)
         if length < SHORTEST:
             return
         matches = self.matches(DecoderInput(sequence.embeddings[:length], sequence.positions[:, :length]), slot.regime)
@@ -143,19 +143,20 @@ class Pin:
 
 @dataclass(frozen=True)
 class Reuse:
-    "What one request may take from, and add to."
+    "The caches that one request may read and write: prefixes, picture features, and a chat's own prefix."
 
     prefixes: PrefixCache | None = None
     features: PrefixCache | None = None
     pin: Pin | None = None
 
-    def restore(self, engine: Engine, decoder: Decoder, slot: Slot, prompt: DecoderInput, settled: int) -> None:
+    def restore(self, engine: Engine, decoder: Decoder, slot: Slot, prompt: DecoderInput, history_tokens: int) -> None:
         "Fill an empty slot with the longest start of `prompt` that is known. Its last token is always left to feed."
-        length, regime = len(prompt.embeddings), engine.text.rotary.regime(prompt.next_position)
+        length = len(prompt.embeddings)
+        regime = engine.text.rotary.regime(prompt.next_position)
         usable: dict[Prefix, int] = {}
         if self.prefixes:
             for prefix, shared in self.prefixes.matches(prompt, regime).items():
-                count = min(settled, length - 1) if shared == length else shared
+                count = min(history_tokens, length - 1) if shared == length else shared
                 if count >= SHORTEST:
                     usable[prefix] = count
         pinned = self.pin.prefix if self.pin else None

@@ -24,8 +24,9 @@ from ..core.types import Array, Json
 from ..inputs.pictures import PictureLike, open_pictures
 
 # %% ../../nbs/engine/12_recording.ipynb #c2d11210
-FORMAT, VERSION = "edge_mm.recording", 1
-NEGATIVE = "negative."  # before the name of each stage of a drawing's unconditional row
+FORMAT = "edge_mm.recording"
+VERSION = 1
+NEGATIVE = "negative."  # before the name of each stage of a drawing's unconditional sequence
 _ALWAYS_KEPT = ("tokens", "codes", "latents", "drawn_pixels", "drawing")
 
 
@@ -58,7 +59,12 @@ class Recorder:
         "Keep a copy of `array`, which may be a torch tensor, as the next of `stage`."
         if not isinstance(stage, str) or not re.fullmatch(r"\w[\w.]*", stage) or stage == "about":
             raise InputError(f"A stage's name must be like pixels or layer.3; got {stage!r}.")
-        counted = f"{NEGATIVE}logits" if stage.startswith(NEGATIVE) else "guided" if stage == "guided" else "logits"
+        if stage.startswith(NEGATIVE):
+            counted = f"{NEGATIVE}logits"
+        elif stage == "guided":
+            counted = "guided"
+        else:
+            counted = "logits"
         if len(self.arrays.get(counted, ())) >= self._steps and stage not in _ALWAYS_KEPT:
             return
         if hasattr(array, "detach"):
@@ -85,7 +91,8 @@ class Recorder:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Recorder":
         "The recording in a file."
-        recorder, arrays = cls(), read_arrays(path)
+        recorder = cls()
+        arrays = read_arrays(path)
         try:
             about = dict(json.loads(str(arrays.pop("about", "{}"))))
             newer = about.pop("version", VERSION) > VERSION

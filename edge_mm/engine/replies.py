@@ -30,7 +30,7 @@ class Reply:
     top_logprobs: list[list[tuple[int, float]]] | None = field(default=None, repr=False)  # likeliest ids first
     probabilities: dict[str, float] | None = field(default=None, repr=False)  # of the choices; they sum to 1
     sizes: list[tuple[int, int] | None] = field(default_factory=list, repr=False)  # as each picture or video was seen
-    cached_tokens: int = field(default=0, repr=False)  # of the prompt, those that were not read again
+    cached_tokens: int = field(default=0, repr=False)  # how many of the prompt's tokens needed no prefill
 
     def __str__(self) -> str:
         return self.text
@@ -64,7 +64,9 @@ class Stream:
         halt: Callable[[], object] = lambda: None,
         hurry: Callable[[], object] = lambda: None,
     ) -> None:
-        self._texts, self._finish, self._so_far = texts, finish, so_far or finish
+        self._texts = texts
+        self._finish = finish
+        self._so_far = so_far or finish
         self._halt = halt  # called when no more is wanted
         self._hurry = hurry  # called when all the rest is wanted at once
         self._reply: Reply | None = None

@@ -45,7 +45,7 @@ class SequenceState:
 
     prompt: list[int]  # what the decoder is given first
     config: GenerationConfig
-    form: OutputOptions
+    output_options: OutputOptions
     context: int
     room: int  # how many tokens the context leaves for it
     sampler: Sampler
@@ -81,7 +81,7 @@ class SequenceState:
     ) -> "SequenceState":
         "Check `options`, and fill them in from `generation`. The prompt takes `slots`, by default one for each id."
         given = given_options(options)
-        form = OutputOptions.read(given)
+        output_options = OutputOptions.read(given)
         config = GenerationConfig.read(given, generation, vocab)
         room = context - (slots or len(prompt)) + 1  # the last token needs no slot
         limit = min(config.max_new_tokens, room)
@@ -105,7 +105,7 @@ class SequenceState:
         answer = cls(
             prompt=prompt,
             config=config,
-            form=form,
+            output_options=output_options,
             context=context,
             room=room,
             sampler=Sampler(**config.sampling),
@@ -153,9 +153,9 @@ class SequenceState:
             scores = processor(input_ids, scores)
         return self.constraint(scores, tokens) if self.constraint else scores
 
-    def sample(self, own: Floats) -> None:
-        "Add the token that the model's `own` logits lead to."
-        logits = self.edit_logits(own, self.tokens)
+    def sample(self, raw_logits: Floats) -> None:
+        "Pick the next token from the model's logits, append it, and end the answer if it was the last."
+        logits = self.edit_logits(raw_logits, self.tokens)
         scores = self.process(logits, self.tokens)
         if self.parts.logits and scores.max() == -np.inf:  # the part's bans give way to the request's own rules
             scores = self.process(finite(logits), self.tokens)
@@ -168,8 +168,8 @@ class SequenceState:
         else:
             token = self.sampler.pick(scores)
         self.tokens.append(token)
-        if self.form.logprobs:
-            self.logprobs.append(TokenLogprob.of(token, log_softmax(own), self.form.top_logprobs))
+        if self.output_options.logprobs:
+            self.logprobs.append(TokenLogprob.of(token, log_softmax(raw_logits), self.output_options.top_logprobs))
         at_limit = len(self.tokens) == self.limit
         self.after_step(is_last=token in self.stop_ids or at_limit or self.at_stop_string(self.tokens))
 
@@ -177,16 +177,18 @@ class SequenceState:
         "End the answer if that was its last step, or if its text has reached a stop."
         if is_last:
             self._finish()
-        if self.form.stop:
+        if self.output_options.stop:
             self.detokenizer.read(self.tokens, last=is_last)
         if self.detokenizer.stopped:
             self.cut(len(self.detokenizer.text), "stop")
 
     def cut(self, length: int, finish_reason: str) -> None:
         "End with the first `length` characters of the detokenizer, and the tokens that begin in them."
-        self.text, self.finish_reason = self.detokenizer.text[:length].rstrip(), finish_reason
+        self.text = self.detokenizer.text[:length].rstrip()
+        self.finish_reason = finish_reason
         count = self.detokenizer.tokens_in(length)
-        self.tokens, self.dropped = self.tokens[:count], self.tokens[count:]
+        self.dropped = self.tokens[count:]
+        self.tokens = self.tokens[:count]
 
     def forgo_drafts(self) -> None:
         "Go without drafts, and say so if they were asked for."
@@ -210,5 +212,6 @@ class SequenceState:
 
 def check_options(options: Options) -> None:
     "Refuse what no model would take, before one is loaded."
-    if (schema := SequenceState.start([], options, {}, 0, 1).form.schema) is not None:
+    schema = SequenceState.start([], options, {}, 0, 1).output_options.schema
+    if schema is not None:
         check_schema(schema)

@@ -24,14 +24,11 @@ class ShapeGroups:
     "The groups that a decoder has, and the rules for choosing among them."
 
     def __init__(self, groups: Iterable[Iterable[int]]) -> None:
-        self.groups = sorted(
-            {
-                ShapeGroup(
-                    *(check_count("a group's size", n, least) for n, least in zip(group, (1, 1, 0), strict=True))
-                )
-                for group in groups
-            }
-        )
+        checked = set()
+        for group in groups:
+            sizes = [check_count("a group's size", size, least) for size, least in zip(group, (1, 1, 0), strict=True)]
+            checked.add(ShapeGroup(*sizes))
+        self.groups = sorted(checked)
         self.context = max((group.rows for group in self.groups if group[:2] == (1, 1)), default=0)
         if not self.context:
             raise InputError("Shape groups must include one with a batch of 1 and 1 token.")
@@ -41,7 +38,8 @@ class ShapeGroups:
     @classmethod
     def for_cpu(cls, context: int, chunk: int, batch: int = 8) -> "ShapeGroups":
         "Prefill in quarters of `chunk`, drafts, decode for 1 to `batch` requests, and caches doubling to `context`."
-        context, chunk = check_count("context", context), min(check_count("chunk", chunk), context)
+        context = check_count("context", context)
+        chunk = min(check_count("chunk", chunk), context)
         rows = {min(2 * chunk << doublings, context) for doublings in range(context.bit_length())}
         shapes = [(1, -(-chunk * quarters // 4)) for quarters in (1, 2, 3, 4)] + [(n + 1, 1) for n in range(batch)]
         shapes += [(1, tokens) for tokens in (4, 8) if tokens < chunk / 4]

@@ -23,10 +23,14 @@ class SplitLayer:
 
     def __init__(self, graphs: Sequence[Graph], spans: Sequence[Sequence[int]], pool: ThreadPoolExecutor) -> None:
         self.halves = graphs[: len(spans)], graphs[len(spans) :]
-        self.path, self._pool, self._columns = graphs[0].path, pool, [slice(*span) for span in spans]
+        self.path = graphs[0].path
+        self._pool = pool
+        self._columns = [slice(*span) for span in spans]
         self._caches = [name for name in graphs[0].inputs if "_cache." in name]
-        self._new_rows, self._width = [name.replace("_cache", "") for name in self._caches], spans[-1][1]
-        self.inputs, self.outputs = self._widened(graphs[0].inputs), self._widened(graphs[0].outputs)
+        self._new_rows = [name.replace("_cache", "") for name in self._caches]
+        self._width = spans[-1][1]
+        self.inputs = self._widened(graphs[0].inputs)
+        self.outputs = self._widened(graphs[0].outputs)
 
     def _widened(self, specs: dict[str, TensorSpec]) -> dict[str, TensorSpec]:
         names = specs.keys() & {*self._caches, *self._new_rows}
@@ -49,7 +53,8 @@ class SplitLayer:
             others = [self._pool.submit(graph.run, each) for graph, each in zip(graphs[1:], feeds[1:], strict=True)]
         except RuntimeError as error:
             raise BackendError(f"{self.path.name} is closed. Load the model again.") from error
-        results, hidden = [graphs[0].run(feeds[0]), *(each.result() for each in others)], feeds[0]["hidden"]
+        results = [graphs[0].run(feeds[0]), *(each.result() for each in others)]
+        hidden = feeds[0]["hidden"]
         for graph, result in zip(graphs, results, strict=True):
             check_rows(graph, result["output"], hidden.shape[:2])
             hidden = hidden + result["output"]
@@ -65,5 +70,6 @@ class SplitLayer:
 
 def split_layers(graphs: Sequence[Graph], spans: Sequence[Sequence[int]]) -> list[Graph]:
     "A split decoder's graphs, joined into layers."
-    pool, count = ThreadPoolExecutor(len(spans) - 1, "edge_mm-shard"), 2 * len(spans)
+    pool = ThreadPoolExecutor(len(spans) - 1, "edge_mm-shard")
+    count = 2 * len(spans)
     return [SplitLayer(graphs[start : start + count], spans, pool) for start in range(0, len(graphs), count)]

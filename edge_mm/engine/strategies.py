@@ -51,7 +51,8 @@ def prefill(
     engine: Engine, decoder: Decoder, slot: Slot, sequence: DecoderInput, *, head: str = "head", logits: int = 1
 ) -> Feeding[Floats]:
     "Feed what `slot` lacks of `sequence`. With `logits=1`, the result is those of its last token, `[1, vocab]`."
-    length, span = len(sequence.embeddings), sequence.next_position
+    length = len(sequence.embeddings)
+    span = sequence.next_position
     if slot.regime != engine.text.rotary.regime(span):
         decoder.cache.truncate(slot, 0)
     missing = length - slot.length
@@ -68,7 +69,7 @@ def prefill(
 # %% ../../nbs/engine/07_strategies.ipynb #cb855877
 @dataclass
 class Strategy(ABC):
-    "Grows `answer` after `prompt`, which the first of `slots` holds. Whoever made `slots` frees what is left in it."
+    "Generates `answer`. The first of `slots` already holds `prompt`. The caller frees the slots that remain."
 
     engine: Engine
     decoder: Decoder
@@ -89,7 +90,7 @@ class Strategy(ABC):
     def decode(self, sequences: Sequence[Sequence[int]], drafts: Sequence[int] = ()) -> Feeding[Floats]:
         "Feed each slot the last token of its sequence, and any `drafts`. The result is `[slots, 1 + drafts, vocab]`."
         position = self.first_position + len(sequences[0]) - 1
-        if self.engine.text.rereads:
+        if self.engine.text.recomputes_keys:
             yield from self._refresh_keys(sequences, position)
         with self.trace.timed("decode"):
             embeddings = self.engine.look_up([[tokens[-1], *drafts] for tokens in sequences])
@@ -98,7 +99,7 @@ class Strategy(ABC):
         return (yield Feed(list(self.slots), embeddings, positions, logits=1 + len(drafts)))
 
     def _refresh_keys(self, sequences: Sequence[Sequence[int]], position: int) -> Feeding[None]:
-        "Read again each sequence whose keys have other rotary frequencies than the token at `position` needs."
+        "Prefill again each sequence whose keys have other rotary frequencies than the token at `position` needs."
         for slot, tokens in zip(self.slots, sequences, strict=True):
             if slot.regime != self.engine.text.rotary.regime(position + 1):
                 yield from prefill(self.engine, self.decoder, slot, self.prompt.extended(self.engine, tokens), logits=0)
@@ -127,7 +128,8 @@ class Speculation(Sampling):
     "Sampling that checks a draft of the next tokens in each step."
 
     def run(self, logits: Floats) -> Feeding[None]:
-        answer, (slot,) = self.answer, self.slots
+        answer = self.answer
+        (slot,) = self.slots
         self.pick(logits[0])
         while not answer.finish_reason:
             drafts = self._draft()
@@ -140,8 +142,9 @@ class Speculation(Sampling):
             self.decoder.cache.truncate(slot, len(self.prompt.embeddings) + len(self.cached_answer))
 
     def _draft(self) -> list[int]:
-        "Guessed tokens that can share a step with the answer's last. The token after them must still be wanted."
-        answer, text = self.answer, self.engine.text
+        "The draft tokens to verify in the next step. They leave room under the limit for one token more."
+        answer = self.answer
+        text = self.engine.text
         count = min(answer.draft_tokens, answer.limit - len(answer.tokens) - 1)
         if not count:
             return []
@@ -172,7 +175,8 @@ class Beams(Strategy):
 
     def _extend(self, logits: Floats) -> list[int]:
         "Take one step of the search, and return the index of each new beam's parent."
-        answer, search = self.answer, self.answer.search
+        answer = self.answer
+        search = self.answer.search
         assert search
         before = [beam.tokens for beam in search.running]
         scores = []
@@ -183,7 +187,7 @@ class Beams(Strategy):
             scores.append(row)
         parents = search.step(np.stack(scores), stops=answer.at_stop_string)
         answer.tokens = search.settled
-        if answer.form.logprobs:
+        if answer.output_options.logprobs:
             own = dict(zip(before, log_softmax(logits), strict=True))
             self._note_logprobs(own, [beam.tokens for beam in search.running + search.finished])
         answer.after_step(is_last=not parents)
@@ -192,13 +196,14 @@ class Beams(Strategy):
     def _note_logprobs(self, own: dict[tuple[int, ...], Floats], beams: list[tuple[int, ...]]) -> None:
         known = self._logprobs
         for beam in set(beams) - known.keys():
-            last = TokenLogprob.of(beam[-1], own[beam[:-1]], self.answer.form.top_logprobs)
+            last = TokenLogprob.of(beam[-1], own[beam[:-1]], self.answer.output_options.top_logprobs)
             known[beam] = [*known[beam[:-1]], last]
         self._logprobs = {beam: known[beam] for beam in beams}
         self.answer.logprobs = known[beams[0]]  # the settled tokens are the start of the first beam
 
     def _give_slots(self, parents: list[int]) -> None:
-        cache, old = self.decoder.cache, list(self.slots)
+        cache = self.decoder.cache
+        old = list(self.slots)
         for index, slot in enumerate(old):
             if index not in parents:
                 self.slots.remove(slot)

@@ -31,11 +31,12 @@ class Painter(Frozen):
     unit_codebook: ClassVar[bool]  # whether latents are L2-normalised after the look-up
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer) -> None:
-        self.configs, self.tokenizer = configs, tokenizer
+        self.configs = configs
+        self.tokenizer = tokenizer
 
     @abstractmethod
     def draw_plan(self, prompt: str | list[int], negative: str | None, size: tuple[int, int] | None) -> DrawPlan:
-        "The rows and grammar for one picture of `(width, height)` pixels. A size that cannot be drawn is refused."
+        "The prompts and grammar for one picture of `(width, height)` pixels. A size that cannot be drawn is refused."
 
     @abstractmethod
     def embed_image_tokens(self, engine: Engine, tokens: Sequence[int]) -> Floats:

@@ -48,7 +48,11 @@ class ReferenceAdapter(Frozen):
     def answered(self, torch: Any, inputs: Json, tokens: Sequence[int]) -> Json:
         "`inputs`, with `tokens` as the start of the answer."
         answer = torch.tensor([list(tokens)], dtype=torch.long)
-        more = {"input_ids": answer, "attention_mask": 1 + 0 * answer, "mm_token_type_ids": 0 * answer}
+        more = {
+            "input_ids": answer,
+            "attention_mask": torch.ones_like(answer),
+            "mm_token_type_ids": torch.zeros_like(answer),
+        }
         return inputs | {name: torch.cat([inputs[name], more[name]], 1) for name in more.keys() & inputs.keys()}
 
 

@@ -100,7 +100,8 @@ class Vision(Frozen):
     compiled_on_bytes: ClassVar[bool] = False  # whether the published NPU graphs have normalisation inside
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer) -> None:
-        self.configs, self.tokenizer = configs, tokenizer
+        self.configs = configs
+        self.tokenizer = tokenizer
 
     @property
     def placeholder(self) -> int:
@@ -164,7 +165,7 @@ class VideoVision(Frozen):
     "How a family reads video."
 
     marker: str = "<video>"
-    together: int = 1  # how many frames `pixels` takes at once
+    frames_per_step: int = 1  # how many frames `pixels` takes at once
 
     def __init__(self, vision: Vision) -> None:
         self.vision = vision
@@ -205,11 +206,11 @@ class VideoVision(Frozen):
     def features(self, engine: Engine, frames: Iterator[Image.Image], layout: Layout, trace: Trace) -> Floats:
         "The embeddings `[layout.tokens, width]` of a video."
         features = []
-        with progress("Looking", layout.frames, "frame", show=layout.frames > self.together) as bar:
-            for _ in range(0, layout.frames, self.together):
+        with progress("Looking", layout.frames, "frame", show=layout.frames > self.frames_per_step) as bar:
+            for _ in range(0, layout.frames, self.frames_per_step):
                 trace.check_cancelled()
                 with trace.timed("pixels"):
-                    pixels = self.pixels(list(islice(frames, self.together)), layout)
+                    pixels = self.pixels(list(islice(frames, self.frames_per_step)), layout)
                 features.append(self.vision.encode(engine, trace.through("pixels", pixels), layout, trace))
-                bar.update(self.together)
+                bar.update(self.frames_per_step)
         return np.concatenate(features)

@@ -66,7 +66,7 @@ class TextConfig:
         return np.concatenate([rows, *[np.zeros_like(rows)] * self.deep_layers], axis=-1)
 
     @property
-    def rereads(self) -> bool:
+    def recomputes_keys(self) -> bool:
         "Whether an answer that passes the rotary threshold has its cache built anew, as transformers does for Phi-3."
         return self.kind == "phi3"
 

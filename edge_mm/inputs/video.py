@@ -77,12 +77,12 @@ class LazyVideo:
     fps: float
     frames: Callable[[], Iterator[Image.Image]]
     warnings: tuple[str, ...] = ()
-    moments: tuple[float, ...] = ()  # a file's frames need not be taken from its start, or at even steps
+    timestamps: tuple[float, ...] = ()  # a file's frames need not be taken from its start, or at even steps
 
     @property
     def times(self) -> tuple[float, ...]:
         "The second at which each frame is shown."
-        return self.moments or tuple(index / self.fps for index in range(self.count))
+        return self.timestamps or tuple(index / self.fps for index in range(self.count))
 
     @property
     def duration(self) -> float:
@@ -129,13 +129,13 @@ class _MeasuredFile(MeasuredVideo):
     warnings: tuple[str, ...] = ()
 
     def clip(self, choose: Choose) -> LazyVideo:
-        moments = np.array(list(choose(self.count, self.fps))) / self.fps
+        timestamps = np.array(list(choose(self.count, self.fps))) / self.fps
         usual_step = np.median(np.diff(self.times)) if self.count > 1 else 1
         slack = min(1 / self.fps, usual_step) / 2  # timestamps are rounded
-        chosen = (np.searchsorted(self.times, self.times[0] + moments + slack) - 1).tolist()
+        chosen = (np.searchsorted(self.times, self.times[0] + timestamps + slack) - 1).tolist()
         fps = self.fps * len(chosen) / self.count
         return LazyVideo(
-            self.size, len(chosen), fps, partial(self._frames, chosen), self.warnings, tuple(moments.tolist())
+            self.size, len(chosen), fps, partial(self._frames, chosen), self.warnings, tuple(timestamps.tolist())
         )
 
     def _frames(self, chosen: list[int]) -> Iterator[Image.Image]:

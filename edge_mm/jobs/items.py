@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ..api.messages import Shown, read_messages, with_sources
+from ..api.messages import MediaPart, read_messages, with_sources
 from ..core.errors import InputError, brief
 from ..core.types import Json
 from ..inputs.pictures import Page, PictureLike, pages_of, pictures_in
@@ -71,7 +71,7 @@ class Item:
     def files(self) -> list[str]:
         "The names of all its pictures and videos."
         parts = [part for message in read_messages(self.messages or []) for part in message.parts]
-        return [*self.images, *self.videos, *(part.source for part in parts if isinstance(part, Shown))]
+        return [*self.images, *self.videos, *(part.source for part in parts if isinstance(part, MediaPart))]
 
     def locate(self, name: str) -> Path | str:
         "Where one of its files is."

@@ -18,7 +18,7 @@ def _with_remainders(
     task: int,
     x: FloatPointer,
     stride: int,
-    levels: BytePointer,
+    quantized: BytePointer,
     scales: FloatPointer,
     y: FloatPointer,
     rows: int,
@@ -33,7 +33,7 @@ def _with_remainders(
             stop = min(width, (index + 1) * block)
             for at in range(index * block, stop, LANES):
                 values = load(x, row * stride + at, stop - at)
-                unsigned = load(levels, row * blocks * block + at, stop - at)
+                unsigned = load(quantized, row * blocks * block + at, stop - at)
                 signed = (unsigned << 24) >> 24
                 store(y, 2 * row * width + at, stop - at, values)
                 store(y, (2 * row + 1) * width + at, stop - at, fma(floats(signed), -scale, values))

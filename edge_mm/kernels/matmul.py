@@ -54,7 +54,7 @@ def _round(
     task: int,
     x: FloatPointer,
     stride: int,
-    levels: BytePointer,
+    quantized: BytePointer,
     scales: FloatPointer,
     sums: IntPointer,
     rows: int,
@@ -77,26 +77,26 @@ def _round(
             for at in range(0, block, LANES):
                 scaled = load(x, source + at, count - at) * inverse
                 rounded = ints(if_less(scaled, 128.0, scaled, floats(0.0)))  # NaN has no integer
-                store(levels, target * block + at, block - at, rounded)
+                store(quantized, target * block + at, block - at, rounded)
                 summed += rounded
             scales[target], sums[target] = scale, total(summed)
 
 
 @dataclass(frozen=True)
 class Rounded:
-    "Rows of `shape`, as `levels` from -127 to 127, with a scale and a sum for each `block` of them."
+    "Rows of `shape`, quantised to values from -127 to 127, with a scale and a sum for each `block` of them."
 
     shape: tuple[int, ...]
     block: int
-    levels: Tensor
+    quantized: Tensor
     scales: Tensor
     sums: Tensor
 
     @property
     def as_bytes(self) -> Tensor:
-        "The levels one by one. In `levels` they are four to a word."
-        width = 4 * self.levels.width
-        return Tensor(self.levels.home, (self.levels.rows, width), np.dtype(np.int8), width)
+        "The quantised values one by one. In `quantized` they are four to a word."
+        width = 4 * self.quantized.width
+        return Tensor(self.quantized.home, (self.quantized.rows, width), np.dtype(np.int8), width)
 
 
 def round_rows(program: Program, x: Tensor, block: int) -> Rounded:
@@ -104,10 +104,10 @@ def round_rows(program: Program, x: Tensor, block: int) -> Rounded:
     check(block % 8 == 0 and 0 < block <= 2**16, f"a block that 8 divides, of at most {2**16}; got {block}")
     blocks = -(-x.width // block)
     tasks, share = row_tasks(x)
-    levels = program.scratch(x.rows, blocks * block // 4, dtype=np.int32)
+    quantized = program.scratch(x.rows, blocks * block // 4, dtype=np.int32)
     scales = program.scratch(x.rows, blocks)
     sums = program.scratch(x.rows, blocks, dtype=np.int32)
-    rounded = Rounded(x.shape, block, levels, scales, sums)
+    rounded = Rounded(x.shape, block, quantized, scales, sums)
     program.add(_round, tasks, x, x.stride, rounded.as_bytes, scales, sums, x.rows, share, x.width, block)
     return rounded
 
@@ -132,9 +132,9 @@ def pack(
     block: int,
     allocate: Callable[[int], Array] = aligned,
 ) -> Matrix:
-    """The matrix that `read` will give when it is first needed: levels and scales, as a bundle holds them.
+    """The matrix that `read` will give when it is first needed: weights and scales, as a bundle holds them.
 
-    The levels are unsigned, `[outputs, blocks, block * bits / 8]`, and the scales are `[outputs, blocks]`.
+    The weights are unsigned, `[outputs, blocks, block * bits / 8]`, and the scales are `[outputs, blocks]`.
     """
     check(bits in (4, 8) and block % 8 == 0, f"4 or 8 bits, in blocks that 8 divides; got {bits} and {block}")
     panels = -(-outputs // LANES)
@@ -142,17 +142,19 @@ def pack(
     shape = (panels, blocks, 1 + block * bits // 32, LANES)
 
     def packed() -> Array:
-        levels, scales = read()
-        fits = (levels.shape, scales.shape) == ((outputs, blocks, block * bits // 8), (outputs, blocks))
-        check(fits and levels.dtype == np.uint8 and scales.dtype == np.float32, "levels and scales that fit the matrix")
+        quantized, scales = read()
+        fits = (quantized.shape, scales.shape) == ((outputs, blocks, block * bits // 8), (outputs, blocks))
+        check(
+            fits and quantized.dtype == np.uint8 and scales.dtype == np.float32, "levels and scales that fit the matrix"
+        )
         if bits == 4:
-            eights = np.stack([levels & 15, levels >> 4], -1).reshape(outputs, blocks, -1, 2, 4)
-            levels = (eights[..., 0, :] | eights[..., 1, :] << 4).reshape(levels.shape)
+            eights = np.stack([quantized & 15, quantized >> 4], -1).reshape(outputs, blocks, -1, 2, 4)
+            quantized = (eights[..., 0, :] | eights[..., 1, :] << 4).reshape(quantized.shape)
         elif not WEIGHT_OFFSET:
-            levels = levels ^ np.uint8(128)
+            quantized = quantized ^ np.uint8(128)
         words = allocate(4 * int(np.prod(shape))).view(np.int32).reshape(shape)
         words[-1] = 0
-        level_words, scale_words = (np.ascontiguousarray(part).view(np.int32) for part in (levels, scales))
+        level_words, scale_words = (np.ascontiguousarray(part).view(np.int32) for part in (quantized, scales))
         for panel, start in zip(words, range(0, outputs, LANES), strict=True):
             panel[:, 0, : outputs - start] = scale_words[start : start + LANES].T
             panel[:, 1:, : outputs - start] = level_words[start : start + LANES].transpose(1, 2, 0)
@@ -199,7 +201,7 @@ def _add_eight(sums: Vector, weights: IntPointer, at: int, bits: int, first: int
 @inlined
 def _one_panel(x: Any, row: int, weights: IntPointer, at: int, bits: int) -> Vector:
     "One row times the panel that begins `at`."
-    levels, scales, sums, blocks, words = x
+    quantized, scales, sums, blocks, words = x
     y, offset = floats(0.0), 8 if bits == 4 else WEIGHT_OFFSET
     for index in range(row * blocks, (row + 1) * blocks):
         summed = ints(-offset * sums[index])
@@ -208,7 +210,7 @@ def _one_panel(x: Any, row: int, weights: IntPointer, at: int, bits: int) -> Vec
             for ahead in range(8, 8 + bits // 4 if LANES == 64 else 0):
                 prefetch_far(weights, at + ahead * LANES)
             low, high = _eight(weights, at, bits)
-            summed = dot(dot(summed, low, levels[word]), high, levels[word + 1])
+            summed = dot(dot(summed, low, quantized[word]), high, quantized[word + 1])
             at += LANES * bits // 4
         y = _add_block(y, summed, _steps(weights, start), scales[index])
     return y
@@ -217,14 +219,14 @@ def _one_panel(x: Any, row: int, weights: IntPointer, at: int, bits: int) -> Vec
 @inlined
 def _four_panels(x: Any, row: int, weights: IntPointer, starts: Any, bits: int) -> tuple[Vector, ...]:
     "One row times the four panels that begin at `starts`."
-    (levels, scales, sums, blocks, words), (sa, sb, sc, sd) = x, starts
+    (quantized, scales, sums, blocks, words), (sa, sb, sc, sd) = x, starts
     ya = yb = yc = yd = floats(0.0)
     offset, at = 8 if bits == 4 else WEIGHT_OFFSET, 0
     for index in range(row * blocks, (row + 1) * blocks):
         a = b = c = d = ints(-offset * sums[index])
         start, at = at, at + LANES
         for word in range(index * words, (index + 1) * words, 2):
-            first, second = levels[word], levels[word + 1]
+            first, second = quantized[word], quantized[word + 1]
             a = _add_eight(a, weights, sa + at, bits, first, second)
             b = _add_eight(b, weights, sb + at, bits, first, second)
             c = _add_eight(c, weights, sc + at, bits, first, second)
@@ -240,7 +242,7 @@ def _four_panels(x: Any, row: int, weights: IntPointer, starts: Any, bits: int) 
 @inlined
 def _four_rows(x: Any, row: int, weights: IntPointer, at: int, bits: int) -> tuple[Vector, ...]:
     "Four rows times the panel that begins `at`."
-    levels, scales, sums, blocks, words = x
+    quantized, scales, sums, blocks, words = x
     ya = yb = yc = yd = floats(0.0)
     offset, apart = 8 if bits == 4 else WEIGHT_OFFSET, blocks * words
     for index in range(row * blocks, (row + 1) * blocks):
@@ -249,10 +251,10 @@ def _four_rows(x: Any, row: int, weights: IntPointer, at: int, bits: int) -> tup
         start, at = at, at + LANES
         for word in range(index * words, (index + 1) * words, 2):
             low, high = _eight(weights, at, bits)
-            a, b = dot(a, low, levels[word]), dot(b, low, levels[word + apart])
-            c, d = dot(c, low, levels[word + 2 * apart]), dot(d, low, levels[word + 3 * apart])
-            a, b = dot(a, high, levels[word + 1]), dot(b, high, levels[word + 1 + apart])
-            c, d = dot(c, high, levels[word + 1 + 2 * apart]), dot(d, high, levels[word + 1 + 3 * apart])
+            a, b = dot(a, low, quantized[word]), dot(b, low, quantized[word + apart])
+            c, d = dot(c, low, quantized[word + 2 * apart]), dot(d, low, quantized[word + 3 * apart])
+            a, b = dot(a, high, quantized[word + 1]), dot(b, high, quantized[word + 1 + apart])
+            c, d = dot(c, high, quantized[word + 1 + 2 * apart]), dot(d, high, quantized[word + 1 + 3 * apart])
             at += LANES * bits // 4
         steps = _steps(weights, start)
         ya = _add_block(ya, a, steps, scales[index])
@@ -277,8 +279,8 @@ _tile_room = on_stack(TILE_ROWS * LANES)
 @inlined
 def _on_tiles(x: Any, row: int, weights: IntPointer, at: int, out: Any, panel: int) -> None:
     "Finish `TILE_ROWS` rows times a panel of one block."
-    (levels, scales, sums, _, words), room, steps = x, _tile_room(), _steps(weights, at)
-    tile_sums(room, levels, row * words, words, weights, at + LANES)
+    (quantized, scales, sums, _, words), room, steps = x, _tile_room(), _steps(weights, at)
+    tile_sums(room, quantized, row * words, words, weights, at + LANES)
     for n in range(TILE_ROWS):
         summed = bits_as_ints(load(room, n * LANES, LANES)) + ints(-WEIGHT_OFFSET * sums[row + n])
         _finish(out, row + n, panel, _add_block(floats(0.0), summed, steps, scales[row + n]))
@@ -287,7 +289,7 @@ def _on_tiles(x: Any, row: int, weights: IntPointer, at: int, out: Any, panel: i
 @Kernel
 def _multiply(
     task: int,
-    levels: IntPointer,
+    quantized: IntPointer,
     scales: FloatPointer,
     sums: IntPointer,
     weights: IntPointer,
@@ -305,7 +307,7 @@ def _multiply(
     tiled: int,
     streams: int,
 ) -> None:
-    x, out = (levels, scales, sums, blocks, block // 4), (bias, has_bias, added, added_stride, y, outputs)
+    x, out = (quantized, scales, sums, blocks, block // 4), (bias, has_bias, added, added_stride, y, outputs)
     panels, size = (outputs + LANES - 1) // LANES, blocks * (1 + block * bits // 32) * LANES
     first, top = task % shares * panels // shares, task // shares * _ROWS
     count, bottom = (task % shares + 1) * panels // shares - first, min(rows, top + _ROWS)
@@ -350,7 +352,7 @@ def matmul(
     else:
         shares = -(-y.width // 64)
     tasks = min(shares, panels) * -(-y.rows // _ROWS)
-    operands = (x.levels, x.scales, x.sums, matrix.words, bias, bool(bias), added, added.stride if added else 0, y)
+    operands = (x.quantized, x.scales, x.sums, matrix.words, bias, bool(bias), added, added.stride if added else 0, y)
     tiled = (blocks, matrix.bits, matrix.block % 64) == (1, 8, 0) and has_tiles()
     sizes = (y.rows, y.width, min(shares, panels), blocks, matrix.block, matrix.bits)
     program.add(_multiply, tasks, *operands, *sizes, tiled, _STREAMS)

@@ -38,7 +38,7 @@ def _rotate(
 
 
 def rotate(program: Program, x: Tensor, order: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
-    "Turn each head of `x`, `[..., heads * head_dim]`, by rows of `cos` and `sin`, `[angles, head_dim / 2]`."
+    "Rotate each head of `x`, `[..., heads * head_dim]`, by rows of `cos` and `sin`, `[angles, head_dim / 2]`."
     check_dense("order", order, *x.shape[:-1])
     check_dense("cos", cos, cos.rows, cos.width)
     check_dense("sin", sin, cos.rows, cos.width)

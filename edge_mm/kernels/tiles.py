@@ -44,12 +44,12 @@ def _clear_tiles(builder: Any) -> None:
 
 
 @instruction
-def _add_tiles(builder: Any, levels: Any, start: Any, words: Any, weights: Any, at: Any) -> None:
+def _add_tiles(builder: Any, quantized: Any, start: Any, words: Any, weights: Any, at: Any) -> None:
     lower = builder.add(start, builder.mul(words, LONG(16)))
     lines = ["tileloadd ($0,$2,4), %tmm4", "tileloadd ($1,$2,4), %tmm5"]
     lines += ["tileloadd ($3,$4,4), %tmm6", "tileloadd 64($3,$4,4), %tmm7"]
     lines += [f"tdpbsud %tmm{6 + n % 2}, %tmm{4 + n // 2}, %tmm{n}" for n in range(4)]
-    inputs = (builder.gep(levels, [index]) for index in (start, lower))
+    inputs = (builder.gep(quantized, [index]) for index in (start, lower))
     _assemble(builder, lines, *inputs, words, builder.gep(weights, [at]), LONG(LANES))
 
 
@@ -60,10 +60,10 @@ def _store_tiles(builder: Any, sums: Any, lane: Any) -> None:
 
 
 @inlined
-def tile_sums(sums: FloatPointer, levels: IntPointer, start: int, words: int, weights: IntPointer, at: int) -> None:
+def tile_sums(sums: FloatPointer, quantized: IntPointer, start: int, words: int, weights: IntPointer, at: int) -> None:
     "Fill `sums` with the bits of `[TILE_ROWS, LANES]` integers: rows of `words` from `start`, times the panel `at`."
     for lane in range(0, LANES, 32):
         _clear_tiles()
         for word in range(0, words, 16):
-            _add_tiles(levels, start + word, words, weights, at + word * LANES + lane)
+            _add_tiles(quantized, start + word, words, weights, at + word * LANES + lane)
         _store_tiles(sums, lane)

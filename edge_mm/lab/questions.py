@@ -36,19 +36,19 @@ SKILLS = {
 }
 
 
-def question_card(chance: np.random.Generator) -> tuple[Image.Image, dict[str, str]]:
+def question_card(rng: np.random.Generator) -> tuple[Image.Image, dict[str, str]]:
     "A card, and the answer to each of `SKILLS`."
-    word, colour = (str(chance.choice(options)) for options in (_WORDS.split(), list(_COLOURS)))
-    number = str(chance.integers(10, 1000))
-    count = int(chance.integers(2, 6))
+    word, colour = (str(rng.choice(options)) for options in (_WORDS.split(), list(_COLOURS)))
+    number = str(rng.integers(10, 1000))
+    count = int(rng.integers(2, 6))
     card = Image.new("RGB", (512, 512), "white")
     pen = ImageDraw.Draw(card)
-    font = ImageFont.load_default(int(chance.integers(44, 64)))
-    top, bottom = (word, number) if chance.random() < 0.5 else (number, word)
+    font = ImageFont.load_default(int(rng.integers(44, 64)))
+    top, bottom = (word, number) if rng.random() < 0.5 else (number, word)
     for text, y in ((top, 60), (bottom, 452)):
-        pen.text((int(chance.integers(140, 372)), y), text, "black", font, anchor="mm")
-    for cell in chance.choice(8, count, replace=False):
-        x, y = np.array([88 + 112 * (cell % 4), 196 + 120 * (cell // 4)]) + chance.integers(-10, 11, 2)
+        pen.text((int(rng.integers(140, 372)), y), text, "black", font, anchor="mm")
+    for cell in rng.choice(8, count, replace=False):
+        x, y = np.array([88 + 112 * (cell % 4), 196 + 120 * (cell // 4)]) + rng.integers(-10, 11, 2)
         pen.ellipse((x - 38, y - 38, x + 38, y + 38), _COLOURS[colour])
     return card, {"word": word, "number": number, "colour": colour, "count": str(count), "position": bottom}
 
@@ -56,11 +56,11 @@ def question_card(chance: np.random.Generator) -> tuple[Image.Image, dict[str, s
 def write_questions(folder: str | os.PathLike[str], *, cards: int = 40, seed: int = 0) -> Path:
     "Draw `cards` cards into `folder`, and return the list of their questions, for `evaluate`."
     home = path_of("folder", folder)
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     table = csv.writer(text := io.StringIO())
     table.writerow(["id", "image", "question", "answer"])
     for index in range(check_count("cards", cards)):
-        card, answers = question_card(chance)
+        card, answers = question_card(rng)
         card.save(png := io.BytesIO(), "PNG")
         name = save_whole(home / f"card-{index:03}.png", png.getvalue()).name
         table.writerows([f"{skill}-{index}", name, question, answers[skill]] for skill, question in SKILLS.items())

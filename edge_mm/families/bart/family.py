@@ -59,7 +59,7 @@ class Bart(Family):
         weights.rename({r"^(shared|encoder|decoder)\.": r"model.\1."})
 
     def weights(self, folder: Path) -> Weights:
-        "A file holds the shared embeddings under some of four names. An adapter must meet them under all."
+        "The shared embeddings have four names, and a file holds only some. An adapter may target any of the four."
         weights = open_unpacked(folder, self.packing)
         path = self.decoder_path
         names = [f"{path}.{name}.weight" for name in ("shared", "encoder.embed_tokens", "decoder.embed_tokens")]

@@ -52,7 +52,8 @@ SAVED_TO_LOADED = {
     r"^text_model\.model\.": "model.text_model.",
     r"^vqmodel\.": "model.vqmodel.",
 }
-_DEFAULT_SIDE, _TEXT_ROOM = 720, 4096
+_DEFAULT_SIDE = 720
+_TEXT_ROOM = 4096
 
 
 def _header(columns: int, rows: int) -> str:

@@ -94,13 +94,12 @@ class FlorenceVision(Vision):
 
 class FlorenceReferenceAdapter(ReferenceAdapter):
     def __init__(self, vision: FlorenceVision, start_id: int) -> None:
-        self.vision, self.start_id = vision, start_id
+        self.vision = vision
+        self.start_id = start_id
 
     def inputs(self, loaded: Any, prompt: str, pictures: list[Image.Image], system: str | None, options: Json) -> Json:
-        loaded.processor.num_image_tokens, size = (
-            self.vision.tokens,
-            dict.fromkeys(("height", "width"), self.vision.side),
-        )
+        loaded.processor.num_image_tokens = self.vision.tokens
+        size = {"height": self.vision.side, "width": self.vision.side}
         return dict(loaded.processor(text=prompt, images=pictures, size=size, return_tensors="pt"))
 
     def answered(self, torch: Any, inputs: Json, tokens: Sequence[int]) -> Json:

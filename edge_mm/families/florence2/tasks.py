@@ -64,7 +64,8 @@ def read_task(prompt: str, vocabulary: Container[str]) -> tuple[str | None, str]
         raise InputError(f"A prompt takes one task; got {' and '.join(tags)}.")
     if not tags:
         return None, _plain_text(prompt, vocabulary)
-    tag, sentence = tags[0], TASKS[tags[0]].sentence
+    tag = tags[0]
+    sentence = TASKS[tags[0]].sentence
     given = prompt.replace(tag, "").strip()
     if "{" not in sentence and given:
         raise InputError(f"{tag} takes no input, so it must be the whole prompt; got {given!r} with it.")

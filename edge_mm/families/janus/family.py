@@ -106,7 +106,8 @@ class JanusVision(Vision):
 class JanusPainter(Painter):
     "A square of `grid` codes a side. `request` gives the ids that ask for a picture of a text."
 
-    guidance, unit_codebook = 5.0, True
+    guidance = 5.0
+    unit_codebook = True
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer, grid: int, request: Callable[[str], list[int]]) -> None:
         super().__init__(configs, tokenizer)

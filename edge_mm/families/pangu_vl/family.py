@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 # %% ../../../nbs/families/pangu_vl/01_family.ipynb #5dd5a691
 def _enlarged(size: tuple[int, int]) -> tuple[int, int]:
-    "`size` with a short side of 28 or less brought to 56. One past the aspect limit is left, to be refused as it is."
+    "Enlarge a short side of 28 or less to 56. A size over the aspect limit is unchanged, and is refused later."
     short, long = sorted(size)
     if short > 28 or long > 200 * short:
         return size
@@ -42,7 +42,8 @@ def _enlarged(size: tuple[int, int]) -> tuple[int, int]:
 
 
 class PanguVision(QwenVision):
-    marker, default_id = "[unused19]", 46005
+    marker = "[unused19]"
+    default_id = 46005
     keeps_picture = False
     defaults: ClassVar[Json] = QwenVision.defaults | {
         "depth": 26,
@@ -86,7 +87,9 @@ class PanguVideo(QwenVideo):
         return self.vision.patches(frames, layout, _PIXEL_DEFAULTS | self.configs.pictures | self.settings)
 
 # %% ../../../nbs/families/pangu_vl/01_family.ipynb #f0fbcd46
-_START, _END, _STOP = "[unused18]", "[unused20]", "[unused10]"
+_START = "[unused18]"
+_END = "[unused20]"
+_STOP = "[unused10]"
 _TEMPLATE = (
     "{% set roles = {'system': '系统', 'user': '用户', 'assistant': '助手', 'tool': '工具', 'function': '方法'} %}"
     "<s>{% if messages[0].role != 'system' %}[unused9]系统：[unused10]{% endif %}"

@@ -35,7 +35,8 @@ if TYPE_CHECKING:
     import onnx
 
 # %% ../../../nbs/families/qwen_vl/02_vision.ipynb #7bff17f8
-LOW_PIXELS, _LOW_FRAMES = 392 * 392, 32
+LOW_PIXELS = 392 * 392
+_LOW_FRAMES = 32
 
 
 class PatchVision(Vision):
@@ -187,7 +188,7 @@ def pixel_limits(settings: Json) -> tuple[int, int]:
 
 
 def _at_most(grid: tuple[int, int], tokens: int) -> tuple[int, int]:
-    "`grid`, with its longer side cut until it has no more than `tokens`. Rounding up can pass a small budget."
+    "Shorten the longer side of `grid` until it has at most `tokens`, since rounding up can exceed a small budget."
     columns, rows = grid
     while columns * rows > tokens:
         columns, rows = (columns - 1, rows) if columns >= rows else (columns, rows - 1)
@@ -264,7 +265,7 @@ class QwenVideo(VideoVision):
     def __init__(self, vision: PatchVision) -> None:
         super().__init__(vision)
         self.configs = vision.configs
-        self.together = vision.pair
+        self.frames_per_step = vision.pair
 
     @property
     def placeholder(self) -> int:
