@@ -8,15 +8,13 @@ __all__ = ['Chat']
 # %% ../../nbs/api/03_chat.ipynb #205d3141
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 from .answering import Generation
 from .media import Picture, Pictures, Videos, with_pages
 from .messages import MediaPart, Message, Messages, read_messages, with_system
 from .prompts import Processor
 from .streaming import Streaming
-from ..core.errors import InputError
 from ..core.types import Json
 from ..engine.options import Options
 from ..engine.prefix_cache import Pin, Reuse
@@ -33,7 +31,14 @@ def _detached(part: str | MediaPart) -> str | MediaPart:
         return part
     if part.kind is Media.VIDEO:
         return part._replace(source=unwrapped(part.source))
-    return part._replace(source=LazyImage.peek(part.source).apart().source)
+    return part._replace(source=LazyImage.peek(part.source).detached().source)
+
+
+class _StreamedTurn(NamedTuple):
+    prompt: str
+    message: Json
+    generation: Generation
+    streaming: Streaming
 
 
 class Chat:
@@ -59,12 +64,13 @@ class Chat:
                 self._given.append(Message(given.role, [_detached(part) for part in given.parts]))
             processor.history(self._given, "auto")  # what cannot be read is refused now
         self._pin = None if processor.engine.parts.prompt else Pin()  # a part may change any of the earlier tokens
-        self._streaming: Streaming | None = None  # a turn that has not ended
+        self._streamed: _StreamedTurn | None = None  # the last turn, if it is not yet in the history
         self._history: list[tuple[str, Reply]] = []
 
     @property
     def history(self) -> list[tuple[str, Reply]]:
         "Each finished turn's prompt and reply."
+        self._keep_streamed_turn()
         return list(self._history)
 
     def ask(
@@ -97,8 +103,8 @@ class Chat:
     ) -> Stream:
         "Take a turn, piece by piece."
         message, generation = self._turn(prompt, images, videos, detail, max_pixels, tap, options)
-        self._streaming = Streaming(generation, self._scheduler(), partial(self._keep, prompt, message, generation))
-        return self._streaming.stream()
+        self._streamed = _StreamedTurn(prompt, message, generation, Streaming(generation, self._scheduler()))
+        return self._streamed.streaming.stream()
 
     def _turn(
         self,
@@ -111,20 +117,26 @@ class Chat:
         options: Options,
     ) -> tuple[Json, Generation]:
         processor = self._processor
+        self._keep_streamed_turn()
         message, new = processor.turn(prompt, processor.pictures(images, videos, detail, max_pixels))
         if self._given:
             self._messages, self._pictures = processor.history(self._given, detail, max_pixels)
         request = processor.conversation([*self._messages, message], self._pictures + new)
         request = replace(request, history_pictures=len(self._pictures))
         generation = Generation(processor, request, options, Trace(tap), reuse=replace(self._reuse(tap), pin=self._pin))
-        if self._streaming:
-            self._streaming.drop(InputError("This stream was dropped when the chat's next turn began."))
-            self._streaming = None
+        if self._streamed:
+            self._streamed.streaming.drop("This stream was dropped when the chat's next turn began.")
+            self._streamed = None
         return message, generation
+
+    def _keep_streamed_turn(self) -> None:
+        turn = self._streamed
+        if turn and turn.streaming.has_reply:
+            self._streamed = None
+            self._keep(turn.prompt, turn.message, turn.generation, turn.streaming.reply())
 
     def _keep(self, prompt: str, message: Json, generation: Generation, reply: Reply) -> None:
         "Make a finished turn part of the conversation."
-        self._streaming = None
         tokenizer = self._processor.family.tokenizer
         said = reply.text
         if generation.answer.output_options.keep_special:

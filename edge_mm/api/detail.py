@@ -34,7 +34,7 @@ class View(NamedTuple):
     "A picture or a video, and how it is to be seen."
 
     layout: Layout
-    unread: LazyImage | LazyVideo
+    lazy: LazyImage | LazyVideo
 
 
 def _largest_layout(full: Layout, within_pixels: Callable[[int], Layout], tokens: int) -> Layout:
@@ -171,4 +171,12 @@ def shrink_to_fit(scalables: Sequence[Scalable], fits: Callable[[list[View]], bo
 
     caps = range(1, max(view.layout.tokens for view in views))
     first_too_large = bisect_left(caps, True, key=lambda tokens: not fits(capped(tokens)))
-    return capped(max(first_too_large, 1))  # `caps` starts at 1, so this is the cap before that one
+    cap = max(first_too_large, 1)  # `caps` starts at 1, so this is the cap before that one
+    views = capped(cap)
+    for index, larger in enumerate(capped(cap + 1)):
+        if larger.layout.tokens > views[index].layout.tokens:
+            trial = [*views[:index], larger, *views[index + 1 :]]
+            if not fits(trial):
+                break
+            views = trial
+    return views

@@ -30,14 +30,14 @@ class Picture:
     source: dict[str, str]  # the checkpoint that it was prepared for
     image: Image.Image | Video | None = field(default=None, repr=False)
     features: Floats | None = field(default=None, repr=False)
-    unread: LazyImage | LazyVideo | None = field(default=None, repr=False)  # decoded at its turn, and let go again
+    lazy: LazyImage | LazyVideo | None = field(default=None, repr=False)  # decoded at its turn, and let go again
     max_pixels: int | None = field(default=None, repr=False)  # that it was laid out with
     scalable: Scalable | None = field(default=None, repr=False)  # at automatic detail, until it is fitted to a prompt
 
     def still(self) -> Image.Image | None:
         "The pixels of a picture that still has them, decoded now if need be."
-        if isinstance(self.unread, LazyImage):
-            return self.unread.read()
+        if isinstance(self.lazy, LazyImage):
+            return self.lazy.read()
         return self.image if isinstance(self.image, Image.Image) else None
 
     @property
@@ -59,7 +59,7 @@ def fitted(pictures: list[Picture], fits: Callable[[list[Picture]], bool]) -> li
         for picture in pictures:
             if picture.scalable:
                 view = next(waiting)
-                picture = replace(picture, layout=view.layout, unread=view.unread, scalable=None)
+                picture = replace(picture, layout=view.layout, lazy=view.lazy, scalable=None)
             changed.append(picture)
         return changed
 

@@ -15,7 +15,8 @@ from typing import Self, Unpack
 
 import numpy as np
 
-from .answering import Generation, recorded, run_all, score
+from .answering import Generation, recorded, score
+from .batching import BatchTrace, run_batch
 from .chat import Chat
 from .drawings import Drawing
 from .media import Picture, Pictures, Videos, fitted, picture_tokens
@@ -208,10 +209,10 @@ class Model:
                 requests.append(self._processor.request(prompt, pictures, clips, system, detail, max_pixels))
             except InputError as error:
                 raise InputError(f"prompts[{index}]: {error}") from error
-        trace = Trace(tap)
+        trace = BatchTrace(tap)
         reusing = self._reuse(reuse, tap)
         generations = (Generation(self._processor, requests.popleft(), options, trace, reuse=reusing) for _ in prompts)
-        replies = run_all(self.scheduler, generations, len(prompts))
+        replies = run_batch(self.scheduler, generations, len(prompts), trace)
         return [replace(reply, timings=dict(trace.timings)) for reply in replies]
 
     def logits(

@@ -93,7 +93,7 @@ def parse_output(family: Family, request: Request, answer: SequenceState) -> tup
 
 
 def _findings(family: Family, request: Request, tokens: list[int]) -> tuple[Findings | None, list[str]]:
-    stills = [(picture.unread, picture.layout) for picture in request.pictures if isinstance(picture.unread, LazyImage)]
+    stills = [(picture.lazy, picture.layout) for picture in request.pictures if isinstance(picture.lazy, LazyImage)]
     if not stills or not family.vision or not family.tokenizer.present:
         return None, []
     if request.task:
@@ -102,7 +102,7 @@ def _findings(family: Family, request: Request, tokens: list[int]) -> tuple[Find
     if not found or len(stills) == 1:
         return found, []
     newest = [
-        picture for picture in request.pictures[request.history_pictures :] if isinstance(picture.unread, LazyImage)
+        picture for picture in request.pictures[request.history_pictures :] if isinstance(picture.lazy, LazyImage)
     ]
     sizes = {(still.size, layout.size) for still, layout in (stills[-len(newest) :] if newest else stills)}
     if len(sizes) > 1:

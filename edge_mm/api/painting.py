@@ -136,8 +136,7 @@ class DrawRequest:
                     yield
         finally:
             self.scheduler.cancel(handle)
-        if handle.error:
-            raise handle.error
+        handle.raise_error()
 
     def _partial(self, canvas: Canvas) -> Image.Image:
         "The finished rows, and white below. The decoder is given the last of them again for the rows to come."

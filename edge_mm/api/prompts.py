@@ -98,7 +98,7 @@ class Processor:
         return Picture(
             scalable.full.layout,
             self.engine.bundle.manifest.source,
-            unread=scalable.full.unread,
+            lazy=scalable.full.lazy,
             max_pixels=max_pixels,
             scalable=scalable if detail == "auto" else None,
         )
@@ -336,18 +336,16 @@ class Processor:
         if picture.features is None:
             vision = self.family.vision
             video = self.family.video
-            unread = picture.unread
-            if video and isinstance(unread, LazyVideo):
-                features = video.features(self.engine, unread.frames(), picture.layout, trace)
+            lazy = picture.lazy
+            if video and isinstance(lazy, LazyVideo):
+                features = video.features(self.engine, lazy.frames(), picture.layout, trace)
             else:
                 with trace.timed("pixels"):
                     image = picture.still()
                 assert vision and image
                 features = vision.features(self.engine, image, picture.layout, trace)
             picture.features = trace.through("features", features)
-            picture.unread = (
-                unread.apart() if vision and vision.keeps_picture and isinstance(unread, LazyImage) else None
-            )
+            picture.lazy = lazy.detached() if vision and vision.keeps_picture and isinstance(lazy, LazyImage) else None
         return picture.features
 
     def embed(self, request: Request, trace: Trace) -> tuple[Floats, Ints]:

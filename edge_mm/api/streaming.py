@@ -7,7 +7,8 @@ __all__ = ['Streaming']
 
 # %% ../../nbs/api/13_streaming.ipynb #fbcce68f
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 
 from .answering import Generation
 from ..core.errors import InputError
@@ -17,21 +18,20 @@ from ..inputs.pictures import LazyImage
 
 # %% ../../nbs/api/13_streaming.ipynb #84fdb2ff
 class Streaming:
-    "The state behind a `Stream`. `on_end` is given the reply as soon as the reader has had the last piece."
+    "The state behind a `Stream`."
 
-    def __init__(
-        self, generation: Generation, scheduler: Scheduler, on_end: Callable[[Reply], object] | None = None
-    ) -> None:
+    def __init__(self, generation: Generation, scheduler: Scheduler) -> None:
         scheduler.check(generation.demand)
         for picture in generation.request.pictures:  # the caller may change them before they are read
-            if isinstance(picture.unread, LazyImage):
-                picture.unread = picture.unread.apart()
-        self._generation, self._scheduler, self._on_end = generation, scheduler, on_end
+            if isinstance(picture.lazy, LazyImage):
+                picture.lazy = picture.lazy.detached()
+        self._generation = generation
+        self._scheduler = scheduler
         self._handle: Handle | None = None
         self._taken = 0  # how many characters the reader has had
         self._is_closed = False
         self._wants_all = False
-        self._error: BaseException | None = None  # why it was dropped
+        self._why_dropped = ""
         self._reply: Reply | None = None
 
     def stream(self) -> Stream:
@@ -39,15 +39,25 @@ class Streaming:
         return Stream(self._pieces(), self.reply, so_far=self.so_far, halt=self.close, hurry=self.hurry)
 
     def close(self) -> None:
-        "Generate no more."
+        "Generate no more. The reply is the text that the reader has had."
         self._is_closed = True
+        self._cancel()
+
+    def drop(self, why: str) -> None:
+        "End it with no reply. Its reader gets an error that says `why`."
+        self._why_dropped = why
+        self._cancel()
+
+    def _cancel(self) -> None:
         if self._handle:
             self._scheduler.cancel(self._handle)
 
-    def drop(self, error: BaseException) -> None:
-        "Close it with no reply. Its reader gets `error`."
-        self._error = error
-        self.close()
+    @property
+    def has_reply(self) -> bool:
+        "Whether the reader has had the whole answer, or has begun it and closed it."
+        if self._handle is None or self._handle.has_failed:
+            return False
+        return self._is_closed or self._is_whole
 
     def hurry(self) -> None:
         "Let it run to its end, and do not wake the reader before then."
@@ -58,11 +68,10 @@ class Streaming:
             self._handle.lookahead = math.inf
 
     def _pieces(self) -> Iterator[str]:
-        if not self._is_closed:
+        if not (self._is_closed or self._why_dropped):
             yield from self._generate()
-        if self._error:
-            raise self._error
-        self._end()
+        if self._why_dropped and not self._is_closed:
+            raise InputError(self._why_dropped)
 
     def _generate(self) -> Iterator[str]:
         generation, pieces = self._generation, self._generation.outputs
@@ -72,41 +81,36 @@ class Streaming:
             self.hurry()
 
         def has_news() -> bool:
-            return handle.is_done or self._is_closed or (bool(pieces) and not self._wants_all)
+            if handle.is_done or self._is_closed:
+                return True
+            return bool(pieces) and not self._wants_all and not generation.answer.finish_reason
 
         try:
             while pieces or not handle.is_done:
                 self._scheduler.wait(has_news)
-                if self._is_closed:
+                if self._is_closed or self._why_dropped:
                     return
                 if pieces:
                     piece = pieces.popleft()
                     self._taken += len(piece)
-                    if self._is_whole:
-                        self._end()
                     yield piece
         finally:
             self._scheduler.cancel(handle)
-        if handle.error:
-            raise handle.error
+        handle.raise_error()
 
     @property
     def _is_whole(self) -> bool:
         "Whether the answer has ended by itself, and the reader has had all of it."
         generation = self._generation
-        is_done = self._handle is not None and self._handle.is_done and not self._handle.error
+        is_done = self._handle is not None and self._handle.is_done and not self._handle.has_failed
         return is_done and bool(generation.answer.finish_reason) and not generation.outputs
-
-    def _end(self) -> None:
-        on_end, self._on_end = self._on_end, None
-        if on_end:
-            on_end(self.reply())
 
     def so_far(self) -> Reply:
         "The text that the reader has had."
         if self._reply is not None or self._is_whole:
             return self.reply()
-        return self._generation.reply(length=self._taken, waited=self._handle.waited if self._handle else 0)
+        reply = self._generation.reply(length=self._taken, waited=self._handle.waited if self._handle else 0)
+        return replace(reply, finish_reason="closed") if self._is_closed else reply
 
     def reply(self) -> Reply:
         "The reply of a stream that has ended or been closed."
@@ -115,7 +119,7 @@ class Streaming:
             if handle:
                 self._scheduler.wait(lambda: handle.is_done)  # another thread may be in the middle of its last step
             if not self._is_whole:
-                if self._error or not self._is_closed:
+                if self._why_dropped or not self._is_closed:
                     raise InputError("This answer was interrupted, so it has no reply. Ask again.")
                 if self._wants_all:  # the reader was waiting for all of it, so it gets what was made
                     self._taken += sum(map(len, self._generation.outputs))
@@ -128,7 +132,7 @@ def _make_piece(generation: Generation) -> None:
     "Turn the answer's new tokens into a piece of text. This runs in the thread that takes the steps."
     answer = generation.answer
     is_last = bool(answer.finish_reason)
-    answer.detokenizer.read(answer.tokens, last=is_last)
+    answer.detokenizer.update(answer.tokens, last=is_last)
     piece = answer.text if answer.tree else answer.detokenizer.take(last=is_last)
     if piece:
         generation.outputs.append(piece)

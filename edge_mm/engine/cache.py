@@ -39,6 +39,7 @@ class Cache(Protocol):
     "The slots of one decoder. One thread uses it at a time."
 
     token_bytes: int  # the memory that one token of one slot takes
+    is_intact: bool  # false if an interrupt came while slots were being moved
 
     def allocate(self, cross: Tensors | None = None) -> Slot:
         "An empty slot. `cross` is what an encoder made of its prompt."
@@ -97,6 +98,7 @@ class PooledCache:
         self.bindings: dict[Hashable, Any] = {}  # what a decoder has bound to the buffers; emptied when they change
         self.buffers = self._new_buffers(batch=1, rows=1)
         self.token_bytes = self.buffers.nbytes
+        self.is_intact = True
 
     def allocate(self, cross: Tensors | None = None) -> Slot:
         count = len(self._places)
@@ -120,8 +122,9 @@ class PooledCache:
             self._erase(slot)
         del self._places[slot]
         slot.cross = None
-        if not self._places:
-            self._move_to_new_buffers(batch=1, rows=1)
+        rows = max((place.reserved for place in self._places.values()), default=1)
+        if not self._places or 8 * len(self._places) * rows <= self._capacity * self.buffers.rows:
+            self._move_to_new_buffers(max(len(self._places), 1), rows)
 
     def truncate(self, slot: Slot, length: int) -> None:
         slot.length = min(slot.length, length)
@@ -179,11 +182,15 @@ class PooledCache:
     def _move_to_new_buffers(self, batch: int, rows: int) -> None:
         slots = sorted(self._places, key=self.index_of)
         stored = [self.view(slot, slot.length) for slot in slots]
-        self.buffers = self._new_buffers(batch, rows)
+        buffers = self._new_buffers(batch, rows)
+        was_intact = self.is_intact or not slots
+        self.is_intact = False
+        self.buffers = buffers
         self.bindings = {}
         for index, (slot, tokens) in enumerate(zip(slots, stored, strict=True)):
             self._places[slot].index = index
             self._write(slot, tokens)
+        self.is_intact = was_intact
 
     def _write(self, slot: Slot, tokens: KVSnapshot) -> None:
         length = tokens.keys.shape[-2]
@@ -202,8 +209,10 @@ class PooledCache:
         moves = {other: self.index_of(slot) for other in self._places if self.index_of(other) == index}
         moves[slot] = index
         copies = {moved: self.snapshot(moved, moved.length) for moved in moves}
+        self.is_intact = False
         for moved in moves:
             self._erase(moved)
         for moved, target in moves.items():
             self._places[moved].index = target
             self._write(moved, copies[moved])
+        self.is_intact = True

@@ -43,7 +43,7 @@ class Capabilities:
     "What the scheduler may ask of a decoder."
 
     max_requests: int  # how many are worth running at once
-    max_slots: int | None = None  # for one request
+    why_one_slot: str = ""  # if a request can have only one slot, the message for one that needs more
     needs_head: bool = True  # false if the decoder's own graph gives logits
     free_snapshots: bool = False  # true if a snapshot copies no keys
 
@@ -59,6 +59,9 @@ class Decoder(Protocol):
 
     def chunk_size(self, cached: int, tokens: int) -> int:
         "How many of a prompt's remaining `tokens` one call takes, in a slot that holds `cached`."
+
+    def memory_for(self, slots: int, tokens: int) -> int:
+        "The bytes that the cache takes once it has so many `slots` of so many `tokens`."
 
     def forward(self, feed: Feed, trace: Trace) -> Floats:
         "Append the feed's tokens to its slots, and return the logits `[slots, feed.logits, vocab]`."
@@ -117,6 +120,10 @@ class StaticDecoder(ABC):
 
     def chunk_size(self, cached: int, tokens: int) -> int:
         return min(tokens, self.groups.pick(1, tokens, cached).tokens)
+
+    def memory_for(self, slots: int, tokens: int) -> int:
+        rows = self._cache_rows(self.groups.pick(1, 1, tokens - 1), tokens)
+        return slots * rows * self.cache.token_bytes
 
     def forward(self, feed: Feed, trace: Trace) -> Floats:
         with trace.timed(feed.stage):

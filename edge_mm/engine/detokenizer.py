@@ -26,7 +26,7 @@ class Detokenizer:
         self._done = 0  # the tokens before this index are in the text
         self._context = 0  # the tokens from this index on are decoded again, together with each new one
 
-    def read(self, tokens: Sequence[int], *, last: bool = False) -> None:
+    def update(self, tokens: Sequence[int], *, last: bool = False) -> None:
         "Add the text of those `tokens` that are new. If they are the `last`, half a character is added too."
         while len(self._starts) < len(tokens) and not self.stopped:
             count = len(self._starts)

@@ -62,7 +62,16 @@ class Handle:
     feed: Feed | None = None  # what it waits for; `None` if it is to encode a picture
     pictures_done: int = 0
     is_done: bool = False
+    has_failed: bool = False
     error: BaseException | None = None
+
+    def raise_error(self) -> None:
+        "Raise the job's error, if it has one. The handle lets go of it, since its traceback refers to the handle."
+        if self.error is not None:
+            try:
+                raise self.error
+            finally:
+                self.error = None
 
     @property
     def is_paused(self) -> bool:
@@ -102,6 +111,10 @@ class _Waiter:
     wakeup: threading.Event = field(default_factory=threading.Event)
 
 
+def _interrupted() -> InputError:
+    return InputError("This answer was interrupted, so it has no reply. Ask again.")
+
+
 def half_of_memory() -> int:
     "Half of this machine's memory, in bytes."
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2
@@ -116,18 +129,15 @@ class Scheduler:
         self.waiting: deque[Handle] = deque()
         self.running: list[Handle] = []
         self._cancelled: deque[Handle] = deque()
+        self._in_flight: list[Handle] = []  # the jobs that an interrupt would leave in an unknown state
         self._lock = threading.RLock()  # for `_driver` and `_waiters`
         self._driver: int | None = None  # the thread that is taking steps
         self._waiters: list[_Waiter] = []
 
     def check(self, demand: Demand) -> None:
         "Refuse a job that could not run even alone."
-        most_slots = self.decoder.capabilities.max_slots
-        if most_slots is not None and demand.slots > most_slots:
-            raise InputError(
-                "This runtime has one cache, so it cannot search with beams or draw. "
-                "Use num_beams=1, or export for the chip itself."
-            )
+        if demand.slots > 1 and self.decoder.capabilities.why_one_slot:
+            raise InputError(self.decoder.capabilities.why_one_slot)
         needed = demand.slots * demand.prompt_tokens * self.decoder.cache.token_bytes
         if needed > self.memory_limit:
             raise InputError(
@@ -158,11 +168,10 @@ class Scheduler:
     def step(self) -> list[Event]:
         "Take every running job one step further. Only one thread may be in here; `wait` sees to that."
         self._drop_cancelled()
-        while self.waiting and self._has_room_for(self.waiting[0]):
-            self._start(self.waiting.popleft())
+        self._admit()
 
         events = []
-        encoding = [handle for handle in self.running if handle.feed is None]
+        encoding = [handle for handle in self._active() if handle.feed is None]
         if encoding:
             handle = min(encoding, key=lambda handle: handle.pictures_done)
             handle.pictures_done += 1
@@ -170,22 +179,35 @@ class Scheduler:
             self._resume(handle, None)
 
         batches: dict[Hashable, list[Handle]] = {}
-        for handle in self.running:
-            if handle.feed is not None and not handle.is_paused:
+        for handle in self._ready():
+            if handle.feed is not None:
                 batches.setdefault(_batch_key(handle), []).append(handle)
                 events.append(Event(handle, handle.feed.stage))
         for batch in batches.values():
             self._forward(batch)
         return events
 
-    def _has_room_for(self, new: Handle) -> bool:
-        active = sum(not handle.is_paused for handle in self.running)
-        if not active:  # nothing would ever make room
-            return True
-        demands = [handle.demand for handle in (*self.running, new)]
-        tokens = sum(demand.slots for demand in demands) * max(demand.most_tokens for demand in demands)
-        fits = tokens * self.decoder.cache.token_bytes <= self.memory_limit
-        return fits and active < self.decoder.capabilities.max_requests
+    def _active(self) -> list[Handle]:
+        "The jobs that take part in a step: the oldest of those that are not paused."
+        return [handle for handle in self.running if not handle.is_paused][: self.decoder.capabilities.max_requests]
+
+    def _ready(self) -> list[Handle]:
+        "The active jobs that may call the decoder. Those that share a tap start decoding together, as one batch."
+        active = self._active()
+        decoding = [handle for handle in active if handle.feed is not None and handle.feed.stage == "decode"]
+        held_back = {handle.job.trace for handle in active if handle.job.trace.is_tapped and handle not in decoding}
+        return [handle for handle in active if handle not in decoding or handle.job.trace not in held_back]
+
+    def _admit(self) -> None:
+        while self.waiting and len(self._active()) < self.decoder.capabilities.max_requests:
+            demands = [handle.demand for handle in (*self.running, self.waiting[0])]
+            slots = sum(demand.slots for demand in demands)
+            tokens = max(demand.most_tokens for demand in demands)
+            if self.running and self.decoder.memory_for(slots, tokens) > self.memory_limit:
+                for handle in self.running:  # a paused job would never give its memory back
+                    handle.lookahead = math.inf
+                return
+            self._start(self.waiting.popleft())
 
     def _start(self, handle: Handle) -> None:
         if handle.added_at is not None:
@@ -199,7 +221,8 @@ class Scheduler:
             handle.feed = handle.steps.send(logits)
         except StopIteration:
             self._finish(handle)
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt:
+            self._finish(handle, _interrupted())
             raise
         except BaseException as error:  # a panic in a Rust library is no Exception
             self._finish(handle, error)
@@ -211,11 +234,15 @@ class Scheduler:
         trace = traces[0] if len(traces) == 1 else Trace()
         feed = _joined(feeds)
         lengths = [slot.length for slot in feed.slots]
+        self._in_flight = list(batch)
         try:
             logits = self.decoder.forward(feed, trace)
-        except Exception as error:
+        except BaseException as error:
             for slot, length in zip(feed.slots, lengths, strict=True):
                 self.decoder.cache.truncate(slot, length)
+            self._in_flight = []
+            if isinstance(error, KeyboardInterrupt):
+                raise
             for handle in batch:
                 if len(traces) == 1:
                     self._finish(handle, error)
@@ -228,6 +255,7 @@ class Scheduler:
         start = 0
         for handle, own in zip(batch, feeds, strict=True):
             self._resume(handle, logits[start : start + len(own.slots)])
+            self._in_flight.remove(handle)
             start += len(own.slots)
 
     def _finish(self, handle: Handle, error: BaseException | None = None) -> None:
@@ -240,7 +268,9 @@ class Scheduler:
         except Exception as failure:
             error = error or failure
         handle.feed = None
-        handle.error = None if isinstance(error, CancelledError) else error
+        if error is not None and not (isinstance(error, CancelledError) and handle.job.trace.is_cancelled):
+            handle.error = error
+            handle.has_failed = True
         handle.is_done = True
 
     def _drop_cancelled(self) -> None:
@@ -265,8 +295,10 @@ class Scheduler:
                 self.step()
                 self._wake_ready()
         except BaseException:
-            for handle in list(self.running):
-                self._finish(handle, InputError("This answer was interrupted, so it has no reply. Ask again."))
+            spoilt = self._in_flight if self.decoder.cache.is_intact else self.running
+            for handle in list(spoilt):
+                self._finish(handle, _interrupted())
+            self._in_flight = []
             raise
         finally:
             self._hand_over()
@@ -279,8 +311,7 @@ class Scheduler:
             self.wait(lambda: handle.is_done)
         finally:
             self.cancel(handle)
-        if handle.error:
-            raise handle.error
+        handle.raise_error()
         return handle
 
     def _become_driver(self, waiter: _Waiter) -> bool:

@@ -178,7 +178,7 @@ class SequenceState:
         if is_last:
             self._finish()
         if self.output_options.stop:
-            self.detokenizer.read(self.tokens, last=is_last)
+            self.detokenizer.update(self.tokens, last=is_last)
         if self.detokenizer.stopped:
             self.cut(len(self.detokenizer.text), "stop")
 

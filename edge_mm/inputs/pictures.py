@@ -120,7 +120,7 @@ class LazyImage:
             raise InputError(f"{_name(self.source)} changed while it was being read.")
         return picture
 
-    def apart(self) -> "LazyImage":
+    def detached(self) -> "LazyImage":
         "The same picture, which no longer depends on the caller's file or object."
         source = self.source
         if isinstance(source, Page):

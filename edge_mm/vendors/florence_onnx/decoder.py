@@ -29,6 +29,7 @@ class GrowingCache:
 
     def __init__(self, text: TextConfig) -> None:
         self.token_bytes = 2 * text.layers * text.width * 4
+        self.is_intact = True
         self.past: dict[Slot, dict[str, Array]] = {}
 
     def allocate(self, cross: Tensors | None = None) -> Slot:
@@ -73,6 +74,9 @@ class GrowingDecoder:
 
     def chunk_size(self, cached: int, tokens: int) -> int:
         return 1
+
+    def memory_for(self, slots: int, tokens: int) -> int:
+        return slots * tokens * self.cache.token_bytes
 
     def forward(self, feed: Feed, trace: Trace) -> Floats:
         with trace.timed(feed.stage):

@@ -47,6 +47,11 @@ def _digests(rows: Floats) -> list[bytes]:
     return [blake2b(row.tobytes(), digest_size=16).digest() for row in rows]
 
 
+_ONE_CACHE = (
+    "RKLLM has one cache, so it cannot search with beams or draw. Use num_beams=1, or export for the chip itself."
+)
+
+
 @dataclass(frozen=True)
 class Fed:
     "The embeddings that a sequence has been fed, and the digest of each."
@@ -73,6 +78,7 @@ class RkllmCache:
     def __init__(self, session: Session, text: TextConfig) -> None:
         self.session = session
         self.token_bytes = 2 * text.layers * text.kv_heads * text.head_dim * 2
+        self.is_intact = True
         self.fed: dict[Slot, Fed] = {}
 
     def allocate(self, cross: Tensors | None = None) -> Slot:
@@ -81,7 +87,7 @@ class RkllmCache:
         return slot
 
     def fork(self, slot: Slot) -> Slot:
-        raise InputError("RKLLM has one cache, so it cannot search with beams. Use num_beams=1.")
+        raise InputError(_ONE_CACHE)
 
     def free(self, slot: Slot) -> None:
         del self.fed[slot]
@@ -118,7 +124,7 @@ class RkllmCache:
 class RkllmDecoder:
     "A `Decoder` on a `Session`, which has the head inside it and cuts a prompt into chunks itself."
 
-    capabilities = Capabilities(max_requests=1, max_slots=1, needs_head=False, free_snapshots=True)
+    capabilities = Capabilities(max_requests=1, why_one_slot=_ONE_CACHE, needs_head=False, free_snapshots=True)
 
     def __init__(self, session: Session, table: Embeddings, text: TextConfig) -> None:
         self.session = session
@@ -127,6 +133,9 @@ class RkllmDecoder:
 
     def chunk_size(self, cached: int, tokens: int) -> int:
         return tokens
+
+    def memory_for(self, slots: int, tokens: int) -> int:
+        return tokens * self.cache.token_bytes  # the runtime has one cache, however many slots there are
 
     def forward(self, feed: Feed, trace: Trace) -> Floats:
         if feed.head != "head":
