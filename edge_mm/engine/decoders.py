@@ -149,7 +149,9 @@ class StaticDecoder(ABC):
 
         output = np.empty((len(feed.slots), tokens, self.text.width), np.float32)
         for slots in self._batches(feed.slots, tokens, keep_order=trace.is_tapped):
-            places = [feed.slots.index(slot) for slot in slots]
+            places: slice | list[int] = slice(None)  # indexing by a list costs a copy
+            if slots != feed.slots:
+                places = [feed.slots.index(slot) for slot in slots]
             done = 0
             while done < tokens:
                 group = self.groups.pick(len(slots), tokens - done, max(slot.length for slot in slots))
