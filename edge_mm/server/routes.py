@@ -28,9 +28,9 @@ from ..engine.replies import Stream
 from .errors import APIError, api_error, client_left
 from .guards import Guard
 from .monitoring import Metrics, Monitored, RequestRecord
-from .queue import Job, Output, RequestQueue
+from .queue import Job, Output, RequestQueue, StreamEvent
 from .requests import ChatRequest, ImageRequest, check_model
-from .responses import ChatResponse, image_response
+from .responses import ChatResponse, image_response, join_text_chunks
 
 # %% ../../nbs/server/08_routes.ipynb #9479cfac
 class Routes:
@@ -83,7 +83,7 @@ class Routes:
 
     # The rest runs in a job's thread.
 
-    def _chat(self, job: Job, record: RequestRecord) -> Iterator[Json | str]:
+    def _chat(self, job: Job, record: RequestRecord) -> Iterator[Json | StreamEvent]:
         with self._parsing:
             job.check()
             stream, response = self._open_stream(job.take_body())
@@ -91,7 +91,7 @@ class Routes:
             job.on_cancel(stream.close)
             try:
                 if response.streamed:
-                    yield from map(_event, response.chunks(stream))
+                    yield from map(StreamEvent, response.chunks(stream))
                 reply = stream.reply
             except Exception:
                 record.add_reply(stream.so_far)
@@ -141,7 +141,7 @@ class Routes:
 class _Queued:
     "The ASGI application of a route whose `work` runs in a job's thread."
 
-    work: Callable[[Job, RequestRecord], Iterator[Json | str]]
+    work: Callable[[Job, RequestRecord], Iterator[Json | StreamEvent]]
     guard: Guard
     queue: RequestQueue
 
@@ -153,7 +153,7 @@ class _Queued:
             job.start(self.work(job, request.state.record))
             watcher = asyncio.create_task(_cancel_on_disconnect(job, receive))
             try:
-                await _respond(job, request, send)
+                await _respond(job, request, send, self.queue)
             finally:
                 watcher.cancel()
         await job.ended()  # for the counts of a request that was cancelled
@@ -172,7 +172,7 @@ async def _cancel_on_disconnect(job: Job, receive: Receive) -> None:
     job.cancel(client_left())
 
 
-async def _respond(job: Job, request: Request, send: Send) -> None:
+async def _respond(job: Job, request: Request, send: Send, queue: RequestQueue) -> None:
     first = await job.next_output()
     if isinstance(first, APIError):
         response = await _refused(request, first)
@@ -180,10 +180,10 @@ async def _respond(job: Job, request: Request, send: Send) -> None:
     elif isinstance(first, dict):
         await _json(first)(request.scope, request.receive, send)
     else:
-        await _send_events(first, job, request.state.record, send)
+        await _send_events(first, job, request.state.record, send, queue)
 
 
-async def _send_events(output: Output, job: Job, record: RequestRecord, send: Send) -> None:
+async def _send_events(output: Output, job: Job, record: RequestRecord, send: Send, queue: RequestQueue) -> None:
     record.mark("first_token")
     headers = [
         (b"content-type", b"text/event-stream; charset=utf-8"),
@@ -191,9 +191,20 @@ async def _send_events(output: Output, job: Job, record: RequestRecord, send: Se
         (b"x-accel-buffering", b"no"),  # or nginx would hold the events back
     ]
     await send({"type": "http.response.start", "status": 200, "headers": headers})
-    while isinstance(output, str):
-        await send({"type": "http.response.body", "body": output.encode(), "more_body": True})
-        output = await job.next_output()
+    while isinstance(output, StreamEvent):
+        is_busy = len(queue) > 1
+        chunks = [output.chunk]
+        while is_busy and job.has_output:
+            output = await job.next_output()
+            if not isinstance(output, StreamEvent):
+                break
+            chunks.append(output.chunk)
+        body = "".join(_event(chunk) for chunk in join_text_chunks(chunks))
+        await send({"type": "http.response.body", "body": body.encode(), "more_body": True})
+        if isinstance(output, StreamEvent):
+            if is_busy:
+                await asyncio.sleep(0.05)
+            output = await job.next_output()
     last = "data: [DONE]\n\n"
     if isinstance(output, APIError):
         record.add_error(output)
