@@ -62,8 +62,8 @@ def write_inputs(folder: Path) -> None:
     import av
     import pillow_heif
 
+    from edge_mm.fixtures.pangu_vl import tiny_pangu_vl
     from edge_mm.inputs.checkpoints import find_checkpoint
-    from edge_mm.lab.tiny_pangu import tiny_pangu_vl
 
     homes, files = folder / "tokenizers", ["tokenizer*.json", "vocab.json", "merges.txt"]
     for name in ("HuggingFaceTB/SmolVLM-256M-Instruct", "facebook/bart-large-cnn"):
