@@ -38,7 +38,7 @@ test-arm: .venv/dev
 
 test-rknn: .venv/dev
 	@edge-mm setup rknn > /dev/null
-	@$(MAKE) --no-print-directory test NB=nbs/checks/50_rockchip.ipynb FLAGS=rknn
+	@$(MAKE) --no-print-directory test NB=nbs/checks/vendors/01_rockchip.ipynb FLAGS=rknn
 
 # Run `make docs` first.
 test-browser: .venv/dev
