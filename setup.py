@@ -19,7 +19,7 @@ setup(
     license_expression=settings["license"],
     python_requires=f">={settings['min_python']}",
     packages=find_packages(include=["edge_mm*"], exclude=["edge_mm.fixtures"]),
-    package_data={"edge_mm": ["py.typed"]},
+    package_data={"edge_mm": ["py.typed", "porting/calibration_data/*"]},
     install_requires=settings["requirements"].split(),
     extras_require={key.removesuffix(EXTRA): value.split() for key, value in settings.items() if key.endswith(EXTRA)},
     entry_points={

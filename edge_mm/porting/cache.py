@@ -26,6 +26,7 @@ from ..engine.shapes import ShapeGroups
 from ..families.base import Family
 from ..inputs.checkpoints import Checkpoint
 from ..inputs.configs import read_json
+from .calibration_set import CALIBRATION_FOLDER
 from .export import source_of, write_bundle
 from .recipe import Recipe
 
@@ -36,6 +37,7 @@ _STARTED = time.time()
 
 def _package_code() -> str:
     paths = [path for name in _BUILDERS for path in [*(PACKAGE / name).rglob("*.py"), *PACKAGE.glob(f"{name}.py")]]
+    paths += CALIBRATION_FOLDER.iterdir()
     return digest(sorted(map(sha256, paths)))[:8]
 
 
