@@ -25,6 +25,7 @@ from ..core.errors import InputError, brief, check_number, require
 from ..core.limits import LIMITS, check_limit
 from ..core.types import Array
 from .animations import animation_frames, frame_durations
+from .containers import check_base_layer
 from .frames import Screen, with_neighbours
 from .pages import File, open_file
 from .pictures import LazyImage, PictureLike, pages_of, unwrapped
@@ -269,13 +270,14 @@ def _mean_rate(times: list[float], stated: float) -> float:
 def _measure_file(source: File) -> MeasuredVideo:
     with _stream(source) as stream:
         check_limit("pixels in a picture", stream.codec_context.width * stream.codec_context.height)
+        check_base_layer(stream)
         times, stamped, warnings = _timeline(stream)
         fps = _mean_rate(times, float(stream.guessed_rate or 1))
     with _stream(source) as stream:
         first = next(_frames(stream), None)
         if first is None:
             raise EOFError("none of its frames can be decoded")
-        size = Screen(stream.sample_aspect_ratio).size(first)
+        size = Screen(stream).size(first)
     decode = partial(_decoded, source, times, stamped, size)
     return _MeasuredFile(size, len(times), fps, times, decode, tuple(warnings))
 
@@ -286,7 +288,7 @@ def _decoded(
     "The frames at these rising places of `times`. One that the decoder drops is stood in for by the next."
     waiting = deque(chosen)
     with _stream(source) as stream:
-        screen = Screen(stream.sample_aspect_ratio)
+        screen = Screen(stream)
 
         for count, (before, frame, after) in enumerate(with_neighbours(_frames(stream))):
             place = bisect_right(times, frame.time + 1e-6) - 1 if stamped and frame.pts is not None else count
