@@ -72,6 +72,11 @@ class Precision(NamedTuple):
     emulated: str
     higher: str
 
+    @property
+    def static(self) -> bool:
+        "Whether its results are integers, on scales that calibration fixes."
+        return self.emulated in ("int8", "int16")
+
 
 INT8 = Precision(8, "", "fp32")
 INT4 = Precision(4, "", "int8")
