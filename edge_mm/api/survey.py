@@ -30,6 +30,7 @@ from ..engine.shapes import ShapeGroup, ShapeGroups
 from ..engine.strategies import DecoderInput
 from ..engine.trace import Trace
 from ..families.base import Family
+from ..porting.prefix import first_tokens
 
 # %% ../../nbs/api/10_survey.ipynb #12eb1d92
 PROBE = 4  # tokens
@@ -93,6 +94,8 @@ class Survey:
         self.expected = expected
         self.stages = engine.bundle.manifest.stages
         ids = np.arange(1, PROBE + 1) * (family.text.vocab // 8)
+        if "prefix" in engine.tables:
+            ids[0] = first_tokens(family)[0]
         self.ids = ids[: min(group.rows for group in engine.groups.groups if group.tokens == 1)].tolist()
 
     def results(self) -> Iterator[Outcome]:

@@ -25,7 +25,7 @@ from ..inputs.configs import decode_text, read_json
 
 # %% ../../nbs/engine/03_bundle.ipynb #9aa2a98d
 FORMAT = "edge_mm.bundle"
-VERSION = 2
+VERSION = 3
 MANIFEST = "manifest.json"
 SOURCE = "source"
 EXPECTED = "expected.npz"  # in a chip's bundle, what `edge-mm check` compares with
@@ -68,7 +68,12 @@ class Manifest:
         "Record the size and hash of each file in `folder`, and save the manifest there."
         paths = sorted(path for path in folder.iterdir() if path.name not in (MANIFEST, SOURCE))
         self.files = {path.name: {"size": path.stat().st_size, "sha256": file_digest(path)} for path in paths}
-        content = {"format": FORMAT, "version": 2 if self.shards else 1} | asdict(self)
+        version = 1
+        if self.shards:
+            version = 2
+        if "prefix" in self.tables:  # a release that ignored this table would answer wrongly
+            version = 3
+        content = {"format": FORMAT, "version": version} | asdict(self)
         if not self.shards:  # so that a release which reads only version 1 opens it
             del content["shards"]
         (folder / MANIFEST).write_text(json.dumps(content, indent=1) + "\n")

@@ -22,6 +22,7 @@ from ..core.types import Array, Floats, Ints
 from .cache import Cache, PooledCache, Slot
 from .parts import Parts
 from .shapes import ShapeGroup, ShapeGroups
+from .stored_prefix import StoredPrefix
 from .trace import Trace
 from ..inputs.text_config import TextConfig
 
@@ -242,6 +243,7 @@ class PortableDecoder(StaticDecoder):
         groups: ShapeGroups,
         *,
         cache_dtype: DTypeLike = "float32",
+        prefix: StoredPrefix | None = None,
         **options: Any,
     ) -> None:
         cache = PooledCache(
@@ -252,6 +254,7 @@ class PortableDecoder(StaticDecoder):
             cross_dtype=cache_dtype,
         )
         super().__init__(text, groups, cache, graphs, **options)
+        self.prefix = prefix
         self.chain = [(graph, [n for n in range(text.layers) if f"k_cache.{n}" in graph.inputs]) for graph in graphs]
 
     def _cache_rows(self, group: ShapeGroup, end: int) -> int:
@@ -269,19 +272,30 @@ class PortableDecoder(StaticDecoder):
         if self.learned_positions is None:
             shared["cos"], shared["sin"] = self.text.rotary.rows(chunk.positions, lengths=chunk.spans)
         for graph, layers in self.chain:
-            feeds = {name: array for name, array in shared.items() if name in graph.inputs}
-            feeds["hidden"] = chunk.entering(layers[0], hidden)
-            for layer in layers:
-                keys, values = self.cache.buffers.read(layer, group.rows)
-                feeds[f"k_cache.{layer}"] = keys[chunk.batch]
-                feeds[f"v_cache.{layer}"] = values[chunk.batch]
-            outputs = graph.run(feeds)
-            check_rows(graph, outputs["output"], hidden.shape[:2])
+            outputs = self._run_graph(graph, layers, chunk, shared, chunk.entering(layers[0], hidden))
             for layer in layers:
                 self._store(chunk, layer, outputs[f"k.{layer}"], outputs[f"v.{layer}"])
             hidden = outputs["output"]
             hidden[:, :real] = trace.through(f"layer.{layers[-1]}", hidden[:, :real])
         return hidden
+
+    def _run_graph(
+        self, graph: Graph, layers: list[int], chunk: Chunk, shared: Tensors, hidden: Array
+    ) -> dict[str, Array]:
+        "The outputs of one link of the chain. Nothing is stored."
+        feeds = {name: array for name, array in shared.items() if name in graph.inputs}
+        feeds["hidden"] = hidden
+        for layer in layers:
+            keys, values = self.cache.buffers.read(layer, chunk.group.rows)
+            feeds[f"k_cache.{layer}"] = keys[chunk.batch]
+            feeds[f"v_cache.{layer}"] = values[chunk.batch]
+        if self.prefix and 0 in chunk.lengths:
+            starting = [place for place, length in enumerate(chunk.lengths) if length == 0]
+            outputs = self.prefix.run(graph, layers, feeds, starting)
+        else:
+            outputs = graph.run(feeds)
+        check_rows(graph, outputs["output"], hidden.shape[:2])
+        return outputs
 
     def _store(self, chunk: Chunk, layer: int, new_keys: Array, new_values: Array) -> None:
         for place, length in enumerate(chunk.lengths):

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from typing import Any, cast
 
@@ -25,6 +26,7 @@ from .decoders import Decoder, FusedDecoder, PortableDecoder, StaticDecoder, che
 from .parts import Parts
 from .shapes import ShapeGroups
 from .split import split_layers
+from .stored_prefix import StoredPrefix, float_graph
 from ..inputs.text_config import TextConfig
 
 # %% ../../nbs/engine/05_engine.ipynb #cf0ea93e
@@ -175,6 +177,9 @@ def own_decoder(engine: Engine) -> StaticDecoder:
     if manifest.stages["decoder"].form == "fused" and isinstance(graphs[0], InPlaceGraph):
         graph = _maskable(engine) if engine.parts.mask else graphs[0]
         return FusedDecoder(graph, engine.text, engine.groups, **options)
+    if "prefix" in engine.tables:
+        in_float = partial(float_graph, engine.bundle, engine.graphs)
+        options["prefix"] = StoredPrefix(engine.tables["prefix"], engine.text, in_float, manifest.mask_value)
     cache_dtype = "float32" if manifest.target == "cpu" else "float16"  # all that a chip would keep of it
     return PortableDecoder(graphs, engine.text, engine.groups, cache_dtype=cache_dtype, **options)
 

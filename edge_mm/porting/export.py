@@ -19,6 +19,7 @@ from ..families.base import Family
 from ..inputs.checkpoints import Checkpoint
 from ..inputs.weights import Weights
 from .passes import StageGraph, WeightPass
+from .prefix import first_tokens, prefix_table
 from .recipe import PRECISIONS, Recipe
 
 if TYPE_CHECKING:
@@ -93,6 +94,10 @@ def write_bundle(checkpoint: Checkpoint, family: Family, recipe: Recipe, groups:
         apply_weight_passes(family, weights, recipe.weight_passes)
         graphs = build_graphs(family, weights, recipe)
         tables = family.tables(weights)
+        if recipe.stored_prefix and (tokens := first_tokens(family)):
+            if recipe.form["decoder"] != "portable":
+                raise ValueError("A stored prefix needs a portable decoder.")
+            tables["prefix"] = partial(prefix_table, family, weights, tokens)
         weights.check_all_claimed()
         models = {file: model for files in graphs.values() for file, model in files.items()}
         tensors = [value.const_value for model in models.values() for value in model.graph.initializers.values()]

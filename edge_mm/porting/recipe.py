@@ -76,6 +76,9 @@ class Recipe:
     for_chip: bool = False  # a vendor's compiler will narrow it
     raised: dict[str, str] = field(default_factory=dict)  # by a layer's module, or by a stage for its other nodes
     shards: tuple[Shard, ...] = ()  # none, unless the decoder's layers are split
+    stored_prefix: bool = (
+        False  # keep the first token out of a portable decoder's graphs, if the family has a fixed one
+    )
     lowering: "Lowering | None" = None  # a vendor's own, for the portable stages
     weight_passes: tuple[WeightPass, ...] = field(default=(), repr=False)
     graph_passes: tuple[GraphPass, ...] = field(default=STANDARD_PASSES, repr=False)
