@@ -14,10 +14,12 @@ from functools import partial
 
 import numpy as np
 
+from .embeddings import cacheable_length, embed, picture_features
 from .media import Picture, Pictures, Videos
 from .messages import MediaPart, is_messages, read_messages
 from .outputs import parse_output, prepare_output
 from .prompts import Processor, Prompt, Request
+from .request_options import RequestOptions
 from ..core.errors import InputError
 from ..core.progress import progress
 from ..core.types import Array, Floats
@@ -93,11 +95,11 @@ class Generation:
         processor = self.processor
         engine = self.processor.engine
         trace = self.trace
-        cacheable = processor.cacheable_length(self.request)
+        cacheable = cacheable_length(processor, self.request)
         for picture in self.request.pictures:
             if picture.features is None:
                 yield from self._encode(picture)
-        prompt = DecoderInput(*processor.embed(self.request, trace))
+        prompt = DecoderInput(*embed(processor, self.request, trace))
         if engine.parts.prompt:
             self.answer = self._empty_answer(len(prompt.embeddings))
         prompt, cross = processor.family.begin(engine, prompt, trace)
@@ -136,7 +138,7 @@ class Generation:
             yield None
             if store and name:  # another request may have encoded it in the meantime
                 picture.features = store.features(name)
-        features = self.processor.features(picture, self.trace)
+        features = picture_features(self.processor, picture, self.trace)
         if store and name:
             store.remember(name, features)
 
@@ -235,43 +237,41 @@ def recorded(
     prompt: Prompt,
     images: Pictures,
     videos: Videos,
-    system: str | None,
-    detail: str,
+    options: RequestOptions,
     tap: Tap | None,
-    options: Options,
     out: str | os.PathLike[str],
-    max_pixels: int | None = None,
 ) -> Reply:
     "Answer one request, and write its recording to `out`."
+    if options.reuse and not options.is_default("reuse"):
+        raise InputError("A recording has every token of its prompt, so it takes no reuse.")
     check_recording_path(out)
-    if (options.get("num_beams") or 1) != 1:
+    if (options.generation.get("num_beams") or 1) != 1:
         raise InputError("A recording follows one answer, so it takes num_beams=1.")
-    if options.get("choices"):
+    if options.generation.get("choices"):
         raise InputError("A recording follows one answer, so it takes no choices.")
-    request = processor.request(prompt, images, videos, system, detail, max_pixels)
+    request = processor.request(prompt, images, videos, options)
     family = processor.family
     parts = [part for message in read_messages(prompt if is_messages(prompt) else []) for part in message.parts]
-    details = {part.detail for part in parts if isinstance(part, MediaPart)} - {None, detail}
+    details = {part.detail for part in parts if isinstance(part, MediaPart)} - {None, options.detail}
     if details or any(picture.max_pixels for picture in request.pictures):
         raise InputError(
             "The doctor prepares a recording's pictures again at the request's detail, so they can have no max_pixels "
             "and no detail of their own."
         )
     watch = Trace(tap).tap
-    if is_messages(prompt):
-        system = None  # the recorded ids already hold it
+    system = options.system if isinstance(prompt, str) else None  # any other prompt is recorded as its final ids
     stills = [image for picture in request.pictures if (image := picture.still())]
     precision = {name: stage.precision for name, stage in processor.engine.bundle.manifest.stages.items()}
     given = prompt if isinstance(prompt, str) else request.ids
-    recorder = Recorder(given, images=stills, system=system, detail=detail, precision=precision)
+    recorder = Recorder(given, images=stills, system=system, detail=options.detail, precision=precision)
     recorder.about |= {"model": family.signature(), "image_size": processor.engine.bundle.manifest.image_size}
 
     def both(stage: str, array: Array) -> None:
         recorder(stage, array)
         watch(stage, array)
 
-    generation = Generation(processor, request, options | {"num_beams": 1}, Trace(both))
-    if family.configs.generation.get("num_beams", 1) > 1 and not options.get("num_beams"):
+    generation = Generation(processor, request, options.generation | {"num_beams": 1}, Trace(both))
+    if family.configs.generation.get("num_beams", 1) > 1 and not options.generation.get("num_beams"):
         request.warnings.append("A recording follows one answer, so this one is greedy, with no beams.")
     try:
         return generation.run(scheduler)

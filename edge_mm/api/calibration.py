@@ -14,9 +14,11 @@ from typing import TypeAlias
 import numpy as np
 from PIL import Image
 
+from .embeddings import embed
 from .media import Picture
 from .model import Model
 from .prompts import Processor
+from .request_options import RequestOptions
 from ..backends.hooks import ActivationHooks
 from ..backends.ort import OnnxRuntime
 from ..core.types import Array, Json
@@ -105,9 +107,8 @@ def measure_hessians(bundle: Bundle, family: Family, pictures: Pictures) -> dict
             # One prefill shows the hooks every token at once.
             processor = Processor(family, model.engine)
             trace = Trace()
-            embeddings, positions = processor.embed(
-                processor.request(reply.prompt_tokens, image, None, None, "low"), trace
-            )
+            request = processor.request(reply.prompt_tokens, image, None, RequestOptions(detail="low"))
+            embeddings, positions = embed(processor, request, trace)
             embeddings, positions = DecoderInput(embeddings, positions).extended(model.engine, reply.tokens[:-1])
             decoder = model.engine.decoder()
             decoder.forward(Feed([decoder.cache.allocate()], embeddings[None], positions[:, None], logits=0), trace)

@@ -14,7 +14,9 @@ from .answering import Generation
 from .media import Picture, Pictures, Videos, with_pages
 from .messages import MediaPart, Message, Messages, read_messages, with_system
 from .prompts import Processor
+from .request_options import RequestOptions
 from .streaming import Streaming
+from ..core.errors import InputError
 from ..core.types import Json
 from ..engine.options import Options
 from ..engine.prefix_cache import Pin, Reuse
@@ -48,7 +50,8 @@ class Chat:
         self,
         processor: Processor,
         scheduler: Callable[[], Scheduler],
-        reuse: Callable[[Tap | None], Reuse],
+        reuse: Callable[[RequestOptions, Tap | None], Reuse],
+        default_options: Json,
         system: str | None,
         messages: Messages | None = None,
     ) -> None:
@@ -56,13 +59,15 @@ class Chat:
         self._processor = processor
         self._scheduler = scheduler
         self._reuse = reuse
-        self._messages = processor.system_messages(system)
+        self._default_options = default_options
+        options = RequestOptions.read({"system": system}, default_options)
+        self._messages = processor.system_messages(options.system)
         self._pictures: list[Picture] = []
         self._given: list[Message] = []  # they are laid out at the first turn, with that turn's detail
         if messages is not None:
-            for given in with_pages(with_system(read_messages(messages), system)):
+            for given in with_pages(with_system(read_messages(messages), options)):
                 self._given.append(Message(given.role, [_detached(part) for part in given.parts]))
-            processor.history(self._given, "auto")  # what cannot be read is refused now
+            processor.history(self._given, options)  # what cannot be read is refused now
         self._pin = None if processor.engine.parts.prompt else Pin()  # a part may change any of the earlier tokens
         self._streamed: _StreamedTurn | None = None  # the last turn, if it is not yet in the history
         self._history: list[tuple[str, Reply]] = []
@@ -79,13 +84,15 @@ class Chat:
         *,
         images: Pictures = None,
         videos: Videos = None,
-        detail: str = "auto",
+        detail: str | None = None,
         max_pixels: int | None = None,
         tap: Tap | None = None,
         **options: Unpack[Options],
     ) -> Reply:
         "Take a turn. The arguments are those of `Model.ask`."
-        message, generation = self._turn(prompt, images, videos, detail, max_pixels, tap, options)
+        message, generation = self._turn(
+            prompt, images, videos, Json(options, detail=detail, max_pixels=max_pixels), tap
+        )
         reply = generation.run(self._scheduler())
         self._keep(prompt, message, generation, reply)
         return reply
@@ -96,34 +103,34 @@ class Chat:
         *,
         images: Pictures = None,
         videos: Videos = None,
-        detail: str = "auto",
+        detail: str | None = None,
         max_pixels: int | None = None,
         tap: Tap | None = None,
         **options: Unpack[Options],
     ) -> Stream:
         "Take a turn, piece by piece."
-        message, generation = self._turn(prompt, images, videos, detail, max_pixels, tap, options)
+        message, generation = self._turn(
+            prompt, images, videos, Json(options, detail=detail, max_pixels=max_pixels), tap
+        )
         self._streamed = _StreamedTurn(prompt, message, generation, Streaming(generation, self._scheduler()))
         return self._streamed.streaming.stream()
 
     def _turn(
-        self,
-        prompt: str,
-        images: Pictures,
-        videos: Videos,
-        detail: str,
-        max_pixels: int | None,
-        tap: Tap | None,
-        options: Options,
+        self, prompt: str, images: Pictures, videos: Videos, keywords: Json, tap: Tap | None
     ) -> tuple[Json, Generation]:
+        for name in ("system", "reuse"):
+            if name in keywords:
+                raise InputError(f"There is no option {name} for one turn of a chat.")
+        options = RequestOptions.read(keywords, self._default_options)
         processor = self._processor
         self._keep_streamed_turn()
-        message, new = processor.turn(prompt, processor.pictures(images, videos, detail, max_pixels))
+        message, new = processor.turn(prompt, processor.pictures(images, videos, options))
         if self._given:
-            self._messages, self._pictures = processor.history(self._given, detail, max_pixels)
+            self._messages, self._pictures = processor.history(self._given, options)
         request = processor.conversation([*self._messages, message], self._pictures + new)
         request = replace(request, history_pictures=len(self._pictures))
-        generation = Generation(processor, request, options, Trace(tap), reuse=replace(self._reuse(tap), pin=self._pin))
+        reuse = replace(self._reuse(options, tap), pin=self._pin)
+        generation = Generation(processor, request, options.generation, Trace(tap), reuse=reuse)
         if self._streamed:
             self._streamed.streaming.drop("This stream was dropped when the chat's next turn began.")
             self._streamed = None

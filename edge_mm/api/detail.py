@@ -15,6 +15,7 @@ from typing import NamedTuple, TypeAlias
 
 from PIL import Image
 
+from .request_options import RequestOptions
 from ..core.errors import InputError
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
@@ -64,10 +65,10 @@ def _written(size: tuple[int, int] | None) -> str:
 class ScalablePicture:
     "A picture. `full` is how it is seen if the context has room."
 
-    def __init__(self, family: Family, still: LazyImage, detail: str, max_pixels: int | None) -> None:
+    def __init__(self, family: Family, still: LazyImage, options: RequestOptions) -> None:
         self.family = family
         self.still = still
-        self.full = View(family.lay_out(still.size, detail, max_pixels), still)
+        self.full = View(family.lay_out(still.size, options.detail, options.max_pixels), still)
 
     def within(self, tokens: int) -> View:
         "The largest view that has at most `tokens`, or else the smallest."
@@ -100,18 +101,18 @@ def _thinned(clip: LazyVideo, count: int) -> LazyVideo:
 class ScalableVideo:
     "A video. `full` is how it is seen if the context has room."
 
-    def __init__(self, video: VideoVision, source: VideoLike, detail: str, max_pixels: int | None) -> None:
+    def __init__(self, video: VideoVision, source: VideoLike, options: RequestOptions) -> None:
         self.video = video
-        self.max_pixels = max_pixels
-        self.is_auto = detail == "auto"
-        self.detail = "high" if self.is_auto else detail
+        self.max_pixels = options.max_pixels
+        self.is_auto = options.detail == "auto"
+        self.detail = "high" if self.is_auto else options.detail
         self.measured = measure_video(source)
         self.sampled = self.measured.clip(partial(video.sample_frames, detail=self.detail))
         clip = self.sampled
         if self.is_auto:  # so many large frames would take too long to decode
             clip = self._clip(min(clip.count, self.measured.most_frames))
         clip.check_limits()
-        self.full = self._view(clip, self._layout(clip, max_pixels))
+        self.full = self._view(clip, self._layout(clip, self.max_pixels))
 
     def _layout(self, clip: LazyVideo, max_pixels: int | None) -> Layout:
         return self.video.lay_out(clip, self.detail, max_pixels)

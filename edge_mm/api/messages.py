@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
+from .request_options import RequestOptions
 from ..core.errors import InputError, brief, check_choice
 from ..core.limits import check_limit
 from ..core.types import Json
@@ -71,13 +72,15 @@ def with_sources(messages: Messages, change: Callable[[Any], Any]) -> list[Json]
     return as_json(read_messages(messages), change)
 
 
-def with_system(messages: list[Message], system: str | None) -> list[Message]:
-    "`messages`, after the `system` text if there is one."
-    if system is None:
+def with_system(messages: list[Message], options: RequestOptions) -> list[Message]:
+    "`messages`, after the system text of `options` if there is one. Their own goes before a variant's default."
+    if options.system is None:
         return messages
     if any(message.role == "system" for message in messages):
+        if options.is_default("system"):
+            return messages
         raise InputError("Give the system text once: as system=, or among the messages.")
-    return [*read_messages([{"role": "system", "content": system}]), *messages]
+    return [*read_messages([{"role": "system", "content": options.system}]), *messages]
 
 
 def read_messages(

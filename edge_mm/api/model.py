@@ -8,10 +8,9 @@ __all__ = ['Model']
 # %% ../../nbs/api/04_model.ipynb #2d0698e1
 import os
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Self, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 
@@ -19,13 +18,15 @@ from .answering import Generation, recorded, score
 from .batching import BatchTrace, run_batch
 from .chat import Chat
 from .drawings import Drawing
+from .embeddings import picture_features
 from .media import Picture, Pictures, Videos, fitted, picture_tokens
 from .messages import Messages
 from .painting import DrawRequest, Preview, Size, recorded_drawing, sizes_for
 from .prompts import Processor, Prompt, Request
+from .request_options import RequestOptions, stacked_defaults
 from .streaming import Streaming
 from ..backends.fast import Fast
-from ..core.errors import InputError, PartError, check_count, check_flag
+from ..core.errors import InputError, PartError, check_count
 from ..core.types import Array, Floats, Json
 from ..engine.engine import Engine
 from ..engine.options import Options
@@ -48,6 +49,7 @@ class Model:
         self.family = family
         self.engine = engine
         self.origin = origin or {}  # the arguments of `load`, for a worker that has to load it again
+        self.default_options: Json = {}  # what `using(options=)` gave it
         self._processor = Processor(family, engine)
         self._owns_graphs = True
         self._prefix_cache = PrefixCache()
@@ -81,14 +83,18 @@ class Model:
     def reuse_bytes(self, limit: int) -> None:
         self._prefix_cache.shrink(check_count("reuse_bytes", limit, 0))
 
-    def _reuse(self, reuse: bool | None, tap: Tap | None) -> Reuse:
+    def _options(self, **keywords: Any) -> RequestOptions:
+        "The options of a call with these keywords."
+        return RequestOptions.read(keywords, self.default_options)
+
+    def _reuse(self, options: RequestOptions, tap: Tap | None) -> Reuse:
         "What a request may take from the prefix cache, and add to it."
-        is_wanted = tap is None if reuse is None else check_flag("reuse", reuse)
+        is_wanted = tap is None if options.reuse is None else options.reuse
         if not is_wanted:
             return Reuse()
         if not self._why_no_prefixes:
             return Reuse(prefixes=self._prefix_cache, features=self._prefix_cache)
-        if reuse:
+        if options.reuse:
             raise InputError(f"reuse=True cannot be honoured: {self._why_no_prefixes}.")
         return Reuse(features=self._prefix_cache)
 
@@ -114,16 +120,28 @@ class Model:
         cache: Part | None = None,
         logits: Part | None = None,
         guide: Part | None = None,
+        options: Mapping[str, Any] | None = None,
     ) -> "Model":
-        "A variant of this model with these parts added. It shares the graphs, and this model is unchanged."
+        "A variant with these parts and default options added. It shares the graphs, and this model is unchanged."
         if guide is not None and not self.family.painter:
             raise PartError(f"{self.engine.bundle.manifest.source['name']} does not draw, so it takes no guide part.")
         parts = self.engine.parts.adding(prompt=prompt, mask=mask, cache=cache, logits=logits, guide=guide)
         variant = Model(self.family, replace(self.engine, parts=parts), self.origin)
+        variant.default_options = stacked_defaults(self.default_options, {} if options is None else options)
         variant._owns_graphs = False
         variant._prefix_cache = self._prefix_cache
         variant.cache_bytes = self.cache_bytes
+        variant._check_default_options()
         return variant
+
+    def _check_default_options(self) -> None:
+        "Refuse now a default that this model would refuse at every request."
+        options = self._options()
+        self._reuse(options, None)
+        if options.system is not None:
+            self.family.check_request(int(self.family.takes_pictures), options.system)
+        if options.max_pixels is not None and self.family.vision:
+            self.family.lay_out((1024, 1024), options.detail, options.max_pixels)
 
     def ask(
         self,
@@ -132,7 +150,7 @@ class Model:
         images: Pictures = None,
         videos: Videos = None,
         system: str | None = None,
-        detail: str = "auto",
+        detail: str | None = None,
         max_pixels: int | None = None,
         tap: Tap | None = None,
         record: str | os.PathLike[str] | None = None,
@@ -140,25 +158,10 @@ class Model:
         **options: Unpack[Options],
     ) -> Reply:
         "Answer one prompt."
+        asked = self._options(system=system, detail=detail, max_pixels=max_pixels, reuse=reuse, **options)
         if record is not None:
-            if reuse:
-                raise InputError("A recording has every token of its prompt, so it takes no reuse.")
-            return recorded(
-                self._processor,
-                self.scheduler,
-                prompt,
-                images,
-                videos,
-                system,
-                detail,
-                tap,
-                options,
-                record,
-                max_pixels,
-            )
-        request = self._processor.request(prompt, images, videos, system, detail, max_pixels)
-        generation = Generation(self._processor, request, options, Trace(tap), reuse=self._reuse(reuse, tap))
-        return generation.run(self.scheduler)
+            return recorded(self._processor, self.scheduler, prompt, images, videos, asked, tap, record)
+        return self._generation(prompt, images, videos, asked, tap).run(self.scheduler)
 
     def stream(
         self,
@@ -167,20 +170,25 @@ class Model:
         images: Pictures = None,
         videos: Videos = None,
         system: str | None = None,
-        detail: str = "auto",
+        detail: str | None = None,
         max_pixels: int | None = None,
         tap: Tap | None = None,
         reuse: bool | None = None,
         **options: Unpack[Options],
     ) -> Stream:
         "Answer one prompt, piece by piece."
-        request = self._processor.request(prompt, images, videos, system, detail, max_pixels)
-        generation = Generation(self._processor, request, options, Trace(tap), reuse=self._reuse(reuse, tap))
-        return Streaming(generation, self.scheduler).stream()
+        asked = self._options(system=system, detail=detail, max_pixels=max_pixels, reuse=reuse, **options)
+        return Streaming(self._generation(prompt, images, videos, asked, tap), self.scheduler).stream()
+
+    def _generation(
+        self, prompt: Prompt, images: Pictures, videos: Videos, options: RequestOptions, tap: Tap | None
+    ) -> Generation:
+        request = self._processor.request(prompt, images, videos, options)
+        return Generation(self._processor, request, options.generation, Trace(tap), reuse=self._reuse(options, tap))
 
     def chat(self, *, system: str | None = None, messages: Messages | None = None) -> Chat:
         "Start a conversation, or go on from `messages`."
-        return Chat(self._processor, lambda: self.scheduler, partial(self._reuse, None), system, messages)
+        return Chat(self._processor, lambda: self.scheduler, self._reuse, self.default_options, system, messages)
 
     def ask_batch(
         self,
@@ -189,7 +197,7 @@ class Model:
         images: Sequence[Pictures] | None = None,
         videos: Sequence[Videos] | None = None,
         system: str | None = None,
-        detail: str = "auto",
+        detail: str | None = None,
         max_pixels: int | None = None,
         tap: Tap | None = None,
         reuse: bool | None = None,
@@ -203,15 +211,18 @@ class Model:
         for name, given in (("images", images), ("videos", videos)):
             if not isinstance(given, list | tuple) or len(given) != len(prompts):
                 raise InputError(f"{name} must be a list with an entry for each of the {len(prompts)} prompts.")
+        asked = self._options(system=system, detail=detail, max_pixels=max_pixels, reuse=reuse, **options)
         requests: deque[Request] = deque()
         for index, (prompt, pictures, clips) in enumerate(zip(prompts, images, videos, strict=True)):
             try:
-                requests.append(self._processor.request(prompt, pictures, clips, system, detail, max_pixels))
+                requests.append(self._processor.request(prompt, pictures, clips, asked))
             except InputError as error:
                 raise InputError(f"prompts[{index}]: {error}") from error
         trace = BatchTrace(tap)
-        reusing = self._reuse(reuse, tap)
-        generations = (Generation(self._processor, requests.popleft(), options, trace, reuse=reusing) for _ in prompts)
+        reusing = self._reuse(asked, tap)
+        generations = (
+            Generation(self._processor, requests.popleft(), asked.generation, trace, reuse=reusing) for _ in prompts
+        )
         replies = run_batch(self.scheduler, generations, len(prompts), trace)
         return [replace(reply, timings=dict(trace.timings)) for reply in replies]
 
@@ -223,7 +234,7 @@ class Model:
         images: Pictures = None,
         videos: Videos = None,
         system: str | None = None,
-        detail: str = "auto",
+        detail: str | None = None,
         max_pixels: int | None = None,
         tap: Tap | None = None,
     ) -> Floats:
@@ -231,7 +242,8 @@ class Model:
 
         It runs as generation does: the prompt by prefill, and then one token a step, through the cache.
         """
-        request = self._processor.request(prompt, images, videos, system, detail, max_pixels)
+        asked = self._options(system=system, detail=detail, max_pixels=max_pixels)
+        request = self._processor.request(prompt, images, videos, asked)
         if not (forced := self._processor.ids("tokens", tokens)):
             return np.zeros((0, self.family.text.vocab), np.float32)
         return score(self._processor, self.scheduler, request, forced, tap)
@@ -269,20 +281,20 @@ class Model:
         image: PictureLike | None = None,
         *,
         video: VideoLike | None = None,
-        detail: str = "auto",
+        detail: str | None = None,
         max_pixels: int | None = None,
     ) -> Picture:
         "Run the vision stage once. The result stands in `images` or `videos` any number of times, at its own detail."
         if (image is None) == (video is None):
             raise InputError("encode takes one image or one video.")
         processor = self._processor
-        pictures = processor.pictures(
-            None if image is None else [image], None if video is None else [video], detail, max_pixels
-        )
+        images = None if image is None else [image]
+        videos = None if video is None else [video]
+        pictures = processor.pictures(images, videos, self._options(detail=detail, max_pixels=max_pixels))
         if len(pictures) > 1:
             raise InputError(f"encode takes one picture, and this file has {len(pictures)} pages. Give it to ask.")
         (picture,) = fitted(pictures, lambda candidates: picture_tokens(candidates) <= processor.room)
-        self._processor.features(picture, Trace())
+        picture_features(processor, picture, Trace())
         picture.image = picture.still()
         return picture
 
@@ -304,4 +316,5 @@ class Model:
         parts = "".join(f", {place}={' then '.join(names)}" for place, names in self.engine.parts.describe().items())
         on_kernels = [name for name in manifest.stages if isinstance(self.engine.backends.get(name), Fast)]
         fast = f", fast={'+'.join(on_kernels)}" if on_kernels else ""
-        return f"Model({manifest.source['name']!r}, {stages}, context={self.context}{fast}{parts})"
+        options = f", options={self.default_options}" if self.default_options else ""
+        return f"Model({manifest.source['name']!r}, {stages}, context={self.context}{fast}{parts}{options})"

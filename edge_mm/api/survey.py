@@ -19,6 +19,7 @@ from PIL import Image
 
 from .answering import Generation
 from .prompts import Processor, Request
+from .request_options import RequestOptions
 from ..backends.protocol import Tensors
 from ..core.errors import BackendError, InputError, NumericsError
 from ..core.types import Array
@@ -203,7 +204,7 @@ class Survey:
         request = Request(self.ids[:1], [], [])
         if "vision" in self.stages and self.family.tokenizer.present:
             with suppress(InputError):
-                asked = processor.request("What is this?", stripes(), None, None, "low")
+                asked = processor.request("What is this?", stripes(), None, RequestOptions(detail="low"))
                 request = asked if self.family.prefilled(len(asked.ids)) + PROBE <= context else request
         forced = self.expected.get("tokens", np.zeros(0)).tolist()
         count = len(self.ids)

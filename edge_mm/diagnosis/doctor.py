@@ -21,6 +21,7 @@ from ..api.media import Pictures, Videos
 from ..api.model import Model
 from ..api.painting import DrawRequest, recorded_drawing
 from ..api.prompts import Processor, Prompt
+from ..api.request_options import RequestOptions
 from ..components.masks import MASK_VALUE
 from ..core.errors import EdgeMMError, InputError, check_choice, check_count, check_flag, check_number
 from ..core.files import path_of
@@ -133,7 +134,9 @@ def doctor(
         pictures: Pictures = images
         if recorded and detail == "auto" and videos is None:
             pictures = _as_recorded(traced.processor, images, recorded)
-        request = asked = traced.processor.request(prompt, pictures, videos, system, detail)
+        request = asked = traced.processor.request(
+            prompt, pictures, videos, RequestOptions(system=system, detail=detail)
+        )
         if any(picture.features is not None for picture in request.pictures):
             raise InputError("The doctor needs the pictures themselves, not what encode returned.")
         tokens = recorded_tokens(recorded, family.text.vocab) if recorded else []
@@ -202,7 +205,7 @@ def _recorded_ids(recorded: Recorder) -> list[int]:
 
 def _as_recorded(processor: Processor, images: Pictures, recorded: Recorder) -> Pictures:
     "The pictures at the sizes that a recording's prompt has room for. A board's context may have made them smaller."
-    pictures = processor.pictures(images, None, "auto")
+    pictures = processor.pictures(images, None, RequestOptions(detail="auto"))
     with suppress(InputError):  # the check of the prompt's ids will then name the fault
         return processor.from_ids(_recorded_ids(recorded), pictures).pictures
     return pictures

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..api.answering import Generation
+from ..api.embeddings import embed
 from ..api.model import Model
 from ..api.prompts import Processor, Request
 from ..backends.hooks import ActivationHooks
@@ -132,7 +133,7 @@ class TracedModel:
         return trace
 
     def _steps(self, trace: StageTrace, tokens: int | Sequence[int], decoder: Decoder) -> Steps:
-        prompt = DecoderInput(*self.processor.embed(trace.request, trace))
+        prompt = DecoderInput(*embed(self.processor, trace.request, trace))
         prompt, cross = self.family.begin(self.engine, prompt, trace)
         slot = decoder.cache.allocate(cross)
         try:

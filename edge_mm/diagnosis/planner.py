@@ -19,6 +19,7 @@ from ..api.detail import prompt_room
 from ..api.loading import bundle_at
 from ..api.media import fitted, picture_tokens
 from ..api.prompts import Processor
+from ..api.request_options import RequestOptions
 from ..core.errors import InputError, check_choice, check_count, check_number
 from ..core.types import Array
 from ..engine.bundle import Bundle, Manifest, Stage
@@ -26,7 +27,6 @@ from ..engine.engine import Engine, own_decoder
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
 from ..families.registry import DEFAULT_MODEL, choose_family
-from ..families.vision import DETAILS
 from ..inputs.checkpoints import find_checkpoint
 from ..inputs.pictures import LazyImage, PictureLike, listed_pictures
 from ..inputs.weights import Grid, Stored, Weights, layer_of
@@ -187,8 +187,8 @@ def plan(
         sizes += [(check_count("A width", w), check_count("A height", h)) for w, h in np.reshape(given, (-1, 2))]
     processor = Processor(family.with_options(one_shape=not on_cpu), engine)
     processor.room = prompt_room(groups)
-    check_choice("detail", detail, DETAILS)
-    pictures = [processor.picture(LazyImage(b"", each), detail) for each in sizes]
+    options = RequestOptions(system=system, detail=detail)
+    pictures = [processor.picture(LazyImage(b"", each), options) for each in sizes]
     estimated = isinstance(prompt, str) and not family.tokenizer.present
     if estimated:
         family.check_request(len(pictures), system)
@@ -196,7 +196,7 @@ def plan(
         pictures = fitted(pictures, lambda candidates: text_tokens + picture_tokens(candidates) <= processor.room)
         tokens = text_tokens + picture_tokens(pictures)
     else:
-        request = processor.request(prompt, pictures, None, system, detail)
+        request = processor.request(prompt, pictures, None, options)
         tokens = len(request.ids)
         pictures = request.pictures
 

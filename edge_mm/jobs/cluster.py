@@ -30,24 +30,26 @@ Job: TypeAlias = Callable[
 ]  # from models and options to what does a task
 
 
-def blueprints(models: Sequence[Model]) -> list[tuple[Json, Parts, str]]:
-    "For each model, how to load it, its parts, and the content that it must turn out to have."
-    return [(model.origin, model.engine.parts, describe(model)["content"]) for model in models]
+def blueprints(models: Sequence[Model]) -> list[tuple[Json, Parts, Json, str]]:
+    "For each model, how to load it, its parts and default options, and the content that it must turn out to have."
+    return [(model.origin, model.engine.parts, model.default_options, describe(model)["content"]) for model in models]
 
 
 class Worker:
     "The models of one Ray actor. Variants of one model share its graphs here too."
 
-    def __init__(self, plans: Sequence[tuple[Json, Parts, str]], job: Job, options: Json) -> None:
+    def __init__(self, plans: Sequence[tuple[Json, Parts, Json, str]], job: Job, options: Json) -> None:
         loaded = dict[str, Model]()
         models = []
-        for origin, parts, content in plans:
+        for origin, parts, default_options, content in plans:
             if (name := digest(origin)) not in loaded:
                 loaded[name] = load(**Json(origin, threads=origin["threads"] or 1))
             model = loaded[name]
             if describe(model)["content"] != content:
                 raise BundleError(f"A worker finds other weights at {origin['source']} than the model was loaded with.")
-            models.append(Model(model.family, replace(model.engine, parts=parts)))
+            variant = Model(model.family, replace(model.engine, parts=parts))
+            variant.default_options = default_options
+            models.append(variant)
         self.work = job(models, options)
 
     def __call__(self, record: Mapping[str, Any]) -> dict[str, str]:
@@ -74,7 +76,7 @@ def results_of(
 def rows_from_ray(
     address: str,
     workers: int | None,
-    plans: Sequence[tuple[Json, Parts, str]],
+    plans: Sequence[tuple[Json, Parts, Json, str]],
     job: Job,
     tasks: Sequence[Json],
     options: Json,

@@ -25,7 +25,7 @@ from ..core.files import path_of
 from ..core.identity import digest
 from ..core.types import Json
 from ..engine.options import Options
-from .batch import check_suited, checked_job
+from .batch import check_suited, checked_job, for_job
 from .cluster import results_of
 from .items import Item, Items, by_page, read_items
 from .keys import keyed
@@ -57,6 +57,8 @@ def evaluate(
     named, first = _named(models, reference)
     scorer = metric if callable(metric) else METRICS[check_choice("metric", metric or "exact", METRICS)]
     asked = checked_job("auto" if detail is None else detail, options, max_pixels)
+    keywords = Json(options, system=system, detail=detail, max_pixels=max_pixels)
+    named = {name: for_job(model, keywords) for name, model in named.items()}
     questions = keyed(by_page(read_items(items, prompt, system), keep_labelled=True))
     facts = {name: describe(named[name]) for name in (first, *named)}
     if detail is None and out is not None:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..api.embeddings import picture_features
 from ..api.media import Picture
 from ..api.model import Model
 from ..api.prompts import Processor, Request
@@ -20,7 +21,7 @@ from ..core.compare import agreement
 from ..core.types import Floats, Json
 from ..engine.trace import Trace
 from .items import Item
-from .rows import ItemRun, faults_into, item_request, item_row, reply_fields, steps_of
+from .rows import ItemRun, faults_into, item_options, item_request, item_row, reply_fields, steps_of
 
 # %% ../../nbs/jobs/12_measuring.ipynb #1ee88c0f
 class _Encoded(NamedTuple):
@@ -74,16 +75,23 @@ class Measurer:
         "An item's request with its pictures encoded, and the seconds that they took."
         request = item_request(model, item, self.options)
         processor = Processor(model.family, model.engine)
-        options = self.options | item.options
-        detail = options["detail"]
-        max_pixels = options.get("max_pixels")
+        options = item_options(model, item, self.options)
         layouts = [picture.layout for picture in request.pictures]
-        key = (item.home, item.images, item.videos, item.messages, item.page, detail, max_pixels, layouts)
+        key = (
+            item.home,
+            item.images,
+            item.videos,
+            item.messages,
+            item.page,
+            options.detail,
+            options.max_pixels,
+            layouts,
+        )
         graphs = id(processor.engine.graphs)
         if graphs not in self._encoded or self._encoded[graphs].key != key:
             start = time.perf_counter()
             for picture in request.pictures:
-                processor.features(picture, Trace())
+                picture_features(processor, picture, Trace())
             self._encoded[graphs] = _Encoded(key, request.pictures, time.perf_counter() - start)
         encoded = self._encoded[graphs]
         return replace(request, pictures=encoded.pictures), encoded.seconds

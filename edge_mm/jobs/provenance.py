@@ -33,6 +33,8 @@ def describe(model: Model) -> Json:
     }
     if parts := engine.parts.describe():
         facts |= {"parts": parts, "code_of_parts": fingerprint(vars(engine.parts)), "chunk": engine.groups.chunk}
+    if options := {name: value for name, value in model.default_options.items() if name != "reuse"}:
+        facts["options"] = json.loads(json.dumps(options, default=lambda number: number.item()))  # of NumPy's
     return facts
 
 
@@ -54,8 +56,8 @@ def flattened(facts: Json, prefix: str = "") -> Json:
     "The facts that tell two runs apart, by dotted names."
     flat: Json = {}
     for key, value in facts.items():
-        if f"{prefix}{key}" == "options.schema":  # its keys are the user's, and their order counts
-            flat["options.schema"] = json.dumps(value)
+        if f"{prefix}{key}".endswith("options.schema"):  # its keys are the user's, and their order counts
+            flat[f"{prefix}{key}"] = json.dumps(value)
         elif isinstance(value, dict):
             flat |= flattened(value, f"{prefix}{key}.")
         elif key not in ("name", "revision", "adapter", "adapter_revision"):
@@ -69,7 +71,7 @@ def format_1_settings(models: Sequence[Model], options: Json) -> str | None:
     for model in models:
         manifest = model.engine.bundle.manifest
         origin = model.origin
-        if model.engine.parts.describe():
+        if model.engine.parts.describe() or model.default_options:
             return None
         source = dict(manifest.source)
         for key, option in {"revision": "source", "adapter_revision": "adapter"}.items():

@@ -88,6 +88,10 @@ class Study:
         lines = [f"{scored} of {self.questions} questions scored by {self.metric}, at {self.options['detail']} detail."]
         if scored < self.questions:
             lines[0] += " Those with no label are not scored."
+        for name, row in self.rows.items():
+            if own := row.model.get("options"):
+                listed = ", ".join(f"{option}={brief(repr(value))}" for option, value in own.items())
+                lines.append(f"{name} has options of its own: {listed}.")
         if scored and len(self.rows) > 1:
             lines.append(
                 f"A difference is in points from {self.reference}; "

@@ -36,14 +36,14 @@ class Listener:
         allowed_hosts: Collection[str] = (),
         queue: int = 256,
         queue_bytes: int = 500_000_000,
-        detail: str = "auto",
+        detail: str | None = None,
     ) -> None:
         check_number("port", check_count("port", port, 0), 0, 65535)
         if not host:  # to a socket, that would mean every address
             raise InputError("host is empty. Give 127.0.0.1 for this machine alone, or 0.0.0.0 for every network.")
         self.guard = Guard(api_key, is_loopback(host), allowed_hosts)
         self._queue = RequestQueue(queue, queue_bytes)
-        self._detail = check_choice("detail", detail, DETAILS)
+        self._detail = None if detail is None else check_choice("detail", detail, DETAILS)
         try:
             self._socket = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         except (OSError, TypeError) as error:

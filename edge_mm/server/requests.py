@@ -10,6 +10,7 @@ __all__ = ['Label', 'only', 'Fields', 'check_model', 'StreamOptions', 'NamedSche
 import base64
 import json
 import re
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -241,13 +242,15 @@ class ChatRequest(_Request):
             messages[-1].parts.append(forced.instruction())
         return as_json(messages)
 
-    def options(self) -> Json:
-        "The options for `Model.stream`."
+    def options(self, defaults: Collection[str] = ()) -> Json:
+        "The options for `Model.stream`. `defaults` names those for which the model has a value of its own."
         options = self._sampling() | self._stated("stop", "repetition_penalty", "choices", "max_pixels")
-        if options.get("top_p", 1) < 1 or options.get("top_k"):
+        is_filtered = options.get("top_p", 1) < 1 or options.get("top_k")
+        if is_filtered and "temperature" not in defaults:
             options.setdefault("temperature", 1)
-        for name in ("presence_penalty", "frequency_penalty"):
-            if getattr(self, name):
+        for name in ("presence_penalty", "frequency_penalty", "logprobs", "top_logprobs"):
+            replaces_default = name in defaults and name in self.model_fields_set
+            if getattr(self, name) or replaces_default:
                 options[name] = getattr(self, name)
 
         lengths = set(self._stated("max_completion_tokens", "max_tokens").values())
@@ -258,8 +261,6 @@ class ChatRequest(_Request):
 
         if self.top_logprobs and not self.logprobs:
             raise APIError(400, "top_logprobs needs logprobs to be true.", param="top_logprobs")
-        if self.logprobs:
-            options |= {"logprobs": True, "top_logprobs": self.top_logprobs or None}
 
         if (schema := self.answer_schema()) is not None:
             options["schema"] = schema

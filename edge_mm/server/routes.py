@@ -34,9 +34,9 @@ from .responses import ChatResponse, image_response, join_text_chunks
 
 # %% ../../nbs/server/08_routes.ipynb #9479cfac
 class Routes:
-    "`model`, served as `name`. `detail` is for the pictures that state none."
+    "`model`, served as `name`. `detail` is for the pictures that state none, in place of the model's own."
 
-    def __init__(self, model: Model, name: str, guard: Guard, queue: RequestQueue, detail: str = "auto") -> None:
+    def __init__(self, model: Model, name: str, guard: Guard, queue: RequestQueue, detail: str | None = None) -> None:
         self._model = model
         self._name = name
         self._guard = guard
@@ -105,7 +105,9 @@ class Routes:
         request = ChatRequest.read(body)
         check_model(request.model, self._name)
         response = ChatResponse(request, self._name, self._model.tokenizer)
-        return self._model.stream(request.prompt(), detail=self._detail, **request.options()), response
+        prompt = request.prompt()
+        options = request.options(self._model.default_options)
+        return self._model.stream(prompt, detail=self._detail, **options), response
 
     def _draw(self, job: Job, record: RequestRecord) -> Iterator[Json]:
         with self._parsing:
