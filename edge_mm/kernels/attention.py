@@ -27,6 +27,7 @@ from edge_mm.kernels.vectors import (
     largest,
     load,
     on_stack,
+    prefetch,
     prefetch_half,
     store,
     total,
@@ -169,6 +170,11 @@ def _attend(
     held = _first_row(last, request, tokens, rows)
     seen = held + ((first_query + taken - 1) // group + 1 if causal else tokens)  # by the task's last query
 
+    # Each run of keys prefetches the next, so the first run is asked for here.
+    head_start = (request * kv_heads + kv_head) * rows * dim
+    for at in range(head_start, head_start + min(_RUN, seen) * dim, LANES):
+        prefetch(keys, at)
+
     queries = _room_for_heads()
     gathered = _room_for_heads()
     scores = _room_for_runs()
@@ -186,8 +192,8 @@ def _attend(
 
     for first in range(0, seen, _RUN):
         count = min(_RUN, seen - first)
-        run = ((request * kv_heads + kv_head) * rows + first) * dim
-        next_run = run + _RUN * dim
+        run = head_start + first * dim
+        next_run = run + _RUN * dim if first + _RUN < seen else run
 
         # 1. The scores of this run's keys.
         for key in range(0, count, LANES):
