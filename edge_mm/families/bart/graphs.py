@@ -6,7 +6,7 @@
 __all__ = ['bart_encoder', 'bart_decoder', 'bart_head']
 
 # %% ../../../nbs/families/bart/03_graphs.ipynb #a159c397
-from collections.abc import Sequence
+from functools import partial
 
 import onnx_ir as ir
 from onnx_ir import Value
@@ -15,26 +15,27 @@ from .config import BartConfig
 from ...graphs.builder import Net
 from ...graphs.layers import attention, layer_norm, linear, linears
 from ...graphs.llama import decoder_attention
-from ...graphs.transformer import Mlp
+from ...graphs.lowerings import Branch, CachedAttention
+from ...graphs.transformer import Attend, Block, Mlp, Norm
 
 # %% ../../../nbs/families/bart/03_graphs.ipynb #7dd857b4
-def _add_and_norm(net: Net, x: Value, change: Value, text: BartConfig) -> Value:
-    return layer_norm(net, net.op.Add(x, change), text.width, text.eps)
+def _self_attention(block: Net, x: Value, *, text: BartConfig, attend: Attend) -> Value:
+    net = block / "self_attn"
+    q, k, v = linears(net, x, text.width, {"q_proj": text.width, "k_proj": text.width, "v_proj": text.width})
+    return linear(net / "out_proj", attend(net, q, k, v), text.width, text.width)
 
 
-def _qkv(net: Net, x: Value, text: BartConfig) -> Sequence[Value]:
-    return linears(net, x, text.width, {"q_proj": text.width, "k_proj": text.width, "v_proj": text.width})
-
-
-def _after_attention(layer: Net, name: str, x: Value, attended: Value, text: BartConfig) -> Value:
-    "The output projection of the layer's attention `name`, the residual sum and its norm."
-    change = linear(layer / name / "out_proj", attended, text.width, text.width)
-    return _add_and_norm(layer / f"{name}_layer_norm", x, change, text)
-
-
-def _mlp(layer: Net, x: Value, text: BartConfig, inner_width: int) -> Value:
-    mlp = Mlp("", text.width, inner_width, text.activation)  # fc1 and fc2 lie in the layer itself
-    return _add_and_norm(layer / "final_layer_norm", x, mlp(layer, x), text)
+def _block(text: BartConfig, attend: Attend, mlp_width: int, cross_attention: Branch | None = None) -> Block:
+    "A layer of the encoder, or with `cross_attention` one of the decoder."
+    return Block(
+        attention_norm=Norm("self_attn_layer_norm", text.width, text.eps),
+        attention=partial(_self_attention, text=text, attend=attend),
+        cross_attention_norm=Norm("encoder_attn_layer_norm", text.width, text.eps),
+        cross_attention=cross_attention,
+        mlp_norm=Norm("final_layer_norm", text.width, text.eps),
+        mlp=Mlp("", text.width, mlp_width, text.activation),  # fc1 and fc2 lie in the layer itself
+        post_norm=True,
+    )
 
 
 def _cross_heads(net: Net, name: str, x: Value, text: BartConfig) -> Value:
@@ -47,13 +48,10 @@ def bart_encoder(net: Net, text: BartConfig) -> ir.Model:
     x = net.input("hidden", 1, "length", text.width)
     mask = net.input("mask", 1, 1, "length")
     x = layer_norm(net / "encoder.layernorm_embedding", x, text.width, text.eps)
+    attend = partial(attention, heads=text.encoder_heads, head_dim=text.width // text.encoder_heads, mask=mask)
+    block = _block(text, attend, text.encoder_mlp_width)
     for index in range(text.encoder_layers):
-        layer = net / "encoder.layers" / index
-        attn = layer / "self_attn"
-        q, k, v = _qkv(attn, x, text)
-        attended = attention(attn, q, k, v, text.encoder_heads, text.width // text.encoder_heads, mask=mask)
-        x = _after_attention(layer, "self_attn", x, attended, text)
-        x = _mlp(layer, x, text, text.encoder_mlp_width)
+        x = block(net / "encoder.layers" / index, x)
     net.output("output", x, 1, "length", text.width)
     for index in range(text.layers):
         attn = net / "decoder.layers" / index / "encoder_attn"
@@ -85,7 +83,7 @@ def _on_each_prompt(net: Net, q: Value, keys: Value, values: Value, mask: Value,
     return op.Transpose(y, perm=[0, 2, 1, 3])
 
 
-def _cross_attention(net: Net, x: Value, mask: Value, text: BartConfig, index: int, several: bool) -> Value:
+def _cross_attention(net: Net, x: Value, *, mask: Value, text: BartConfig, index: int, several: bool) -> Value:
     attn = net / "encoder_attn"
     stack = "stacked_heads" if several else text.heads
     attend = _on_each_prompt if several else _on_one_prompt
@@ -93,23 +91,27 @@ def _cross_attention(net: Net, x: Value, mask: Value, text: BartConfig, index: i
     values = net.input(f"cross_v.{index}", stack, "length", text.head_dim)
     q = attn.op.Mul(linear(attn / "q_proj", x, text.width, text.width), text.head_dim**-0.5)
     y = attn.op.Reshape(attend(attn, q, keys, values, mask, text), attn.op.Shape(x))
-    return _after_attention(net, "encoder_attn", x, y, text)
+    return linear(attn / "out_proj", y, text.width, text.width)
+
+
+def _decoder_block(text: BartConfig, cached: CachedAttention, cross_mask: Value, index: int, several: bool) -> Block:
+    def attend(net: Net, q: Value, k: Value, v: Value) -> Value:
+        return cached(net, q, k, v, index)
+
+    cross_attention = partial(_cross_attention, mask=cross_mask, text=text, index=index, several=several)
+    return _block(text, attend, text.mlp_width, cross_attention)
 
 
 def bart_decoder(net: Net, text: BartConfig, layers: range, *, several: bool = False) -> ir.Model:
     "The given layers of the decoder of the BART at `net`. With `several`, a batch may answer several prompts."
     x = net.input("hidden", "batch", "tokens", text.width)
     cross_mask = net.input("cross_mask", "prompts" if several else 1, 1, "length")
-    attend = decoder_attention(net, text, rotary=False)
+    cached = decoder_attention(net, text, rotary=False)
     if layers[0] == 0:
         x = layer_norm(net / "decoder.layernorm_embedding", x, text.width, text.eps)
     for index in layers:
-        layer = net / "decoder.layers" / index
-        attn = layer / "self_attn"
-        q, k, v = _qkv(attn, x, text)
-        x = _after_attention(layer, "self_attn", x, attend(attn, q, k, v, index), text)
-        x = _cross_attention(layer, x, cross_mask, text, index, several)
-        x = _mlp(layer, x, text, text.mlp_width)
+        block = _decoder_block(text, cached, cross_mask, index, several)
+        x = block(net / "decoder.layers" / index, x)
     net.output("output", x, "batch", "tokens", text.width)
     return net.model()
 

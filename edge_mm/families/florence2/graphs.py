@@ -7,6 +7,7 @@ __all__ = ['window_attention', 'channel_attention', 'davit', 'florence_vision']
 
 # %% ../../../nbs/families/florence2/02_graphs.ipynb #3648fec6
 import math
+from functools import partial
 
 import numpy as np
 import onnx_ir as ir
@@ -16,7 +17,7 @@ from ...core.types import Floats, Json
 from ...graphs.builder import Net
 from ...graphs.conv import conv2d
 from ...graphs.layers import attention, layer_norm, linear
-from ...graphs.transformer import Mlp, packed_qkv
+from ...graphs.transformer import Block, Mlp, Norm, packed_qkv
 
 # %% ../../../nbs/families/florence2/02_graphs.ipynb #d1cf7881
 def _to_grid(net: Net, x: Value, side: int, width: int) -> Value:
@@ -27,11 +28,13 @@ def _to_tokens(net: Net, x: Value, width: int) -> Value:
     return net.op.Transpose(net.op.Reshape(x, [1, width, -1]), perm=[0, 2, 1])
 
 
-def _depthwise(net: Net, x: Value, side: int, width: int) -> Value:
+def _depthwise(block: Net, x: Value, *, name: str, side: int, width: int) -> Value:
+    "A 3x3 convolution of each channel, which tells a token where it stands."
+    net = block / name
     weight = net.weight("weight", width, 1, 3, 3)
     bias = net.weight("bias", width)
     y = net.op.Conv(_to_grid(net, x, side, width), weight, bias, kernel_shape=[3, 3], pads=[1] * 4, group=width)
-    return net.op.Add(x, _to_tokens(net, y, width))
+    return _to_tokens(net, y, width)
 
 
 def window_attention(net: Net, x: Value, side: int, width: int, heads: int, window: int, bias: bool) -> Value:
@@ -79,31 +82,38 @@ def _embed(net: Net, x: Value, side: int, config: Json, stage: int) -> tuple[Val
     return x, (side + 2 * pad - kernel) // stride + 1
 
 
-def _block(net: Net, x: Value, side: int, config: Json, stage: int, *, spatial: bool) -> Value:
-    "A transformer block with a depthwise convolution before each branch."
+def _block(side: int, config: Json, stage: int, *, spatial: bool) -> Block:
+    "A transformer block with a depthwise convolution before each branch. It attends in windows, or among channels."
     width = config["embed_dim"][stage]
     bias = config["qkv_bias"]
-    x = _depthwise(net / "conv1", x, side, width)
-    h = layer_norm(net / "norm1", x, width, 1e-5)
-    if spatial:
-        h = window_attention(
-            net / "window_attn", h, side, width, config["num_heads"][stage], config["window_size"], bias
-        )
-    else:
-        h = channel_attention(net / "channel_attn", h, side, width, config["num_groups"][stage], bias)
-    x = _depthwise(net / "conv2", net.op.Add(x, h), side, width)
-    mlp = Mlp("ffn", width, int(width * config["mlp_ratio"]), config["activation_function"])
-    return net.op.Add(x, mlp(net, layer_norm(net / "norm2", x, width, 1e-5)))
+
+    def in_windows(block: Net, x: Value) -> Value:
+        heads = config["num_heads"][stage]
+        return window_attention(block / "window_attn", x, side, width, heads, config["window_size"], bias)
+
+    def among_channels(block: Net, x: Value) -> Value:
+        return channel_attention(block / "channel_attn", x, side, width, config["num_groups"][stage], bias)
+
+    return Block(
+        before_attention=partial(_depthwise, name="conv1", side=side, width=width),
+        attention_norm=Norm("norm1", width, 1e-5),
+        attention=in_windows if spatial else among_channels,
+        before_mlp=partial(_depthwise, name="conv2", side=side, width=width),
+        mlp_norm=Norm("norm2", width, 1e-5),
+        mlp=Mlp("ffn", width, int(width * config["mlp_ratio"]), config["activation_function"]),
+    )
 
 
 def davit(net: Net, x: Value, side: int, config: Json) -> tuple[Value, int]:
     "The tower at `net`, from `[1, 3, side, side]` to `[1, grid ** 2, width]`; and that `grid`."
     for stage in range(len(config["embed_dim"])):
         x, side = _embed(net / "convs" / stage, x, side, config, stage)
+        spatial_block = _block(side, config, stage, spatial=True)
+        channel_block = _block(side, config, stage, spatial=False)
         for index in range(config["depths"][stage]):
             pair = net / "blocks" / stage / index
-            x = _block(pair / "spatial_block", x, side, config, stage, spatial=True)
-            x = _block(pair / "channel_block", x, side, config, stage, spatial=False)
+            x = spatial_block(pair / "spatial_block", x)
+            x = channel_block(pair / "channel_block", x)
     return x, side
 
 # %% ../../../nbs/families/florence2/02_graphs.ipynb #dd38331d
