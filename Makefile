@@ -15,7 +15,7 @@ QUARTO := .tools/quarto/bin/quarto
 WITH_QUARTO := micromamba run --prefix $(CURDIR)/.tools/quarto
 endif
 
-.PHONY: demo test test-slow test-install test-x86 test-arm test-rknn test-browser test-twice lab docs picture readme export refresh lint in-step
+.PHONY: demo test test-slow test-install test-x86 test-arm test-rknn test-qnn test-browser test-twice lab docs picture readme export refresh lint in-step
 
 demo: .venv/base
 	@edge-mm ask "Describe this image in one sentence." --image data/photos/astronaut.png
@@ -39,6 +39,10 @@ test-arm: .venv/dev
 test-rknn: .venv/dev
 	@edge-mm setup rknn > /dev/null
 	@$(MAKE) --no-print-directory test NB=nbs/checks/vendors/01_rockchip.ipynb FLAGS=rknn
+
+test-qnn: .venv/qnn
+	@bash .ci/qnn
+	@$(MAKE) --no-print-directory test NB=nbs/checks/vendors/07_qualcomm.ipynb FLAGS=qnn
 
 # Run `make docs` first.
 test-browser: .venv/dev
@@ -96,6 +100,10 @@ in-step: export readme
 .venv/dev: $(PACKAGING) | .venv/bin/pip
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/base
+
+.venv/qnn: .venv/dev
+	$(INSTALL) --editable '.[qnn]'
+	@touch $@
 
 .tools/quarto/bin/quarto:
 	@command -v micromamba >/dev/null || { echo "Put quarto on PATH, or micromamba to install it with."; exit 1; }

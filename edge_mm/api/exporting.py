@@ -61,6 +61,7 @@ def export(
     stand_in: bool = False,
     cache_sizes: Sequence[int] | None = None,
     shards: int | None = None,
+    share_weights: bool | None = None,
 ) -> Path:
     "Write a checkpoint's bundle to the folder `out`, and return that folder. An older bundle there is replaced."
     check_choice("target", target, ("cpu", *CHIPS))
@@ -69,6 +70,11 @@ def export(
     stand_in = check_flag("stand_in", stand_in)
     if target == "cpu" and (stand_in or cache_sizes is not None):
         raise InputError(f"{'stand_in' if stand_in else 'cache_sizes'} needs a chip as the target.")
+    if share_weights is not None:
+        share_weights = check_flag("share_weights", share_weights)
+        sharing = [chip for chip in CHIPS if vendor_of(chip).shares_weights]
+        if target not in sharing:
+            raise InputError(f"share_weights is for {', '.join(sharing)}; the target is {target}.")
     ready = bundle_at(source)
     if ready and not (stand_in and ready.manifest.target == "cpu"):
         raise InputError(f"{source} is a bundle already. Export from the checkpoint that it came from.")
@@ -96,6 +102,7 @@ def export(
     options = ExportOptions(
         checkpoint, family, target, chosen, layers_per_graph, pictures, stand_in, folder, shards=count
     )
+    options = replace(options, share_weights=share_weights)
     vendor_of(target).check(options)
     export_for_chip(options, ready, chip_groups(target, family, context, chunk, cache_sizes), repair)
     return folder

@@ -73,7 +73,13 @@ MaxPixels = Annotated[int | None, Option(help="The most pixels at which a pictur
 Messages = Annotated[str | None, Option(help="A JSON file of OpenAI's messages: the conversation so far.")]
 Shards = Annotated[int | None, Option(help="Split each decoder layer into this many shards, which run at once.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that are there.")]
-Target = Annotated[str, Option(help="What it will run on: cpu, rk3588, rk3576, rk3588-rkllm, rk3576-rkllm or ax650.")]
+Target = Annotated[
+    str,
+    Option(
+        help="What it will run on: cpu, rk3588, rk3576, rk3588-rkllm, rk3576-rkllm, ax650, qcs6490, qcs8550, qcs9075 "
+        "or x-elite."
+    ),
+]
 CacheSizes = Annotated[str | None, Option(help="Rockchip: smaller caches to compile, such as 128,256,512; or none.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 

@@ -50,6 +50,9 @@ def export(
     as_json: flags.AsJson = False,
     cache_sizes: flags.CacheSizes = None,
     shards: flags.Shards = None,
+    share_weights: Annotated[
+        bool | None, Option(help="For Qualcomm: store weights once for all shapes. Only an NPU can load that.")
+    ] = None,
 ) -> None:
     "Write a checkpoint's bundle, and print its folder."
     folder = exporting.export(
@@ -69,6 +72,7 @@ def export(
         stand_in=stand_in,
         cache_sizes=flags.sizes(cache_sizes),
         shards=shards,
+        share_weights=share_weights,
     )
     bundle = loading.bundle_at(folder)
     for file, check in bundle.manifest.compiled.items() if bundle and not stand_in else ():

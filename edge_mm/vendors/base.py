@@ -69,6 +69,7 @@ class ExportOptions:
     expected: Mapping[str, Array] = field(default_factory=dict)  # what `edge-mm check` is to find on the board
     shards: int = 1  # of each decoder layer
     weight_passes: tuple[WeightPass, ...] = ()
+    share_weights: bool | None = None  # between shape groups; by default, if this machine can load that
 
     def compiler_checkpoint(self, folder: Path) -> Path:
         """The checkpoint for a tool that builds the decoder itself, as a path from the unfinished bundle `folder`.
@@ -116,6 +117,7 @@ class Vendor:
     stand_ins: ClassVar[dict[str, str]] = {}  # for each module that a board's script imports, ours
     tools: ClassVar[dict[str, Callable[[], Path]]] = {}  # what `edge-mm setup` installs
     in_float16: ClassVar[bool] = False  # whether its chips need the norms scaled
+    shares_weights: ClassVar[bool] = False  # whether its exports take `share_weights`
     judged_as: ClassVar[dict[str, str]] = {}  # the doctor's names for its precisions, where those differ
     settled: ClassVar[tuple[str, ...]] = ()  # the arguments of `load` that its folders do not take
 

@@ -20,11 +20,12 @@ from ..porting.recipe import ByStage, by_stage
 from .axera.vendor import Axera
 from .base import Vendor
 from .florence_onnx.folder import FlorenceOnnx
+from .qualcomm.vendor import Qualcomm
 from .rkllm.vendor import Rkllm
 from .rockchip.vendor import Rockchip
 
 # %% ../../nbs/vendors/02_registry.ipynb #b877f600
-VENDORS: list[Vendor] = [Rockchip(), Rkllm(), Axera(), FlorenceOnnx()]
+VENDORS: list[Vendor] = [Rockchip(), Rkllm(), Axera(), Qualcomm(), FlorenceOnnx()]
 CHIPS = {name: chip for vendor in VENDORS for name, chip in vendor.chips.items()}
 RUNTIMES = BACKENDS | {name: runtime for vendor in VENDORS for name, runtime in vendor.runtimes.items()}
 
