@@ -31,7 +31,7 @@ def picture_features(processor: Processor, picture: Picture, trace: Trace) -> Fl
             image = picture.still()
         assert vision and image
         features = vision.features(processor.engine, image, picture.layout, trace)
-    picture.features = trace.through("features", features)
+    picture.features = trace.through("features", processor.engine.basis.to_model(features))
     if vision and vision.keeps_picture and isinstance(lazy, LazyImage):
         picture.lazy = lazy.detached()
     else:
@@ -52,11 +52,12 @@ def embed(processor: Processor, request: Request, trace: Trace) -> tuple[Floats,
         in_vocabulary = np.minimum(request.ids, family.text.vocab - 1)  # a placeholder may be the first id past it
         embeddings = family.text.widened(engine.look_up(in_vocabulary))
         for placeholder, arrays in features.items():
-            embeddings = merge_features(embeddings, request.ids, arrays, placeholder=placeholder)
+            rows = [engine.basis.to_graphs(array) for array in arrays]
+            embeddings = merge_features(embeddings, request.ids, rows, placeholder=placeholder)
         positions = family.positions(request.ids, [picture.layout for picture in request.pictures])
         if engine.parts.prompt:
             is_picture = np.isin(request.ids, list(features))
-            embeddings, positions = engine.parts.edit_prompt(embeddings, positions, is_picture)
+            embeddings, positions = engine.basis.around(engine.parts).edit_prompt(embeddings, positions, is_picture)
             finding = f"has {len(embeddings)} tokens after its prompt part"
             processor.check_room(len(embeddings), finding, is_picture.sum())
     return embeddings, positions

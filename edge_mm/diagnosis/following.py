@@ -25,6 +25,7 @@ from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Tensors
 from ..core.errors import NumericsError
 from ..core.types import Array
+from ..engine.basis import Basis
 from ..engine.cache import KVSnapshot, PooledCache, Slot
 from ..engine.decoders import Decoder
 from ..engine.engine import open_engine, own_decoder
@@ -41,9 +42,11 @@ Stages: TypeAlias = dict[str, list[Array]]  # in running order, with an array fo
 class StageTrace(Trace):
     "Records each stage's output in `seen`. Where `given` has that stage, the run goes on with the given array."
 
-    def __init__(self, given: Stages) -> None:
+    def __init__(self, given: Stages, basis: Basis | None = None) -> None:
         super().__init__()
+        self.is_tapped = True
         self.given = given
+        self.basis = basis or Basis()  # of the layers that hooks show, which do not pass through the engine
         self.seen = Stages()
         self.tokens: list[int] = []
         self.request: Request  # with its pictures' features, as far as they got
@@ -64,14 +67,16 @@ class StageTrace(Trace):
         return new.astype(array.dtype) if new is not None and new.shape == array.shape else array
 
     def inside(self, stage: str, array: Array) -> None:
-        real = self.seen["embeddings"][-1].shape[1] if stage.startswith("layer.") else None
-        self.seen.setdefault(stage, []).append(array[:, :real].copy())
+        if stage.startswith("layer."):
+            real = self.seen["embeddings"][-1].shape[1]
+            array = self.basis.to_model(array[:, :real])
+        self.seen.setdefault(stage, []).append(array.copy())
 
     def replacement(self, stage: str, feeds: Tensors) -> Array | None:
         new = self._upcoming(stage)
         if new is None or not stage.startswith("layer."):
             return new
-        return np.pad(new, [(0, 0), (0, feeds["hidden"].shape[1] - new.shape[1]), (0, 0)])
+        return np.pad(self.basis.to_graphs(new), [(0, 0), (0, feeds["hidden"].shape[1] - new.shape[1]), (0, 0)])
 
 
 WITH_HOOKS = "onnxruntime"  # the backend whose layers can be seen; the fast one runs them all in one call
@@ -118,7 +123,7 @@ class TracedModel:
 
     def follow(self, request: Request, tokens: int | Sequence[int], given: Stages | None = None) -> StageTrace:
         "Run `request`, and then these `tokens`, or this many greedy ones. NaN logits end the run early."
-        trace = StageTrace(given or {})
+        trace = StageTrace(given or {}, self.engine.basis)
         trace.request = replace(request, pictures=[replace(picture) for picture in request.pictures])
         for hooks in self.hooks_by_stage.values():
             hooks.viewer = trace

@@ -13,8 +13,9 @@ from functools import cached_property
 import numpy as np
 
 from ..api.prompts import Request
+from ..components.rotations import unrotate
 from ..core.types import Array
-from .aligning import align, conform, real_rows
+from .aligning import align, conform, in_model_basis, looks_rotated, real_rows
 from .causes import cache_cause, choice_cause, vision_cause
 from .following import Stages, TracedModel
 from .limits import HOST_LIMIT, token_errors
@@ -37,6 +38,7 @@ class Replay:
         self.reference = reference
         self.request = request
         self.tokens = tokens
+        recording = in_model_basis(recording, expected, reference.family)
         self.raw = recording.arrays
         self.found, self.misshapen = align(recording, expected, reference.family)
         run = reference.follow(request, tokens, self.found)
@@ -127,7 +129,12 @@ class Replay:
         return alike and bool(row_errors(keys[:1], _rows([found])[:1]).max() < 0.5)
 
     def _caches(self, layer: int) -> dict[str, Array]:
-        return {name: self.raw[key][-1] for name in "kv" if (key := f"{name}_cache.{layer}") in self.raw}
+        caches = {name: self.raw[key][-1] for name in "kv" if (key := f"{name}_cache.{layer}") in self.raw}
+        _, values = self.stored(layer)
+        for name, cache in caches.items():  # a host may have put the values where the keys belong
+            if looks_rotated(cache, values, self.text.head_dim):
+                caches[name] = unrotate(cache, self.text.head_dim)
+        return caches
 
     def stored(self, layer: int) -> tuple[Array, Array]:
         "The keys and values that a layer's cache should have held at the last recorded decode step."

@@ -112,7 +112,8 @@ class GuidedDrawing:
                     continue
                 self.trace.tap("prompt_ids", ids)
                 plain = self.engine.look_up(ids), position_ids(len(ids)), np.zeros(len(ids), bool)
-                prompt = DecoderInput(*self.engine.parts.edit_prompt(*plain))
+                parts = self.engine.basis.around(self.engine.parts)
+                prompt = DecoderInput(*parts.edit_prompt(*plain))
                 sequence = _Sequence(canvas, decoder.cache.allocate(), prompt.next_position)
                 prefilled[ids] = sequence
                 sequences.append(sequence)

@@ -9,7 +9,7 @@ __all__ = ['Engine', 'opened_graphs', 'own_decoder', 'open_engine']
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from typing import Any, cast
@@ -21,6 +21,7 @@ from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Backend, BoardBackend, Graph, InPlaceGraph
 from ..core.errors import BackendError, BundleError
 from ..core.types import Array, Floats, Json, widen
+from .basis import Basis, RotatedDecoder
 from .bundle import Bundle, is_bundle
 from .decoders import Decoder, FusedDecoder, PortableDecoder, StaticDecoder, check_rows
 from .parts import Parts
@@ -45,6 +46,11 @@ class Engine:
 
     def __post_init__(self) -> None:
         self.text.check_context(self.groups.context)
+
+    @property
+    def basis(self) -> Basis:
+        "What is rotated in its graphs and tables."
+        return Basis.of(self.bundle.manifest, self.text)
 
     def check_open(self) -> None:
         "Refuse to go on after `close`."
@@ -117,7 +123,9 @@ class Engine:
     def decoder(self) -> Decoder:
         "A new decoder on these graphs, with an empty cache of its own."
         self.check_open()
-        return self.make_decoder(self)
+        basis = self.basis
+        decoder = self.make_decoder(replace(self, parts=basis.around(self.parts)))
+        return RotatedDecoder(decoder, basis) if basis.width else decoder
 
 # %% ../../nbs/engine/05_engine.ipynb #35c082b0
 def _check_chip(bundle: Bundle, backend: Backend) -> None:

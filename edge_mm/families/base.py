@@ -167,9 +167,36 @@ class Family(Frozen):
     def _head(self, net: "Net") -> "ir.Model":
         from edge_mm.graphs.llama import head
 
-        tied = self.configs.model.get("tie_word_embeddings", self.text_config().get("tie_word_embeddings"))
-        matrix = f"{self.decoder_path}.embed_tokens" if tied and "lm_head.weight" not in net.weights else "lm_head"
+        tied = self.ties_head and "lm_head.weight" not in net.weights
+        matrix = f"{self.decoder_path}.embed_tokens" if tied else "lm_head"
         return head(net / self.decoder_path / "norm", net / matrix, self.text)
+
+    # What a rewrite of the weights has to know
+
+    @property
+    def ties_head(self) -> bool:
+        "Whether the head is the embeddings' matrix, where the checkpoint has none for it."
+        return bool(self.configs.model.get("tie_word_embeddings", self.text_config().get("tie_word_embeddings")))
+
+    @property
+    def has_llama_layers(self) -> bool:
+        "Whether the decoder is the shared builder's, with Llama's modules."
+        return type(self).decoder_graph is Family.decoder_graph
+
+    def projectors(self) -> list[str] | None:
+        "The linear modules whose outputs are fed to the decoder as embeddings. `None` if they are not known."
+        return [] if list(self.stages()) == ["head"] else None
+
+    def heads(self) -> list[str]:
+        "The linear modules that read the decoder's final norm."
+        return ["lm_head"]
+
+    def value_projections(self) -> list[tuple[str, str]]:
+        "For each layer, the linear module that makes the cached values, and the one that reads attention's output."
+        if not self.has_llama_layers:
+            return []
+        attentions = [f"{self.decoder_path}.layers.{index}.self_attn" for index in range(self.text.layers)]
+        return [(f"{attention}.v_proj", f"{attention}.o_proj") for attention in attentions]
 
     # How a prompt is written
 

@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 # %% ../../nbs/porting/02_export.ipynb #a89a0fc2
 def apply_weight_passes(family: Family, weights: Weights, passes: Sequence[WeightPass]) -> None:
     "Change `weights` by each pass in turn."
+    rotated = [step.rotates for step in passes if step.rotates]
+    if len(set(rotated)) < len(rotated):
+        raise ValueError(f"A bundle records each rotation once, and these passes rotate the {', the '.join(rotated)}.")
     for step in passes:
         step.check_calibrated()
         step.apply(family, weights)
@@ -83,6 +86,12 @@ def source_of(checkpoint: Checkpoint, family: Family) -> dict[str, str]:
     return {"name": checkpoint.name, "revision": checkpoint.revision} | adapted
 
 
+def _rotated(recipe: Recipe) -> dict[str, list[str]]:
+    "What a manifest says of the basis that its graphs work in."
+    rotated = [step.rotates for step in recipe.weight_passes if step.rotates]
+    return {"rotated": rotated} if rotated else {}
+
+
 def write_bundle(checkpoint: Checkpoint, family: Family, recipe: Recipe, groups: ShapeGroups, out: Path) -> Bundle:
     "Export `checkpoint` into the folder `out`."
     from edge_mm.graphs.builder import save_graph
@@ -118,7 +127,7 @@ def write_bundle(checkpoint: Checkpoint, family: Family, recipe: Recipe, groups:
             tables={name: save_table(folder, name, read()) for name, read in tables.items()},
             shape_groups=[list(group) for group in groups.groups],
             mask_value=MASK_VALUE if is_narrow else -1e9,
-            repairs={"norm_scales": recipe.norm_scales, "raised": recipe.raised},
+            repairs={"norm_scales": recipe.norm_scales, "raised": recipe.raised, **_rotated(recipe)},
             image_size=recipe.image_size,
             prompt_lengths=family.prompt_lengths(),
             shards=[[keys.start * head_dim, keys.stop * head_dim] for _, keys, _ in recipe.shards],

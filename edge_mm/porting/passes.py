@@ -45,6 +45,8 @@ class Pass:
 class WeightPass(Pass):
     "A pass over the checkpoint's tensors."
 
+    rotates: ClassVar[str] = ""  # "residual" or "values", if it puts those in another basis; the manifest records it
+
     def apply(self, family: Family, weights: Weights) -> None:
         "Replace entries of `weights.tensors`."
         raise NotImplementedError

@@ -82,6 +82,10 @@ class Bart(Family):
     def stages(self) -> dict[str, StagePlan]:
         return {"encoder": StagePlan(self._encoder), "head": StagePlan(self._head)}
 
+    def value_projections(self) -> list[tuple[str, str]]:
+        attentions = [f"{self.decoder_path}.decoder.layers.{index}.self_attn" for index in range(self.text.layers)]
+        return [(f"{attention}.v_proj", f"{attention}.out_proj") for attention in attentions]
+
     def _encoder(self, net: "Net") -> "ir.Model":
         from edge_mm.families.bart.graphs import bart_encoder
 

@@ -255,6 +255,9 @@ class Emu3(Family):
         shape = self.codes.codec["codebook_size"], self.codes.codec["embed_dim"]
         return super().tables(weights) | {"codebook": weights.claim("model.vqmodel.quantize.embedding.weight", *shape)}
 
+    def projectors(self) -> list[str]:
+        return []  # a picture is tokens, and the image head is rows of the head
+
     def _image_head(self, net: "Net") -> "ir.Model":
         from edge_mm.graphs.llama import head
 

@@ -184,6 +184,9 @@ class InternVL(Family):
     def stages(self) -> dict[str, StagePlan]:
         return {"vision": StagePlan(self._vision, integer=False)} | super().stages()
 
+    def projectors(self) -> list[str]:
+        return ["model.multi_modal_projector.linear_2"]
+
     def _vision(self, net: "Net") -> "ir.Model":
         from edge_mm.families.internvl.graphs import internvit, projector
 

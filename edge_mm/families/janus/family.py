@@ -180,6 +180,17 @@ class Janus(Family):
             "vq_decoder": plan("vq_decoder", self.painter.vq, self.vision.grid, integer=False),
         }
 
+    def projectors(self) -> list[str]:
+        depths = {"aligner": self.vision.tower["depth"], "generation_aligner": self.painter.vq["num_hidden_layers"]}
+        modules = []
+        for aligner, depth in depths.items():
+            last = "fc1" if depth == 1 else f"hidden_layers.{depth - 2}"
+            modules.append(f"model.{aligner}.{last}")
+        return modules
+
+    def heads(self) -> list[str]:
+        return [*super().heads(), "model.generation_head.proj_out"]
+
     def tables(self, weights: Weights) -> dict[str, Callable[[], Array]]:
         shape = (self.painter.vq["num_embeddings"], self.painter.vq["embed_dim"])
         return super().tables(weights) | {

@@ -183,6 +183,9 @@ class PanguVL(QwenVL):
 
         return tapped_features(visual, blocks, self.vision.taps, self.vision.tower, self.text.width)
 
+    def projectors(self) -> list[str]:
+        return ["model.visual.vision_projection.fc1"]
+
     def tokenize(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special=not text.startswith("<s>"))
 

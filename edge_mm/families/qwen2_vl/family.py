@@ -35,6 +35,9 @@ class Qwen2VL(QwenFamily):
         net.output("features", qwen2_tower(net / "model.visual", self.vision.tower), 1, "tokens", self.text.width)
         return net.model()
 
+    def projectors(self) -> list[str]:
+        return ["model.visual.merger.mlp.2"]
+
     def grids(self, layout: Layout) -> list[TokenGrid]:
         pairs = super().grids(layout)
         return [replace(pairs[0], steps=len(pairs))]

@@ -51,6 +51,10 @@ class Qwen3VL(QwenFamily):
             text.head_dim, sections=sections, strided=True, scaling=rope, max_positions=text.max_positions
         )
 
+    def projectors(self) -> list[str]:
+        deep = [f"deepstack_merger_list.{index}" for index in range(self.text.deep_layers)]
+        return [f"model.visual.{merger}.linear_fc2" for merger in ("merger", *deep)]
+
     def vision_graph(self, net: "Net") -> "ir.Model":
         from edge_mm.families.qwen3_vl.graphs import qwen3_tower
 

@@ -169,6 +169,9 @@ class QwenVL(QwenFamily):
         )
         return net.model()
 
+    def projectors(self) -> list[str]:
+        return ["model.visual.merger.mlp.2"]
+
     def project(self, visual: "Net", blocks: Sequence["ir.Value"]) -> "ir.Value":
         "From the outputs of the tower's blocks to tokens of the decoder's width."
         from edge_mm.families.qwen_vl.graphs import merger

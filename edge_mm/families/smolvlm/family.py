@@ -143,6 +143,9 @@ class SmolVLM(Family):
     def stages(self) -> dict[str, StagePlan]:
         return {"vision": StagePlan(self._vision, integer_rows=True)} | super().stages()
 
+    def projectors(self) -> list[str]:
+        return ["model.connector.modality_projection.proj"]
+
     def _vision(self, net: "Net") -> "ir.Model":
         from edge_mm.graphs.layers import linear
         from edge_mm.graphs.siglip import pixel_shuffle, siglip
