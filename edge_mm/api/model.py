@@ -58,7 +58,7 @@ class Model:
     @property
     def scheduler(self) -> Scheduler:
         "What runs this model's requests. A part or a tap that asks its own model gets a separate one."
-        return Scheduler(self.engine.decoder()) if self._scheduler.is_stepping_here else self._scheduler
+        return Scheduler(self.engine.decoder()) if self._scheduler.is_held_up() else self._scheduler
 
     @property
     def cache_bytes(self) -> int:

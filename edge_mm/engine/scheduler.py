@@ -8,12 +8,11 @@ __all__ = ['Steps', 'Demand', 'Job', 'Handle', 'Event', 'half_of_memory', 'Sched
 # %% ../../nbs/engine/20_scheduler.ipynb #c8d85e2c
 import math
 import os
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Sequence
 from concurrent.futures import CancelledError
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -21,6 +20,7 @@ import numpy as np
 from ..core.errors import InputError
 from ..core.types import Floats
 from .decoders import Decoder, Feed
+from .driver import Driver
 from .trace import Trace
 
 # %% ../../nbs/engine/20_scheduler.ipynb #f2bb2b45
@@ -105,12 +105,6 @@ def _joined(feeds: Sequence[Feed]) -> Feed:
     )
 
 # %% ../../nbs/engine/20_scheduler.ipynb #37375614
-@dataclass(eq=False)
-class _Waiter:
-    is_ready: Callable[[], bool]
-    wakeup: threading.Event = field(default_factory=threading.Event)
-
-
 def _interrupted() -> InputError:
     return InputError("This answer was interrupted, so it has no reply. Ask again.")
 
@@ -130,9 +124,7 @@ class Scheduler:
         self.running: list[Handle] = []
         self._cancelled: deque[Handle] = deque()
         self._in_flight: list[Handle] = []  # the jobs that an interrupt would leave in an unknown state
-        self._lock = threading.RLock()  # for `_driver` and `_waiters`
-        self._driver: int | None = None  # the thread that is taking steps
-        self._waiters: list[_Waiter] = []
+        self._driver = Driver()
 
     def check(self, demand: Demand) -> None:
         "Refuse a job that could not run even alone."
@@ -160,10 +152,7 @@ class Scheduler:
             return
         handle.job.trace.is_cancelled = True
         self._cancelled.append(handle)
-        with self._lock:
-            if self._driver is None:
-                self._driver = threading.get_ident()
-                self._hand_over()
+        self._driver.clean_up_if_idle(self._drop_cancelled)
 
     def step(self) -> list[Event]:
         "Take every running job one step further. Only one thread may be in here; `wait` sees to that."
@@ -279,21 +268,20 @@ class Scheduler:
             if not handle.is_done:
                 self._finish(handle)
 
-    @property
-    def is_stepping_here(self) -> bool:
-        "Whether this thread is inside a step, as a part or a tap is."
-        return self._driver == threading.get_ident()
+    def is_held_up(self) -> bool:
+        "Whether a tap or a part may be waiting for this thread, so that a job added from here might never run."
+        return self._driver.is_this_thread or self._driver.stays_in_user_function(seconds=0.5)
 
     def wait(self, is_ready: Callable[[], bool]) -> None:
         "Return once `is_ready()` is true. Take steps until then, unless another thread is taking them."
-        if self.is_stepping_here and not is_ready():
+        if self._driver.is_this_thread and not is_ready():
             raise InputError("A part or a tap cannot read a stream of the model that is calling it.")
-        if not self._become_driver(_Waiter(is_ready)):
+        if not self._driver.take_over(is_ready):
             return
         try:
             while not is_ready():
                 self.step()
-                self._wake_ready()
+                self._driver.wake_ready()
         except BaseException:
             spoilt = self._in_flight if self.decoder.cache.is_intact else self.running
             for handle in list(spoilt):
@@ -301,7 +289,7 @@ class Scheduler:
             self._in_flight = []
             raise
         finally:
-            self._hand_over()
+            self._driver.hand_over(self._drop_cancelled)
 
     def run(self, job: Job) -> Handle:
         "Add a job, wait until it has ended, and raise its error if it has one."
@@ -313,41 +301,3 @@ class Scheduler:
             self.cancel(handle)
         handle.raise_error()
         return handle
-
-    def _become_driver(self, waiter: _Waiter) -> bool:
-        "Sleep until the waiter is ready, which gives false, or until no other thread is taking steps."
-        try:
-            while True:
-                with self._lock:
-                    if waiter.is_ready():
-                        return False
-                    if self._driver is None:
-                        self._driver = threading.get_ident()
-                        return True
-                    waiter.wakeup.clear()
-                    if waiter not in self._waiters:
-                        self._waiters.append(waiter)
-                waiter.wakeup.wait()
-        finally:
-            with self._lock:
-                if waiter in self._waiters:
-                    self._waiters.remove(waiter)
-                if self._driver is None and self._waiters:  # it may have been woken to take over
-                    self._waiters[0].wakeup.set()
-
-    def _wake_ready(self) -> None:
-        with self._lock:
-            for waiter in self._waiters:
-                if waiter.is_ready():
-                    waiter.wakeup.set()
-
-    def _hand_over(self) -> None:
-        "Stop being the driver, and wake a waiter to take over."
-        with self._lock:
-            try:
-                self._drop_cancelled()
-            finally:
-                self._driver = None
-                self._wake_ready()
-                if self._waiters:
-                    self._waiters[0].wakeup.set()

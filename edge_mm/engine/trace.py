@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from ..core.errors import InputError
 from ..core.types import Array
+from .driver import call_user_function
 
 # %% ../../nbs/engine/02_trace.ipynb #33bc7469
 Tap: TypeAlias = Callable[[str, Array], object]
@@ -46,7 +47,7 @@ class Trace:
     def tap(self, stage: str, array: ArrayLike) -> None:
         "Hand the tap a copy of `array`, which is left as it is. With no tap, nothing is copied."
         if self._tap is not None:
-            self._tap(stage, np.array(array))
+            call_user_function(self._tap, stage, np.array(array))
 
     def through(self, stage: str, array: Array) -> Array:
         "Tap `array`, and return what the run goes on with: `array` itself, or what the doctor puts in its place."
