@@ -78,7 +78,7 @@ class Generation:
             )
         if engine.parts.guide:
             answer.warnings.append("The guide part is for drawing, so this answer was made without it.")
-        if answer.search or engine.parts.cache:
+        if answer.search or engine.parts.cache or engine.parts.reaches("decoder"):
             answer.forgo_drafts()
         prepare_output(answer, family)
         answer.parts = engine.parts
@@ -132,7 +132,7 @@ class Generation:
         name = None
         if store and store.limit and self.request.is_messages and isinstance(picture.lazy, LazyImage):
             picture.lazy = picture.lazy.detached()
-            name = _content(picture.lazy), picture.layout
+            name = _content(picture.lazy), picture.layout, picture.tower
             picture.features = store.features(name)
         if picture.features is None:
             yield None

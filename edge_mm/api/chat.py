@@ -68,7 +68,9 @@ class Chat:
             for given in with_pages(with_system(read_messages(messages), options)):
                 self._given.append(Message(given.role, [_detached(part) for part in given.parts]))
             processor.history(self._given, options)  # what cannot be read is refused now
-        self._pin = None if processor.engine.parts.prompt else Pin()  # a part may change any of the earlier tokens
+        parts = processor.engine.parts
+        # A prompt part may change any of the earlier tokens, and a layer part may give the cache more layers.
+        self._pin = None if parts.prompt or parts.around_layers("decoder") else Pin()
         self._streamed: _StreamedTurn | None = None  # the last turn, if it is not yet in the history
         self._history: list[tuple[str, Reply]] = []
 

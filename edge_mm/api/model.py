@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self, Unpack
+from uuid import uuid4
 
 import numpy as np
 
@@ -30,7 +31,7 @@ from ..core.errors import InputError, PartError, check_count
 from ..core.types import Array, Floats, Json
 from ..engine.engine import Engine
 from ..engine.options import Options
-from ..engine.parts import Part
+from ..engine.parts import PICTURE_STAGES, Part, Parts
 from ..engine.prefix_cache import PrefixCache, Reuse
 from ..engine.recording import check_recording_path
 from ..engine.replies import Reply, Stream
@@ -50,6 +51,7 @@ class Model:
         self.engine = engine
         self.origin = origin or {}  # the arguments of `load`, for a worker that has to load it again
         self.default_options: Json = {}  # what `using(options=)` gave it
+        engine.check_parts()
         self._processor = Processor(family, engine)
         self._owns_graphs = True
         self._prefix_cache = PrefixCache()
@@ -103,6 +105,8 @@ class Model:
         parts = self.engine.parts
         if parts.prompt or parts.mask or parts.cache:
             return "a prompt, mask or cache part has to see every token"
+        if parts.reaches("decoder"):
+            return "a layer or activations part in the decoder has to see every token"
         if self.family.prompt_lengths():
             return "an encoder reads each prompt as a whole"
         return ""
@@ -120,13 +124,20 @@ class Model:
         cache: Part | None = None,
         logits: Part | None = None,
         guide: Part | None = None,
+        layer: Part | None = None,
+        activations: Part | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> "Model":
         "A variant with these parts and default options added. It shares the graphs, and this model is unchanged."
         if guide is not None and not self.family.painter:
             raise PartError(f"{self.engine.bundle.manifest.source['name']} does not draw, so it takes no guide part.")
-        parts = self.engine.parts.adding(prompt=prompt, mask=mask, cache=cache, logits=logits, guide=guide)
+        self.engine.check_open()
+        inside = {"layer": layer, "activations": activations}
+        parts = self.engine.parts.adding(prompt=prompt, mask=mask, cache=cache, logits=logits, guide=guide, **inside)
         variant = Model(self.family, replace(self.engine, parts=parts), self.origin)
+        added = Parts().adding(**inside)
+        changes_pictures = any(added.reaches(stage) for stage in PICTURE_STAGES if stage in self.engine.graphs)
+        variant._processor.tower = uuid4().hex if changes_pictures else self._processor.tower
         variant.default_options = stacked_defaults(self.default_options, {} if options is None else options)
         variant._owns_graphs = False
         variant._prefix_cache = self._prefix_cache

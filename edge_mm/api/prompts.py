@@ -60,6 +60,7 @@ class Processor:
         self.family = family
         self.engine = engine
         self.room = prompt_room(engine.groups)
+        self.tower = ""  # a name of its own, in a variant whose parts change what a picture becomes
 
     def pictures(self, images: Pictures, videos: Videos, options: RequestOptions) -> list[Picture]:
         "Open the pictures and then the videos, and lay each out. Each page of a document is a picture."
@@ -92,6 +93,7 @@ class Processor:
         return Picture(
             scalable.full.layout,
             self.engine.bundle.manifest.source,
+            tower=self.tower,
             lazy=scalable.full.lazy,
             max_pixels=options.max_pixels,
             scalable=scalable if options.detail == "auto" else None,
@@ -105,6 +107,11 @@ class Processor:
             )
         if picture.source != self.engine.bundle.manifest.source:
             raise InputError(f"This picture was encoded by another model, {picture.source['name']}.")
+        if picture.tower != self.tower:
+            raise InputError(
+                "This picture was encoded with other parts in the tower than this model has. Give the picture itself, "
+                "or encode it with this variant."
+            )
         if picture.kind is not kind:
             raise InputError(f"An encoded {picture.kind.name.lower()} belongs in {picture.kind.value}s.")
         if options.max_pixels not in (None, picture.max_pixels) and not options.is_default("max_pixels"):

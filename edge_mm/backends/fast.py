@@ -77,9 +77,11 @@ _KEPT_BYTES = 2**21  # of scratch. A run that needs more takes so long that prep
 
 
 class FastGraph:
-    "A graph as programs of kernels."
+    "A graph as programs of kernels. With `whole`, it is a section of that graph, and declares no shapes."
 
-    def __init__(self, path: Path, threads: int, edited: bytes | None = None) -> None:
+    def __init__(
+        self, path: Path, threads: int, edited: bytes | None = None, *, whole: "FastGraph | None" = None
+    ) -> None:
         from edge_mm.backends.translation import Translation, Tree
 
         file = GraphFile(path, edited)
@@ -95,9 +97,14 @@ class FastGraph:
         self.inputs = {value.name: spec_of(value) for value in file.graph.input}
         self.outputs = {value.name: spec_of(value) for value in file.graph.output}
         types = {name: each.dtype for name, each in self.inputs.items()}
-        smallest = [tuple(1 if isinstance(size, str) else size for size in each.shape) for each in self.inputs.values()]
-        self._trial: Any = translate(tuple(smallest))
-        self._in_place = self._trial.in_place
+        self._in_place = tree.in_place
+        self._is_section = whole is not None
+        self._trial: Any = None
+        if whole:
+            tree.share_weights(whole._tree)
+        else:
+            shapes = [each.shape for each in self.inputs.values()]
+            self._trial = translate(tuple(tuple(1 if isinstance(n, str) else n for n in shape) for shape in shapes))
 
         @lru_cache(maxsize=64)
         def ready(shapes: tuple[tuple[int, ...], ...]) -> "Ready":
@@ -106,6 +113,10 @@ class FastGraph:
 
         self._ready: Any = ready
         self._unbound = self.bind({}, {})
+
+    def section(self, edited: bytes) -> "FastGraph":
+        "A graph that was cut from this one. It shares the packed weights."
+        return FastGraph(self.path, self.threads, edited, whole=self)
 
     def prepare(self) -> None:
         "Compile the kernels, unless they are on disk, and pack the weights."
@@ -155,7 +166,8 @@ class FastGraph:
         from edge_mm.kernels.programs import Workspace
 
         arrays = {**bound, **feeds}
-        check_feeds(self, arrays)
+        if not self._is_section:
+            check_feeds(self, arrays)
         lent = {name for name in self._in_place.values() if name in feeds and feeds[name].flags.carray}
         own = {name: array if name in lent else array.copy() for name, array in feeds.items()}
         return Workspace(ready(tuple(arrays[name].shape for name in self.inputs)).bind(bound), own)

@@ -43,12 +43,16 @@ class OnnxRuntime:
 
         return [name.removesuffix("ExecutionProvider") for name in onnxruntime.get_available_providers()]
 
-    def open(self, path: Path, *, edited: bytes | None = None) -> "OrtGraph":
-        "Load the ONNX file at `path`, or an `edited` form of it that shares its weights."
+    def open(self, path: Path, *, edited: bytes | None = None, arena: bool = True) -> "OrtGraph":
+        """Load the ONNX file at `path`, or an `edited` form of it that shares its weights.
+
+        Without an `arena`, it keeps no scratch memory from one run to the next.
+        """
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self.threads
+        options.enable_cpu_mem_arena = arena
         options.log_severity_level = 4  # failures come back as exceptions
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.add_session_config_entry("session.disable_quant_qdq", "1")  # widen portable int8 once, not each run

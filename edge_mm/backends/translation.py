@@ -71,9 +71,19 @@ class Tree:
             self.nodes |= {name: Node(op, inputs, attributes, name, index) for index, name in enumerate(node.output)}
         uses = Counter(name for node in graph.node for name in node.input)
         self.junctions = [self.nodes[n.output[0]] for n in graph.node if n.op_type == "Add" and uses[n.output[0]] > 1]
+        self.in_place: dict[str, str] = {}  # for each output that is a cache, the input that it is
+        for name in self.outputs:
+            match self.nodes[name]:
+                case Node("GroupQueryAttention", operands, _, _, 1 | 2 as index) if operands[2 + index].op == "input":
+                    self.in_place[name] = operands[2 + index].name
         self._weights: dict[str, Tensor] = {}  # all programs share these and the matrices
         self._matrices: dict[str, Matrix] = {}
         self._room = aligned(0)
+
+    def share_weights(self, whole: "Tree") -> None:
+        "Use the weights of the graph that this one was cut from."
+        self._weights = whole._weights
+        self._matrices = whole._matrices
 
     def allocate(self, size: int) -> Array:
         "Room for a matrix. It is cut from large pieces, for which NumPy asks the system for huge pages."
@@ -174,7 +184,6 @@ class Translation:
     def __init__(self, tree: Tree, inputs: Mapping[str, tuple[tuple[int, ...], Any]], threads: int = 2) -> None:
         self.tree = tree
         self.program = Program(threads)
-        self.in_place: dict[str, str] = {}  # for each output that is a cache, the input that it is
         self._tensors = {tree.nodes[name]: self.program.array(name, *spec) for name, spec in inputs.items()}
         self._rounded: dict[tuple[Node, int], Rounded] = {}
         self._key_matmuls = _key_matmuls(tree)
@@ -182,11 +191,12 @@ class Translation:
             self.tensor(node)
         self.results: dict[str, Tensor] = {}
         for name in tree.outputs:
-            match tree.nodes[name]:
-                case Node("GroupQueryAttention", operands, _, _, 1 | 2 as index) if operands[2 + index].op == "input":
-                    self.in_place[name] = operands[2 + index].name
-                case node:
-                    self.results[name] = self.tensor(node)
+            if name in tree.in_place:
+                continue
+            result = self.tensor(tree.nodes[name])
+            if isinstance(result.home, str):  # it is only a view of an input, and a result has to be scratch
+                result = activate(self.program, result, "none")
+            self.results[name] = result
 
     def tensor(self, node: Any) -> Tensor:
         "What stands for `node`, adding the steps that it needs."
@@ -236,6 +246,10 @@ class Translation:
                 return rotate(program, *map(tensor, operands))
             case Node("MultiHeadAttention", [q, k, v], {"num_heads": heads}, _, 0):
                 return _attend(program, tensor(q), tensor(k), tensor(v), heads)
+            case Node(
+                "MultiHeadAttention", [q, k, v, None, None, Node("Expand", [bias, _])], {"num_heads": heads}, _, 0
+            ):
+                return _attend(program, tensor(q), tensor(k), tensor(v), heads, tensor(bias))
             case Node("GroupQueryAttention", [q, k, v, Node("input") as keys, Node("input") as values, last, _, *more]):
                 match more:
                     case [] | [None, None, None, _] if node.index == 0:

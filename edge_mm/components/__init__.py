@@ -9,7 +9,7 @@ __all__ = ['KVCache', 'MASK_VALUE', 'causal_mask', 'guide', 'Rotary', 'position_
            'pixels_to_pictures', 'fit_longest_edge', 'tile_grid', 'cut_tiles', 'normalize_pixels', 'internvl_grid',
            'internvl_tiles', 'pixel_shuffle', 'resize_position_table', 'fit_pixel_budget', 'cut_patches', 'patch_cells',
            'WindowIndex', 'expand_markers', 'merge_features', 'fewer_picture_tokens', 'renumbered', 'sliding_window',
-           'quantized_cache', 'scheduled_guidance']
+           'quantized_cache', 'scheduled_guidance', 'merge_patches', 'skip_layers']
 
 # %% ../../nbs/components/00_public.ipynb #d45db82e
 from .beams import BeamSearch, repeating_ids
@@ -22,12 +22,14 @@ from .internvl_tiling import internvl_grid, internvl_tiles, pixel_shuffle, resiz
 from .kv_cache import KVCache, quantized_cache
 from .locations import location_text, parse_locations
 from .masks import MASK_VALUE, causal_mask, sliding_window
+from .merging import merge_patches
 from .mrope import MultiRotary, TokenGrid, multimodal_position_ids, vision_rotary_rows
 from .patches import cut_patches, fit_pixel_budget, patch_cells
 from .placeholders import expand_markers, merge_features
 from .positions import Rotary, position_ids, renumbered
 from .pruning import fewer_picture_tokens
 from .sampling import Sampler
+from .skipping import skip_layers
 from .tiling import cut_tiles, fit_longest_edge, normalize_pixels, tile_grid
 from .windows import WindowIndex
 
@@ -72,4 +74,6 @@ _all_ = [
     "sliding_window",
     "quantized_cache",
     "scheduled_guidance",
+    "merge_patches",
+    "skip_layers",
 ]

@@ -10,6 +10,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from ..backends.protocol import Tensors
@@ -143,6 +144,16 @@ class PooledCache:
         "A slot's first `length` rows where they lie, so they are good only until the cache is next used."
         index = self._places[slot].index
         return KVSnapshot(self.buffers.keys[:, index, ..., :length, :], self.buffers.values[:, index, ..., :length, :])
+
+    def copy_layer(self, layer: int) -> int:
+        "Add a layer that starts as a copy of `layer`, for a part that runs one twice. Returns its number."
+        keys, values = (np.concatenate([each, each[layer, None]]) for each in (self.buffers.keys, self.buffers.values))
+        self.bindings = {}
+        self.token_bytes += self.token_bytes // self._sizes["layers"]
+        self._sizes["layers"] += 1
+        self.buffers.keys = keys
+        self.buffers.values = values
+        return len(keys) - 1
 
     def index_of(self, slot: Slot) -> int:
         "Where a slot lies on the batch axis."

@@ -219,6 +219,10 @@ class StaticDecoder(ABC):
     def _cache_rows(self, group: ShapeGroup, end: int) -> int:
         "How many rows the cache needs for a chunk of `group` whose last real token ends at `end`."
 
+    def _shared_feeds(self, chunk: Chunk, trace: Trace) -> dict[str, Array]:
+        "What all layers are fed for a chunk, besides its hidden states and their caches."
+        return chunk.shared_feeds()
+
     @abstractmethod
     def _run(self, chunk: Chunk, trace: Trace) -> Floats:
         "Run the graphs, store the keys and values of the real tokens, and return the last layer's output."
@@ -260,10 +264,9 @@ class PortableDecoder(StaticDecoder):
     def _cache_rows(self, group: ShapeGroup, end: int) -> int:
         return max(group.rows, self.groups.rows_for(end))
 
-    def _run(self, chunk: Chunk, trace: Trace) -> Floats:
+    def _shared_feeds(self, chunk: Chunk, trace: Trace) -> dict[str, Array]:
         group = chunk.group
         real = chunk.real
-        hidden = chunk.hidden
         mask = causal_mask(group.tokens, cache_rows=group.rows, cached=chunk.lengths, real=real, value=self.mask_value)
         if self.parts.mask:
             self.parts.narrow(mask, chunk.lengths, real, self.mask_value)
@@ -271,22 +274,34 @@ class PortableDecoder(StaticDecoder):
         shared = chunk.shared_feeds() | {"mask": mask}
         if self.learned_positions is None:
             shared["cos"], shared["sin"] = self.text.rotary.rows(chunk.positions, lengths=chunk.spans)
+        return shared
+
+    def _run(self, chunk: Chunk, trace: Trace) -> Floats:
+        real = chunk.real
+        hidden = chunk.hidden
+        shared = self._shared_feeds(chunk, trace)
         for graph, layers in self.chain:
             outputs = self._run_graph(graph, layers, chunk, shared, chunk.entering(layers[0], hidden))
             for layer in layers:
-                self._store(chunk, layer, outputs[f"k.{layer}"], outputs[f"v.{layer}"])
+                self._store(chunk, layer, layer, outputs)
             hidden = outputs["output"]
             hidden[:, :real] = trace.through(f"layer.{layers[-1]}", hidden[:, :real])
         return hidden
 
     def _run_graph(
-        self, graph: Graph, layers: list[int], chunk: Chunk, shared: Tensors, hidden: Array
+        self,
+        graph: Graph,
+        layers: list[int],
+        chunk: Chunk,
+        shared: Tensors,
+        hidden: Array,
+        stored_in: Sequence[int] = (),
     ) -> dict[str, Array]:
-        "The outputs of one link of the chain. Nothing is stored."
+        "The outputs of one link of the chain. Nothing is stored. Its `layers` read their own cache, or `stored_in`."
         feeds = {name: array for name, array in shared.items() if name in graph.inputs}
         feeds["hidden"] = hidden
-        for layer in layers:
-            keys, values = self.cache.buffers.read(layer, chunk.group.rows)
+        for layer, cache_layer in zip(layers, stored_in or layers, strict=True):
+            keys, values = self.cache.buffers.read(cache_layer, chunk.group.rows)
             feeds[f"k_cache.{layer}"] = keys[chunk.batch]
             feeds[f"v_cache.{layer}"] = values[chunk.batch]
         if self.prefix and 0 in chunk.lengths:
@@ -297,12 +312,13 @@ class PortableDecoder(StaticDecoder):
         check_rows(graph, outputs["output"], hidden.shape[:2])
         return outputs
 
-    def _store(self, chunk: Chunk, layer: int, new_keys: Array, new_values: Array) -> None:
+    def _store(self, chunk: Chunk, layer: int, stored_in: int, outputs: Tensors) -> None:
         for place, length in enumerate(chunk.lengths):
-            keys, values = new_keys[place, : chunk.real], new_values[place, : chunk.real]
+            keys = outputs[f"k.{layer}"][place, : chunk.real]
+            values = outputs[f"v.{layer}"][place, : chunk.real]
             if self.parts.cache:
                 keys, values = self.parts.to_store(keys, values, layer, self.text.head_dim)
-            self.cache.buffers.write(layer, length, keys, values, request=chunk.batch.start + place)
+            self.cache.buffers.write(stored_in, length, keys, values, request=chunk.batch.start + place)
 
 # %% ../../nbs/engine/04_decoders.ipynb #7f028ea0
 class FusedDecoder(StaticDecoder):
@@ -319,10 +335,9 @@ class FusedDecoder(StaticDecoder):
     def _cache_rows(self, group: ShapeGroup, end: int) -> int:
         return group.rows + self.groups.chunk
 
-    def _run(self, chunk: Chunk, trace: Trace) -> Floats:
+    def _shared_feeds(self, chunk: Chunk, trace: Trace) -> dict[str, Array]:
         ends = [length + chunk.group.tokens for length in chunk.lengths]
         feeds = chunk.shared_feeds()
-        feeds["hidden"] = chunk.hidden
         feeds["last"] = np.array([end - 1 for end in ends], np.int32)
         feeds["total"] = np.array([max(ends)], np.int32)
         if self.learned_positions is None:
@@ -333,9 +348,15 @@ class FusedDecoder(StaticDecoder):
             feeds["order"] = np.arange(len(feeds["cos"]), dtype=np.int64).reshape(chunk.hidden.shape[:2])
         if self.parts.mask:
             feeds["bias"] = self._bias(chunk)
+        return feeds
+
+    def _run(self, chunk: Chunk, trace: Trace) -> Floats:
+        feeds = self._shared_feeds(chunk, trace)
+        feeds["hidden"] = chunk.hidden
         output = self._bound_to(chunk.batch)(feeds)["output"]
         if self.parts.cache:
-            self._store_again(chunk)
+            for layer in range(self.text.layers):
+                self._store_again(chunk, layer, layer)
         return trace.through(f"layer.{self.text.layers - 1}", output[:, : chunk.real])
 
     def _bias(self, chunk: Chunk) -> Floats:
@@ -348,13 +369,12 @@ class FusedDecoder(StaticDecoder):
             bias[place, 0, :real, : length + real][~allowed] = -1e9
         return bias
 
-    def _store_again(self, chunk: Chunk) -> None:
-        "Pass the rows that the graph has just written through the cache parts."
-        for layer in range(self.text.layers):
-            for index, length in enumerate(chunk.lengths, chunk.batch.start):
-                new = slice(length, length + chunk.real)
-                keys, values = (buffer[index, :, new].swapaxes(0, 1) for buffer in self.cache.buffers.read(layer))
-                keys[...], values[...] = self.parts.to_store(keys, values, layer, self.text.head_dim)
+    def _store_again(self, chunk: Chunk, layer: int, stored_in: int) -> None:
+        "Pass the rows that `layer` has just written, to the cache's layer `stored_in`, through the cache parts."
+        for index, length in enumerate(chunk.lengths, chunk.batch.start):
+            new = slice(length, length + chunk.real)
+            keys, values = (buffer[index, :, new].swapaxes(0, 1) for buffer in self.cache.buffers.read(stored_in))
+            keys[...], values[...] = self.parts.to_store(keys, values, layer, self.text.head_dim)
 
     def _bound_to(self, batch: slice) -> Callable[[Tensors], dict[str, Array]]:
         "The graph's `run`, with these slots of the cache bound to it."

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Any, cast
 
@@ -52,6 +52,24 @@ class Engine:
         "What is rotated in its graphs and tables."
         return Basis.of(self.bundle.manifest, self.text)
 
+    @cached_property
+    def _with_parts(self) -> dict[str, list[Graph]]:
+        "For each stage but the decoder that has parts inside it, the graphs that run in place of its own."
+        if not self.parts.layer and not self.parts.activations:
+            return {}
+        from edge_mm.engine.cut_stages import cut_stages
+
+        return cut_stages(self)
+
+    def check_parts(self) -> None:
+        "Refuse parts that these graphs or their runtimes cannot take, and open what the others need."
+        self.parts.check_stages(self.bundle.manifest.stages)
+        if self.parts.reaches("decoder") and self.make_decoder is not own_decoder:
+            from edge_mm.engine.cut_stages import refusal
+
+            raise refusal(self, "decoder", "is a vendor's own decoder")
+        self._with_parts  # noqa: B018
+
     def check_open(self) -> None:
         "Refuse to go on after `close`."
         if not self.graphs:
@@ -76,14 +94,14 @@ class Engine:
         self.check_open()
         if stage not in self.graphs:
             raise BundleError(f"{self.bundle.folder} has no graph for the {stage} stage, which this request needs.")
-        for graph in self.graphs[stage]:
+        for graph in self._with_parts.get(stage, self.graphs[stage]):
             (x,) = graph.run(dict.fromkeys(graph.inputs, x)).values()
         return x
 
     def run_named(self, stage: str, feeds: Mapping[str, Array]) -> dict[str, Array]:
         "Run a stage of one graph that has several inputs or outputs."
         self.check_open()
-        (graph,) = self.graphs[stage]
+        (graph,) = self._with_parts.get(stage, self.graphs[stage])
         return graph.run(feeds)
 
     def run_rows(self, stage: str, rows: Array) -> Array:
@@ -182,14 +200,23 @@ def own_decoder(engine: Engine) -> StaticDecoder:
         "learned_positions": engine.tables.get("positions"),
         "parts": engine.parts,
     }
+    fused: Callable[..., StaticDecoder] = FusedDecoder
+    portable: Callable[..., StaticDecoder] = PortableDecoder
+    is_cut = engine.parts.reaches("decoder")
+    if is_cut:
+        from edge_mm.engine.layer_decoders import FusedLayerDecoder, PortableLayerDecoder, decoder_layers
+
+        layers = decoder_layers(engine)
+        fused = partial(FusedLayerDecoder, layers, engine.basis)
+        portable = partial(PortableLayerDecoder, layers, engine.basis)
     if manifest.stages["decoder"].form == "fused" and isinstance(graphs[0], InPlaceGraph):
-        graph = _maskable(engine) if engine.parts.mask else graphs[0]
-        return FusedDecoder(graph, engine.text, engine.groups, **options)
+        graph = _maskable(engine) if engine.parts.mask and not is_cut else graphs[0]
+        return fused(graph, engine.text, engine.groups, **options)
     if "prefix" in engine.tables:
         in_float = partial(float_graph, engine.bundle, engine.graphs)
         options["prefix"] = StoredPrefix(engine.tables["prefix"], engine.text, in_float, manifest.mask_value)
     cache_dtype = "float32" if manifest.target == "cpu" else "float16"  # all that a chip would keep of it
-    return PortableDecoder(graphs, engine.text, engine.groups, cache_dtype=cache_dtype, **options)
+    return portable(graphs, engine.text, engine.groups, cache_dtype=cache_dtype, **options)
 
 
 def open_engine(bundle: Bundle, text: TextConfig, backends: Mapping[str, Backend], groups: ShapeGroups) -> Engine:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .activations import take_rows
 from .machine_code import Kernel
 from .programs import Program, Tensor, check, check_dense, constant, row_tasks
 from edge_mm.kernels.vectors import (
@@ -282,10 +283,17 @@ def attend_to_cache(
     return y
 
 
-def attend(program: Program, q: Tensor, k: Tensor, v: Tensor, heads: int) -> Tensor:
-    "Attention of every token to every token. All three are `[batch, tokens, heads * head_dim]`."
+def attend(program: Program, q: Tensor, k: Tensor, v: Tensor, heads: int, key_bias: Tensor | None = None) -> Tensor:
+    """Attention of every token to every token. All three are `[batch, tokens, heads * head_dim]`.
+
+    `key_bias`, `[1, 1, 1, tokens]`, adds to every query's scores.
+    """
     check(len(q.shape) == 3 and heads > 0 and q.width % heads == 0, f"[batch, tokens, {heads} whole heads]")
     batch, tokens, width = q.shape
     keys, values = (program.scratch(batch, heads, tokens, width // heads) for _ in "kv")
     last = constant(np.full(batch, tokens - 1, np.int32))
-    return attend_to_cache(program, q, k, v, keys, values, last, causal=False)
+    bias = None
+    if key_bias:
+        check_dense("key_bias", key_bias, 1, 1, 1, tokens)
+        bias = take_rows(program, key_bias, np.zeros((batch, 1, tokens), np.int64))
+    return attend_to_cache(program, q, k, v, keys, values, last, bias=bias, causal=False)

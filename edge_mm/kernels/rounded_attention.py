@@ -13,7 +13,7 @@ import numpy as np
 from .attention import LARGEST_HEAD
 from .dot import dot_pairs
 from .machine_code import Kernel
-from .programs import Program, Tensor, check
+from .programs import Program, Tensor, check, check_dense
 from edge_mm.kernels.vectors import (
     LANES,
     FloatPointer,
@@ -156,6 +156,8 @@ def _attend_rounded(
     key_steps: FloatPointer,
     values: IntPointer,
     value_steps: FloatPointer,
+    key_bias: FloatPointer,
+    is_biased: int,
     y: FloatPointer,
     tokens: int,
     rows: int,
@@ -175,6 +177,7 @@ def _attend_rounded(
     steps, best, weight = _round_queries(queries, dim) / np.sqrt(dim), floats(_HIDDEN), floats(0.0)
     doublings = steps * 1.44269504  # of a share, for each unit of its score
     least = -20.0 / doublings  # a score that is this far below the best has no share
+    per_step = 1.0 / steps
 
     for first in range(0, rows, _KEYS):
         count, run, top = min(_KEYS, rows - first), head * rows + first, floats(_HIDDEN)
@@ -183,6 +186,12 @@ def _attend_rounded(
             for row, found in ((key, a), (key + 1, b), (key + 2, c), (key + 3, d)):
                 score = found * key_steps[run + row]
                 store(scores, row * LANES, LANES, score)
+                top = _larger(top, score)
+        if is_biased:
+            top = floats(_HIDDEN)
+            for key in range(min(count, tokens - first)):
+                score = load(scores, key * LANES, LANES) + per_step * key_bias[first + key]
+                store(scores, key * LANES, LANES, score)
                 top = _larger(top, score)
         for key in range(tokens - first, count):
             store(scores, key * LANES, LANES, floats(_HIDDEN))
@@ -210,18 +219,26 @@ def _attend_rounded(
             y[(index + lane) * heads * dim + column + channel] = gathered[channel * LANES + lane]
 
 # %% ../../nbs/kernels/14_rounded_attention.ipynb #c89a80fd
-def attend_rounded(program: Program, q: Tensor, k: Tensor, v: Tensor, heads: int) -> Tensor:
-    "Attention of every token to every token. All three are `[batch, tokens, heads * head_dim]`."
+def attend_rounded(
+    program: Program, q: Tensor, k: Tensor, v: Tensor, heads: int, key_bias: Tensor | None = None
+) -> Tensor:
+    """Attention of every token to every token. All three are `[batch, tokens, heads * head_dim]`.
+
+    `key_bias`, `[1, 1, 1, tokens]`, adds to every query's scores.
+    """
     check(len(q.shape) == 3 and heads > 0 and q.width % heads == 0, f"[batch, tokens, {heads} whole heads]")
     check(q.shape == k.shape == v.shape, f"keys and values as {list(q.shape)}")
     batch, tokens, _ = q.shape
     dim = q.width // heads
     check(dim % 4 == 0 and dim <= LARGEST_HEAD, f"a head_dim that 4 divides, of at most {LARGEST_HEAD}; got {dim}")
+    if key_bias:
+        check_dense("key_bias", key_bias, 1, 1, 1, tokens)
     rows = -(-tokens // 4) * 4
     y = program.scratch(*q.shape)
     keys, values = (program.scratch(batch, heads, rows * dim // 2, dtype=np.int32) for _ in "kv")
     rounded = (keys, program.scratch(batch, heads, rows), values, program.scratch(batch, heads, dim))
     program.add(_round_head, batch * heads, k, k.stride, v, v.stride, *rounded, tokens, rows, heads, dim)
     tasks = batch * heads * -(-tokens // LANES)
-    program.add(_attend_rounded, tasks, q, q.stride, *rounded, y, tokens, rows, heads, dim)
+    bias = (key_bias, int(key_bias is not None))
+    program.add(_attend_rounded, tasks, q, q.stride, *rounded, *bias, y, tokens, rows, heads, dim)
     return y

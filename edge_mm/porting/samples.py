@@ -28,8 +28,8 @@ class FeedSaver(OnnxRuntime):
         self.request = 0
         self.saved: dict[str, dict[tuple[tuple[int, ...], ...], list[Path]]] = {}  # by file, and by the inputs' shapes
 
-    def open(self, path: Path, *, edited: bytes | None = None) -> OrtGraph:
-        graph = super().open(path)
+    def open(self, path: Path, *, edited: bytes | None = None, arena: bool = True) -> OrtGraph:
+        graph = super().open(path, arena=arena)
         run: Callable[[Tensors], dict[str, Array]] = graph.run
 
         def saving(feeds: Tensors) -> dict[str, Array]:
