@@ -17,7 +17,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from .calibration import calibrate, calibrated, exercise, pattern
+from .calibration import calibrate, check_pictures_used, exercise, pattern, planned
+from .calibration_inputs import read_calibration
 from .loading import bundle_at, checkpoint_and_family, family_of
 from .model import Model
 from .survey import Survey
@@ -34,9 +35,10 @@ from ..engine.shapes import ShapeGroups
 from ..engine.trace import Trace
 from ..families.base import Family
 from ..families.painter import Painter
-from ..inputs.pictures import LazyImage, PictureLike, listed_pictures
+from ..inputs.pictures import PictureLike
 from ..porting.export import write_bundle
 from ..porting.graph_passes import ScaleNorms
+from ..porting.layer_ranges import split_layer_ranges
 from ..porting.recipe import ByStage, Recipe, cpu_groups, stage_names
 from ..porting.samples import FeedSaver, Samples
 from ..vendors.base import ExportOptions
@@ -80,11 +82,13 @@ def export(
         raise InputError(f"{source} is a bundle already. Export from the checkpoint that it came from.")
     checkpoint, family = checkpoint_and_family(source, revision, adapter, image_size)
     check_replaceable(folder)
-    pictures = [LazyImage.peek(each).source for each in listed_pictures(calibration)]
+    pictures = read_calibration(calibration, family)
     if target == "cpu":
         recipe = Recipe.choose(family, precision, form, layers_per_graph, shards)
         groups = cpu_groups(family, context, chunk)
-        recipe = calibrated(checkpoint, family, pictures, repair, recipe)
+        recipe = planned(family, pictures, repair, recipe)
+        check_pictures_used(pictures, recipe)
+        recipe = calibrate(checkpoint, family, pictures, recipe)
         return write_bundle(checkpoint, family, recipe, groups, folder).folder
 
     if form not in (None, "portable"):
@@ -98,6 +102,11 @@ def export(
         if shards not in (None, held):
             raise InputError(f"{source} is exported already, in {held} shard(s). Export from its checkpoint.")
         count = held
+    precision, ranges = split_layer_ranges(precision, stage_names(family))
+    if ranges:
+        raise InputError(
+            f"The {target} takes one precision for a whole stage, so precision cannot name {ranges[0].key}."
+        )
     chosen = chip_precisions(target, precision, stage_names(family))
     options = ExportOptions(
         checkpoint, family, target, chosen, layers_per_graph, pictures, stand_in, folder, shards=count

@@ -9,10 +9,12 @@ __all__ = ['load', 'bundle_at', 'family_of', 'checkpoint_and_family']
 import math
 import os
 import sys
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from .calibration import calibrated
+from .calibration import calibrate, check_pictures_used, planned
+from .calibration_inputs import read_calibration
 from .model import Model
 from ..core.errors import BundleError, InputError, check_count, check_flag
 from ..core.types import Json
@@ -23,8 +25,11 @@ from ..families.base import Family
 from ..families.registry import DEFAULT_MODEL, choose_family
 from ..inputs.checkpoints import Checkpoint, find_checkpoint
 from ..inputs.configs import Configs
+from ..inputs.pictures import PictureLike
 from ..porting.accelerating import with_kernels
 from ..porting.cache import cached_bundle
+from ..porting.layer_formats import layer_formats
+from ..porting.layer_ranges import LayerRange, split_layer_ranges
 from ..porting.placement import Placement, split_ranges, split_shards
 from ..porting.recipe import ByStage, Recipe, by_stage, cpu_groups, precisions_by_stage, stage_names
 from ..vendors.base import LoadOptions, vendor_configs
@@ -46,6 +51,7 @@ def load(
     image_size: int | None = None,
     tokenizer: str | os.PathLike[str] | None = None,
     repair: bool = True,
+    calibration: PictureLike | Sequence[PictureLike] | None = None,
     shards: int | None = None,
 ) -> Model:
     "Open a model. A checkpoint is exported into the cache the first time."
@@ -63,13 +69,14 @@ def load(
         "image_size": image_size,
         "tokenizer": tokenizer,
         "repair": repair,
+        "calibration": calibration,
         "shards": shards,
     }
     check_flag("repair", repair)
     origin |= {name: str(home) for name in ("source", "adapter", "tokenizer") if (home := _folder(origin[name]))}
     bundle = bundle_at(source)
     placement = Placement(backend, threads, RUNTIMES)
-    settled = ["layers_per_graph", "revision", "adapter"]
+    settled = ["layers_per_graph", "revision", "adapter", "calibration"]
 
     root = _folder(source)
     for vendor in VENDORS:
@@ -95,8 +102,11 @@ def load(
         checkpoint, family = checkpoint_and_family(source, revision, adapter, image_size)
         groups = cpu_groups(family, context, chunk)
         recipe = _recipe(family, placement, precision, form, layers_per_graph, shards)
-        measure = partial(calibrated, checkpoint, family, None, repair)
-        bundle = cached_bundle(checkpoint, family, recipe, cpu_groups(family), measure, repair and recipe.in_float16)
+        pictures = read_calibration(calibration, family)
+        recipe = planned(family, pictures, repair, recipe)
+        check_pictures_used(pictures, recipe)
+        measure = partial(calibrate, checkpoint, family, pictures)
+        bundle = cached_bundle(checkpoint, family, recipe, cpu_groups(family), measure)
 
     family = family_of(bundle)  # from here on, the checkpoint may move or change
     placed = placement.place(bundle.manifest.stages, family.text.layers, len(bundle.manifest.shards))
@@ -167,12 +177,29 @@ def _check_settled(folder: Path, options: dict[str, object]) -> None:
         )
 
 
+def _check_layer_range(bundle: Bundle, wanted: LayerRange) -> None:
+    "Refuse a range of layers that the bundle was not exported with."
+    asked = {layer.name: layer.asked for layer in layer_formats(bundle.manifest) if layer.stage == wanted.stage}
+    if asked:
+        wanted.check_within(sum(name.rpartition(".")[2].isdigit() for name in asked))
+    for index in wanted.layers:
+        name = f"{wanted.stage}.{index}"
+        held = asked.get(name, bundle.manifest.stages[wanted.stage].precision)
+        if held != wanted.precision:
+            raise BundleError(
+                f"The layer {name} of {bundle.folder} is {held}, not {wanted.precision}. Export the checkpoint again."
+            )
+
+
 def _bundle_groups(
     bundle: Bundle, precision: ByStage, form: str | None, context: int | None, chunk: int | None
 ) -> ShapeGroups:
     "A bundle's groups, after refusing options that it does not meet."
     stages = bundle.manifest.stages
     groups = ShapeGroups(bundle.manifest.shape_groups)
+    precision, ranges = split_layer_ranges(precision, stages)
+    for each in ranges:
+        _check_layer_range(bundle, each)
     for option, asked in (
         ("precision", precisions_by_stage(precision, stages)),
         ("form", by_stage("form", form, stages)),

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..api.calibration import calibrated, pattern, with_scaled_norms
+from ..api.calibration import calibrated, pattern
 from ..api.loading import load
 from .examining import Examination, owner
 from .following import WITH_HOOKS
@@ -18,6 +18,7 @@ from .reports import Report
 from ..families.base import Family
 from ..inputs.checkpoints import Checkpoint
 from ..porting.export import write_bundle
+from ..porting.graph_passes import ScaleNorms
 from ..porting.recipe import PRECISIONS, Recipe
 
 # %% ../../nbs/diagnosis/10_repairing.ipynb #8efe5c9a
@@ -32,13 +33,16 @@ def repair_port(
     threads: int | None,
 ) -> Report:
     "Write a repaired bundle to `out`, and report on it."
-    if any(PRECISIONS[name].emulated in ("float16", "int8") for name in recipe.precision.values()):
+    pictures = []
+    if any(PRECISIONS[name].emulated in ("float16", "int8") for name in recipe.precisions_used):
+        recipe = recipe.starting_with(ScaleNorms())
+    if not any(PRECISIONS[name].static for name in recipe.precisions_used) and recipe.in_float16:
         stills = [image for picture in examination.request.pictures if (image := picture.still())]
-        recipe = with_scaled_norms(checkpoint, family, [pattern(), *stills[:1]], recipe)
-    recipe = calibrated(checkpoint, family, None, False, recipe)
+        pictures = [pattern(), *stills[:1]] if stills else []
+    recipe = calibrated(checkpoint, family, pictures, False, recipe)
     count = 1
     while True:
-        write_bundle(checkpoint, family, recipe, examination.reference.engine.groups, out)
+        bundle = write_bundle(checkpoint, family, recipe, examination.reference.engine.groups, out)
         report, modules = examination.of_port(load(out, threads=threads, backend=WITH_HOOKS))
         if report.ok and report.kl is not None and report.kl <= budget:
             break
@@ -51,9 +55,8 @@ def repair_port(
 
     names = {module: stage for stage, module in modules.items()}
     repairs = []
-    if recipe.norm_scales:
-        largest = max(recipe.norm_scales.values())
-        repairs.append(f"Scaled the input of {len(recipe.norm_scales)} norms, by up to {largest}.")
+    if scales := bundle.manifest.repairs["norm_scales"]:
+        repairs.append(f"Scaled the input of {len(scales)} norms, by up to {max(scales.values())}.")
     for precision in dict.fromkeys(recipe.raised.values()):
         parts = [names.get(part, part) for part in [*names, *recipe.precision] if recipe.raised.get(part) == precision]
         repairs.append(f"Raised to {precision}: {', '.join(parts)}.")
@@ -67,7 +70,7 @@ def _sensitive(report: Report, modules: Mapping[str, str], recipe: Recipe) -> di
         stage = owner(check.stage)
         if stage in recipe.precision and check.stage != "pixels":
             part = modules.get(check.stage, stage)
-            now = recipe.raised.get(part, recipe.precision[stage])
+            now = recipe.precision_name(stage, modules.get(check.stage, ""))
             if now != "fp32":
                 wanted[part] = PRECISIONS[now].higher
     return wanted

@@ -50,6 +50,7 @@ class StagePlan:
     integer: bool = True  # whether int8 and int4 quantise the matmuls' inputs too, or only store the weights small
     integer_rows: bool = False  # plain integer matmuls in int8 layers; set it only if trained weights bear it
     free_size: bool = False  # its input has no fixed size, so it stays on the CPU
+    any_patches: bool = False  # its layers take any subset of the patches, so a quick check may give them few
 
 
 @dataclass(frozen=True)

@@ -6,72 +6,36 @@
 __all__ = ['cached_bundle', 'Cached', 'cached_bundles', 'prune']
 
 # %% ../../nbs/porting/03_cache.ipynb #d35e1a41
-import os
 import re
 import shutil
-import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from types import FunctionType
 from typing import NamedTuple
 
 from ..core.errors import BundleError, CheckpointError, EdgeMMError
 from ..core.files import locked
-from ..core.identity import PACKAGE, cache_folder, digest, fingerprint, is_users, sha256
+from ..core.identity import cache_folder
 from ..core.types import Json
 from ..engine.bundle import MANIFEST, Bundle, check_replaceable, is_bundle
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
 from ..inputs.checkpoints import Checkpoint
 from ..inputs.configs import read_json
-from .calibration_set import CALIBRATION_FOLDER
-from .export import source_of, write_bundle
+from .export import write_bundle
+from .export_keys import export_key, package_code
 from .recipe import Recipe
 
 # %% ../../nbs/porting/03_cache.ipynb #5815e0f1
-_BUILDERS = ("graphs", "families", "inputs", "porting", "api/calibration")
-_STARTED = time.time()
-
-
-def _package_code() -> str:
-    paths = [path for name in _BUILDERS for path in [*(PACKAGE / name).rglob("*.py"), *PACKAGE.glob(f"{name}.py")]]
-    paths += CALIBRATION_FOLDER.iterdir()
-    return digest(sorted(map(sha256, paths)))[:8]
-
-
-def _changed_code(family: Family) -> str:
-    "A digest of the code in memory that the package's files do not account for."
-    changed: list[object] = [type(each) for each in (family, family.vision, family.painter) if is_users(type(each))]
-    prefixes = tuple(f"edge_mm.{name.replace('/', '.')}" for name in _BUILDERS)
-    for name in sorted(name for name in list(sys.modules) if name.startswith(prefixes)):
-        members = dict(vars(sys.modules[name]))
-        classes = [each for each in members.values() if isinstance(each, type) and each.__module__ == name]
-        functions = [*members.values(), *(member for each in classes for member in vars(each).values())]
-        edited = "__file__" in members and os.stat(members["__file__"]).st_mtime > _STARTED
-        changed += [each for each in functions if isinstance(each, FunctionType) and (edited or _is_patch(each))]
-    return fingerprint(changed)
-
-
-def _is_patch(function: FunctionType) -> bool:
-    generated = function.__code__.co_filename == "<string>" and function.__name__.startswith("_")  # by dataclasses
-    return is_users(function) and not generated
-
-
 def cached_bundle(
     checkpoint: Checkpoint,
     family: Family,
     recipe: Recipe,
     groups: ShapeGroups,
     measure: Callable[[Recipe], Recipe] = lambda recipe: recipe,
-    repaired: bool = False,
 ) -> Bundle:
     "The bundle for this checkpoint and recipe, exported now if the cache has none. Only then does it `measure`."
-
-    passes = fingerprint([*recipe.weight_passes, *recipe.graph_passes])
-    key = digest([source_of(checkpoint, family), repr(recipe), passes, bool(repaired), _changed_code(family)])
-    out = cache_folder() / "-".join([*re.findall(r"\w[\w.]*", checkpoint.name), key, _package_code()])
+    out = cache_folder() / "-".join([*re.findall(r"\w[\w.]*", checkpoint.name), export_key(checkpoint, family, recipe)])
     with suppress(BundleError):
         return Bundle(out)
     try:
@@ -100,7 +64,7 @@ class Cached(NamedTuple):
 def cached_bundles() -> list[Cached]:
     "What the cache holds, the oldest first."
     found = []
-    code = _package_code()
+    code = package_code()
     for folder in filter(is_bundle, cache_folder().glob("[!.]*")):
         if re.search(r"-[0-9a-f]{16}(-[0-9a-f]{8})?$", folder.name):  # `export` may have been pointed here too
             manifest: Json = {}
@@ -116,6 +80,11 @@ def cached_bundles() -> list[Cached]:
 
 def prune(*, everything: bool = False) -> list[Cached]:
     "Delete the stale bundles, or `everything`, and return those that went."
+    code = package_code()
+    for work in cache_folder().glob(".*.work"):
+        if any(work.glob("key-*")) and (everything or not work.name.endswith(f"-{code}.work")):
+            with suppress(EdgeMMError), locked(work, wait=False):  # an export that is running keeps its work
+                shutil.rmtree(work)
     gone = []
     for bundle in cached_bundles():
         if everything or bundle.stale:

@@ -90,7 +90,10 @@ class ScaleNorms(GraphPass):
     def apply(self, graph: StageGraph) -> None:
         from edge_mm.graphs.repair import scale_norms
 
-        scale_norms(graph.model, self.scales)
+        if scales := self.scales:
+            scale_norms(graph.model, scales)
+            graph.notes["norm_scales"] = scales
+            graph.steps.append("scaled norms")
 
 
 class StaticIntegers(GraphPass):
@@ -118,6 +121,9 @@ class Gptq(GraphPass):
         from edge_mm.graphs.quantize import quantize
 
         nodes = graph.nodes_by_precision().get(INT4, set())
+        if not nodes:
+            return
+        graph.steps.append("GPTQ")
         qkv = {node for node in nodes if "v_proj" in node}  # a fused decoder's three are one matrix
         graph.overrides.update(dict.fromkeys(qkv, INT8))
         quantize(graph.model, 4, integer=graph.integer, nodes=nodes - qkv, hessians=self.statistics["hessians"])

@@ -141,7 +141,7 @@ class SmolVLM(Family):
         return super().message(role, [SmolVideo.marker if part is Media.VIDEO else part for part in parts])
 
     def stages(self) -> dict[str, StagePlan]:
-        return {"vision": StagePlan(self._vision, integer_rows=True)} | super().stages()
+        return {"vision": StagePlan(self._vision, integer_rows=True, any_patches=True)} | super().stages()
 
     def projectors(self) -> list[str]:
         return ["model.connector.modality_projection.proj"]
