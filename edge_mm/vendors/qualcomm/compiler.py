@@ -36,12 +36,28 @@ LEAST_COSINE = 0.98
 MOST_ERROR = 0.2
 
 
+def _real_tokens(feeds: Tensors) -> Array:
+    "Which of a decoder step's `[batch, tokens]` are not padding. Padding starts as zeros, and no other token sees it."
+    real = np.asarray(feeds["hidden"].any(axis=-1))
+    tokens = real.shape[1]
+    if "mask" in feeds and tokens > 1:
+        seen_by_last = feeds["mask"][:, -1, -tokens:] == 0
+        seen_by_last[:, -1] = seen_by_last[:, -2]  # every token sees itself
+        real &= seen_by_last
+    return real
+
+
 def _pairs(feeds: Tensors, expected: Tensors, found: Tensors) -> Iterator[tuple[Array, Array]]:
-    "What is compared: each output, and the update of all a layer's tokens as one vector."
+    "What is compared: each output, and of a decoder's layer the update of all its tokens as one vector."
+    is_decoder = "hidden" in feeds and feeds["hidden"].ndim == 3
+    real = _real_tokens(feeds) if is_decoder else np.array(False)
     for name, exact in expected.items():
-        yield exact, found[name]
-        if name == "output" and "hidden" in feeds and feeds["hidden"].shape == exact.shape:
-            yield (exact - feeds["hidden"]).ravel(), (found[name] - feeds["hidden"]).ravel()
+        if exact.shape[:2] != real.shape or not real.any():
+            yield exact, found[name]
+            continue
+        yield exact[real], found[name][real]
+        if name == "output" and "mask" in feeds:
+            yield (exact - feeds["hidden"])[real].ravel(), (found[name] - feeds["hidden"])[real].ravel()
 
 
 def compare(feeds: Tensors, expected: Tensors, found: Tensors) -> tuple[float, float]:
