@@ -68,6 +68,8 @@ website:
                 contents: vendors/rkllm/*
               - section: AXERA
                 contents: vendors/axera/*
+              - section: Qualcomm
+                contents: vendors/qualcomm/*
               - section: Florence-2's public files
                 contents: vendors/florence_onnx/*
           - section: Python interface

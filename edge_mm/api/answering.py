@@ -20,6 +20,7 @@ from .messages import MediaPart, is_messages, read_messages
 from .outputs import parse_output, prepare_output
 from .prompts import Processor, Prompt, Request
 from .request_options import RequestOptions
+from ..backends.protocol import evidence_of
 from ..core.errors import InputError
 from ..core.progress import progress
 from ..core.types import Array, Floats
@@ -212,6 +213,7 @@ class Generation:
             probabilities=answer.probabilities,
             sizes=[picture.layout.size for picture in request.pictures],
             cached_tokens=self.cached_tokens,
+            evidence=evidence_of(self.processor.engine.backends),
         )
 
 # %% ../../nbs/api/02_answering.ipynb #51b1bdf9

@@ -33,6 +33,7 @@ class Drawing:
     seeds: list[int]  # drawing one picture with its seed gives that picture again
     prompt_tokens: list[int] = field(repr=False)  # of the first picture
     timings: dict[str, float] = field(repr=False)  # seconds by stage
+    evidence: str = field(default="", repr=False)  # where it was computed: a CPU, an NPU, a simulator or a stand-in
 
     def save(self, out: str | os.PathLike[str], *, overwrite: bool = False) -> list[Path]:
         "Write the pictures to the files that `picture_paths` names, and return those."

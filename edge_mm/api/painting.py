@@ -19,6 +19,7 @@ from PIL import Image
 
 from .drawings import Drawing, notebook_preview
 from .prompts import Processor, Prompt
+from ..backends.protocol import evidence_of
 from ..components.sampling import Sampler
 from ..core.errors import InputError, check_count, check_number
 from ..core.limits import check_limit
@@ -121,6 +122,7 @@ class DrawRequest:
             seeds=self.seeds,
             prompt_tokens=list(self.canvases[0].plan.prompt),
             timings=trace.timings,
+            evidence=evidence_of(engine.backends),
         )
 
     def _steps(self, canvases: list[Canvas], trace: Trace) -> Iterator[None]:

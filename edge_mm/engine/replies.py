@@ -31,6 +31,7 @@ class Reply:
     probabilities: dict[str, float] | None = field(default=None, repr=False)  # of the choices; they sum to 1
     sizes: list[tuple[int, int] | None] = field(default_factory=list, repr=False)  # as each picture or video was seen
     cached_tokens: int = field(default=0, repr=False)  # how many of the prompt's tokens needed no prefill
+    evidence: str = field(default="", repr=False)  # where it was computed: a CPU, an NPU, a simulator or a stand-in
 
     def __str__(self) -> str:
         return self.text

@@ -7,7 +7,6 @@ __all__ = ['Steps', 'Demand', 'Job', 'Handle', 'Event', 'half_of_memory', 'Sched
 
 # %% ../../nbs/engine/20_scheduler.ipynb #c8d85e2c
 import math
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Sequence
@@ -18,6 +17,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.limits import machine_memory
 from ..core.types import Floats
 from .decoders import Decoder, Feed
 from .driver import Driver
@@ -111,7 +111,7 @@ def _interrupted() -> InputError:
 
 def half_of_memory() -> int:
     "Half of this machine's memory, in bytes."
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2
+    return machine_memory() // 2
 
 
 class Scheduler:

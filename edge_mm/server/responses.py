@@ -90,7 +90,7 @@ class ChatResponse:
         return reply.finish_reason
 
     def _extras(self, reply: Reply) -> Json:
-        extras: Json = {"warnings": self._warnings + reply.warnings}
+        extras: Json = {"warnings": self._warnings + reply.warnings, "evidence": reply.evidence}
         if reply.probabilities is not None:
             extras["probabilities"] = reply.probabilities
         return extras
@@ -167,4 +167,5 @@ def image_response(request: ImageRequest, drawing: Drawing) -> Json:
         file = io.BytesIO()
         image.resize(size, Image.Resampling.LANCZOS).save(file, request.output_format)
         data.append({"b64_json": base64.b64encode(file.getvalue()).decode(), "seed": seed})
-    return {"created": int(time.time()), "data": data, "output_format": request.output_format, "warnings": warnings}
+    extras = {"warnings": warnings, "evidence": drawing.evidence}
+    return {"created": int(time.time()), "data": data, "output_format": request.output_format} | extras
