@@ -10,6 +10,7 @@ import base64
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -90,7 +91,7 @@ def compile_shapes(source: str, out: str, target: str, share_weights: bool, case
     shares = share_weights and len(cases) > 1
     stubs = [path.with_suffix(f".{position}.stub.onnx") for position in range(len(cases))]
     sessions = []
-    _report(doing=f"compiling {Path(source).name}")
+    _report(doing=f"compiling {path.name}")
     for position, (case, stub) in enumerate(zip(cases, stubs, strict=True)):
         settings = {
             "ep.context_enable": "1",
@@ -99,12 +100,16 @@ def compile_shapes(source: str, out: str, target: str, share_weights: bool, case
         }
         if shares:
             settings |= sharing_settings(position, len(cases))
-        session = start_session(Path(source), target, settings, case["sizes"])
+        # The graphs of one binary need different names, and the provider derives each from its file's path.
+        own_copy = Path(source).with_suffix(f".{position}.onnx")
+        shutil.copyfile(source, own_copy)
+        try:
+            session = start_session(own_copy, target, settings, case["sizes"])
+        finally:
+            own_copy.unlink()
         if shares:
             sessions.append(session)
-        if not stub.exists():
-            raise BackendError("it compiled no operator.")
-        _refuse_leftovers(stub)
+        _refuse_leftovers(stub if stub.exists() else Path(source))  # if it can compile nothing, it writes nothing
 
     names = [f"{path.stem}.{0 if shares else position}.bin" for position in range(len(cases))]
     encoded = [_name_binary(stub, name) for stub, name in zip(stubs, names, strict=True)]
