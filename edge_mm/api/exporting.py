@@ -39,7 +39,7 @@ from ..inputs.pictures import PictureLike
 from ..porting.export import write_bundle
 from ..porting.graph_passes import ScaleNorms
 from ..porting.layer_ranges import split_layer_ranges
-from ..porting.recipe import ByStage, Recipe, cpu_groups, stage_names
+from ..porting.recipe import PRECISIONS, ByStage, Recipe, cpu_groups, stage_names
 from ..porting.samples import FeedSaver, Samples
 from ..vendors.base import ExportOptions
 from ..vendors.registry import CHIPS, chip_groups, chip_precisions, vendor_of
@@ -129,6 +129,8 @@ def export_for_chip(options: ExportOptions, ready: Bundle | None, groups: ShapeG
         raise InputError(f"{ready.folder} is exported already, so its weights cannot change. Export its checkpoint.")
     if repair and vendor.in_float16 and not ready:
         recipe = recipe.starting_with(ScaleNorms())
+    if any(PRECISIONS[name].static for name in recipe.precisions_used):  # its compiler keeps our scales
+        recipe = planned(family, options.pictures, repair, recipe)
     recipe = calibrate(options.checkpoint, family, options.pictures, recipe)
 
     one_shape = family.with_options(one_shape=True)
