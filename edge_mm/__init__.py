@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['load', 'export', 'convert', 'doctor', 'audit', 'check', 'Recorder', 'Report', 'Audit', 'plan', 'Plan', 'stand_ins',
            'batch', 'BatchResult', 'evaluate', 'Study', 'Model', 'Chat', 'Stream', 'Reply', 'Findings', 'Drawing',
-           'Picture', 'Video', 'EdgeMMError']
+           'Attention', 'Picture', 'Video', 'EdgeMMError']
 
 # %% ../nbs/api/00_public.ipynb #26a3d3ff
 from importlib import import_module
@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 _HOMES = {
+    "api.attention": "Attention",
     "api.chat": "Chat",
     "api.drawings": "Drawing",
     "api.exporting": "export",
@@ -38,6 +39,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from edge_mm.api.attention import Attention
     from edge_mm.api.chat import Chat
     from edge_mm.api.drawings import Drawing
     from edge_mm.api.exporting import export
@@ -96,6 +98,7 @@ _all_ = [
     "Reply",
     "Findings",
     "Drawing",
+    "Attention",
     "Picture",
     "Video",
     "EdgeMMError",

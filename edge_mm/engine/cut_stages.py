@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 import onnx
 
+from ..backends.attention_weights import attentions, tower_weights, watched_layer
 from ..backends.fast import Fast
 from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Graph, Tensors, check_feeds
@@ -165,17 +166,17 @@ class TowerPass(LayerPass):
             if before := cut.before(index):
                 padded = before.run({**self.feeds, "hidden": padded}, self.edit)["output"]
                 self._batch = len(padded)
-                tokens = len(self.unpadded(padded))
+
             hidden = self.through(index, self.unpadded(padded))
             padded = self.padded(hidden)
             if layer.exit in last.inputs:
-                self._check_all_back(index, len(hidden), tokens)
+                self._check_all_back(index, len(hidden))
                 exits[layer.exit] = padded
         return last.run({**self.feeds, **exits}, self.edit)
 
-    def _check_all_back(self, index: int, count: int, tokens: int) -> None:
-        if count != tokens:
-            finding = f"returned {count} tokens. The projector reads this layer, so all {tokens} have to be back"
+    def _check_all_back(self, index: int, count: int) -> None:
+        if count != self.tokens and not self.why_fixed:  # where it is fixed, each layer has been checked
+            finding = f"returned {count} tokens. The projector reads this layer, so all {self.tokens} have to be back"
             raise self.error(len(self.chain) - 1, index, finding)
 
     def unpadded(self, padded: Array) -> Floats:
@@ -196,6 +197,18 @@ class TowerPass(LayerPass):
             return self.unpadded(run_weighted(self.cut, index, hidden[None], sizes, self.edit))
         feeds = {**self.feeds, "hidden": self.padded(hidden)}
         return self.unpadded(self.cut.layer(index).run(feeds, self.edit)["output"])
+
+    def run_watched(self, index: int, hidden: Floats, cross: bool) -> tuple[Floats, Floats]:
+        if self.cut.nodes_of(index, "Conv"):
+            raise PartError(
+                "This tower's layers attend within windows and then among channels, so they have no weights from "
+                'token to token. stage="cross" shows where the answer looks on the picture.'
+            )
+        outputs = watched_layer(self.cut, index).run({**self.feeds, "hidden": self.padded(hidden)}, self.edit)
+        by_node = [tower_weights(attention, outputs) for attention in attentions(self.cut, index)]
+        if self.real is not None:
+            by_node = [weights[:, self.real][:, :, self.real] for weights in by_node]
+        return self.unpadded(outputs["output"]), np.concatenate(by_node)
 
     def keys(self, index: int, hidden: Floats) -> Floats:
         return layer_keys(self.cut, index, hidden[None], self.edit)

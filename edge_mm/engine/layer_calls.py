@@ -22,6 +22,7 @@ class Run:
 
     def __init__(self, through: "LayerPass", depth: int, index: int, sizes: Floats | None) -> None:
         self.layers = through.layers  # how many the stage has
+        self.tokens = through.tokens  # how many entered the first layer
         self.start = through.start  # how many tokens of the sequence came before these
         self.class_tokens = through.class_tokens  # how many of the first tokens are not patches
         self.state = through.states[depth]  # the part's own, and empty when a pass begins
@@ -47,6 +48,14 @@ class Run:
         self._check_free("keys")
         return self._pass.keys(self._index, checked)
 
+    def with_attention(self, hidden: ArrayLike, *, cross: bool = False) -> tuple[Floats, Floats]:
+        "For `Model.attention`: the output of the layer itself, and its weights `[heads, tokens, keys]`."
+        output, weights = self._pass.run_watched(self._index, self._checked(hidden), cross)
+        if self._sizes is None:
+            return output, weights
+        weights *= self._sizes
+        return self(hidden), weights / weights.sum(axis=-1, keepdims=True)
+
     def _checked(self, hidden: ArrayLike) -> Floats:
         if self._pass.is_over:
             raise self._error("kept run, and called it after its tokens had left the last layer")
@@ -63,6 +72,7 @@ class Run:
 class LayerPass(ABC):
     "One trip of some tokens through the layers of `stage`. A subclass says how a layer is run."
 
+    tokens = 0
     start = 0
     class_tokens = 0
     why_fixed = ""  # why every layer has to be given all the tokens, if it has
@@ -84,9 +94,14 @@ class LayerPass(ABC):
         "As `Run.keys`. It is asked only if the number of tokens is not fixed."
         raise NotImplementedError
 
+    def run_watched(self, index: int, hidden: Floats, cross: bool) -> tuple[Floats, Floats]:
+        "As `run_layer` without sizes, and also its attention weights: with `cross`, those on the encoder's tokens."
+        raise NotImplementedError
+
     def through(self, index: int, hidden: Floats) -> Floats:
         "What a layer and the parts around it make of `hidden`."
         self._shape = hidden.shape
+        self.tokens = self.tokens or len(hidden)
         return self.call(len(self.chain) - 1, index, hidden, None)
 
     def call(self, depth: int, index: int, hidden: Floats, sizes: Floats | None) -> Floats:

@@ -16,8 +16,10 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 import onnx
 
+from ..backends.attention_weights import attentions, shown_tensors, softmax_weights, watched_layer
 from ..backends.protocol import Graph, Tensors
 from ..backends.sections import CutGraph, Edit, Section
+from ..core.errors import PartError
 from ..core.types import Array, Floats
 from .basis import Basis
 from .cut_stages import cut_graph, refusal, why_uncuttable
@@ -102,12 +104,25 @@ class DecoderPass(LayerPass):
         return hidden[None]
 
     def run_layer(self, index: int, hidden: Floats, sizes: Floats | None) -> Floats:
+        return self._next_run(self.decoder.layers[index].section, index, hidden)[0]
+
+    def _next_run(self, section: Section, index: int, hidden: Floats) -> tuple[Floats, Tensors]:
+        "A layer's output, and all that its `section` returned."
         stored_in = self.decoder.cache_layer(index, self._runs[index])
         self._runs[index] += 1
-        section = self.decoder.layers[index].section
-        padded = self.padded(self._basis.to_graphs(hidden))
-        output = self.decoder.run_section(self, section, index, stored_in, padded)
-        return self._basis.to_model(np.asarray(output[0, : len(hidden)], np.float32))
+        outputs = self.decoder.run_section(self, section, index, stored_in, self.padded(self._basis.to_graphs(hidden)))
+        return self._basis.to_model(np.asarray(outputs["output"][0, : len(hidden)], np.float32)), outputs
+
+    def run_watched(self, index: int, hidden: Floats, cross: bool) -> tuple[Floats, Floats]:
+        layer = self.decoder.layers[index]
+        if layer.cut is None:
+            raise PartError("This decoder's layers run only whole, so they show no attention. Load the checkpoint.")
+        output, outputs = self._next_run(watched_layer(layer.cut, layer.place), index, hidden)
+        own, *others = attentions(layer.cut, layer.place)
+        if not cross:
+            return output, self.decoder.own_weights(self.chunk, index, shown_tensors(own), outputs)
+        weights = outputs[others[0].output[0]].reshape(self.decoder.text.heads, self.chunk.group.tokens, -1)
+        return output, weights[:, : len(hidden), self.feeds["cross_mask"].ravel() == 0]
 
     def _complete_cache(self, inputs: dict[int, Floats]) -> None:
         "Write the rows of the runs that did not take place."
@@ -175,22 +190,39 @@ class LayerDecoder(StaticDecoder):
             through.is_over = True
 
     @abstractmethod
-    def run_section(self, through: DecoderPass, section: Section, number: int, stored_in: int, hidden: Array) -> Array:
+    def run_section(
+        self, through: DecoderPass, section: Section, number: int, stored_in: int, hidden: Array
+    ) -> Tensors:
         "Run a section of the layer `number` on the cache's layer `stored_in`, and store its keys and values there."
+
+    @abstractmethod
+    def own_weights(self, chunk: Chunk, number: int, shown: list[str], outputs: Tensors) -> Floats:
+        "A chunk's attention `[heads, tokens, keys]` on its own sequence, from the `shown` outputs of a watched layer."
 
 
 class FusedLayerDecoder(LayerDecoder, FusedDecoder):
-    def run_section(self, through: DecoderPass, section: Section, number: int, stored_in: int, hidden: Array) -> Array:
+    def run_section(
+        self, through: DecoderPass, section: Section, number: int, stored_in: int, hidden: Array
+    ) -> Tensors:
         chunk = through.chunk
         key = (section, stored_in, chunk.batch.start)
         if key not in self.cache.bindings:
             keys, values = (buffer[chunk.batch] for buffer in self.cache.buffers.read(stored_in))
             inputs = {f"k_cache.{number}": keys, f"v_cache.{number}": values}
             self.cache.bindings[key] = section.bind(inputs, {f"k.{number}": keys, f"v.{number}": values})
-        output: Array = self.cache.bindings[key]({**through.feeds, "hidden": hidden}, through.edit)["output"]
+        outputs: Tensors = self.cache.bindings[key]({**through.feeds, "hidden": hidden}, through.edit)
         if self.parts.cache:
             self._store_again(chunk, number, stored_in)
-        return output
+        return outputs
+
+    def own_weights(self, chunk: Chunk, number: int, shown: list[str], outputs: Tensors) -> Floats:
+        start = chunk.lengths[0]
+        queries, new_keys = (outputs[name][0, : chunk.real] for name in shown)
+        new_keys = new_keys.reshape(chunk.real, self.text.kv_heads, -1).swapaxes(0, 1)
+        keys = np.concatenate([outputs[f"k.{number}"][0, :, :start], new_keys], axis=1)
+        causal = np.tri(chunk.real, start + chunk.real, start, dtype=bool)
+        allowed = self.parts.allowed(start + np.arange(chunk.real), start + chunk.real)
+        return softmax_weights(queries, keys, causal & allowed)
 
 
 class _EditedSection:
@@ -228,8 +260,20 @@ class PortableLayerDecoder(LayerDecoder, PortableDecoder):
         if self.prefix:
             self.prefix.float_graph = partial(_float_layer, layers, self.prefix.float_graph)
 
-    def run_section(self, through: DecoderPass, section: Section, number: int, stored_in: int, hidden: Array) -> Array:
+    def run_section(
+        self, through: DecoderPass, section: Section, number: int, stored_in: int, hidden: Array
+    ) -> Tensors:
         graph = cast(Graph, _EditedSection(section, through.edit))
         outputs = self._run_graph(graph, [number], through.chunk, through.feeds, hidden, stored_in=[stored_in])
         self._store(through.chunk, number, stored_in, outputs)
-        return outputs["output"]
+        return outputs
+
+    def own_weights(self, chunk: Chunk, number: int, shown: list[str], outputs: Tensors) -> Floats:
+        start = chunk.lengths[0]
+        rows = chunk.group.rows
+        padded = outputs[shown[0]].reshape(self.text.heads, chunk.group.tokens, -1)[:, : chunk.real]
+        weights = np.concatenate([padded[..., :start], padded[..., rows : rows + chunk.real]], axis=-1)
+        if self.prefix and start == 0:  # the first token was fed as row 0 of the cache, and its own row was a filler
+            weights[..., 0] = padded[..., 0]
+            weights[:, 0] = np.arange(chunk.real) == 0
+        return weights

@@ -28,7 +28,7 @@ from ..base import Family, StagePlan
 from .original import CODEC_DEFAULTS, END_OF_LINE, MARKERS, RELEASE
 from ..painter import Painter
 from ..reference_adapter import ReferenceAdapter
-from ..vision import Layout, Vision
+from ..vision import Layout, Vision, grid_boxes
 from ...inputs.configs import Configs, setting
 from ...inputs.tokenizer import Tokenizer
 from ...inputs.weights import Weights
@@ -145,6 +145,13 @@ class Emu3Vision(Vision):
             [picture.resize((columns * self.codes.step, rows * self.codes.step), resample)],
             **self.configs.normalization,
         )
+
+    def token_boxes(self, layout: Layout) -> Array:
+        "The token that ends each row has no place."
+        columns, rows = layout.grid
+        boxes = np.full((rows, columns + 1, 4), np.nan)
+        boxes[:, :columns] = grid_boxes(columns, rows).reshape(rows, columns, 4)
+        return boxes.reshape(-1, 4)
 
     def encode(self, engine: Engine, pixels: Floats, layout: Layout, trace: Trace) -> Floats:
         with trace.timed("vq_encoder"):

@@ -11,20 +11,21 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from PIL import Image
 
 from ...components.cross_cache import prompt_lengths
 from ...components.locations import parse_locations
 from ...components.tiling import check_least_pixels, normalize_pixels
 from ...core.errors import CheckpointError, InputError, check_count
-from ...core.types import Floats, Json
+from ...core.types import Array, Floats, Json
 from ...engine.findings import Findings
 from ..bart.family import Bart
 from ..base import StagePlan
 from .original import ADDED_TOKENS, native_vision, rename_original
 from .tasks import TASKS, read_task
 from ..reference_adapter import ReferenceAdapter
-from ..vision import Layout, Vision, without_escapes
+from ..vision import Layout, Vision, grid_boxes, without_escapes
 from ...inputs.configs import Configs, setting, stated
 from ...inputs.pictures import LazyImage
 from ...inputs.tokenizer import Tokenizer
@@ -86,6 +87,11 @@ class FlorenceVision(Vision):
     def layout_within(self, size: tuple[int, int], detail: str, max_pixels: int) -> Layout:
         check_least_pixels((self.side, self.side), max_pixels, "Load it with a smaller image_size.")
         return self.layout(size, detail)
+
+    def token_boxes(self, layout: Layout) -> Array:
+        "The first token is the mean of the others."
+        side = math.isqrt(layout.tokens - 1)
+        return np.concatenate([grid_boxes(1, 1), grid_boxes(side, side)])
 
     def pixels(self, picture: Image.Image, layout: Layout) -> Floats:
         resample = setting(self.configs.pictures, "resample", Image.Resampling.BICUBIC)

@@ -16,7 +16,7 @@ from PIL import Image
 from ...components.internvl_tiling import internvl_grid, internvl_tiles
 from ...components.tiling import check_least_pixels, filled_grid, normalize_pixels
 from ...core.errors import CheckpointError, require
-from ...core.types import Floats, Json
+from ...core.types import Array, Floats, Json
 from ...engine.findings import Findings, boxes_in
 from ..base import Family, StagePlan
 from .config import VisionConfig
@@ -79,6 +79,13 @@ class InternVision(Vision):
         side = self.tower.tile
         tiles = columns * rows + (self.thumbnail and columns * rows > 1)
         return Layout(self.block(tiles), tiles * self.tower.tokens, (columns, rows), size=(columns * side, rows * side))
+
+    def token_boxes(self, layout: Layout) -> Array:
+        boxes = super().token_boxes(layout)
+        if self.tower.shuffle_version == "v1":  # which lists a tile's tokens column by column
+            side = self.tower.grid // self.tower.shuffle
+            return boxes.reshape(-1, side, side, 4).swapaxes(1, 2).reshape(-1, 4)
+        return boxes
 
     def findings(self, text: str, picture: LazyImage, layout: Layout) -> Findings | None:
         return boxes_in(text, picture, (1000, 1000))

@@ -9,6 +9,7 @@ __all__ = ['JanusVision', 'JanusPainter', 'Janus']
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PIL import Image
 
 from ...components.grammar import ImageGrammar
@@ -88,6 +89,14 @@ class JanusVision(Vision):
             lengths = [round(length * (side / max(size))) for length in size]
         width, height = (min(max(length, least), side) for length in lengths)
         return width, height
+
+    def tile_boxes(self, layout: Layout) -> Array:
+        "The square reaches beyond the picture on its short side."
+        assert layout.size
+        side = self.tower["image_size"]
+        size = np.array(layout.size)
+        margin = (side - size) // 2
+        return np.concatenate([-margin / size, (side - margin) / size])[None]
 
     def square(self, picture: Image.Image) -> Image.Image:
         "`picture` with its long side scaled to the tower's, centred on the mean colour."

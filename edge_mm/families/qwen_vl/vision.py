@@ -25,7 +25,7 @@ from ...engine.engine import Engine
 from ...engine.findings import Findings, boxes_in
 from ...engine.trace import Trace
 from ..base import FamilyOptions
-from ..vision import Layout, VideoVision, Vision
+from ..vision import Layout, VideoVision, Vision, grid_boxes
 from ...inputs.configs import Configs, normalization_of, setting, stated
 from ...inputs.pictures import LazyImage
 from ...inputs.tokenizer import Tokenizer
@@ -149,6 +149,11 @@ class PatchVision(Vision):
         head_dim = self.tower["hidden_size"] // self.tower["num_heads"]
         return vision_rotary_rows(patch_cells(grid, merge=self.merge), head_dim, theta=theta)
 
+    def patch_boxes(self, layout: Layout, tile: int, patches: int) -> Array:
+        columns, rows = (count * self.merge for count in layout.grid)
+        row, column = patch_cells(layout.grid, merge=self.merge)
+        return np.asarray(grid_boxes(columns, rows)[row * columns + column])
+
     def patches(self, frames: Sequence[Image.Image], layout: Layout, settings: Json) -> Floats:
         "The patches `[patches, values]` of one pair of frames. If the pair is short, its last frame is repeated."
         size = self.seen_at(layout.grid)
@@ -226,6 +231,11 @@ class QwenVision(PatchVision):
 
     def holds(self, grid: tuple[int, int]) -> bool:
         return super().holds(grid) and self.windows(grid).bins <= self.bins[-1]
+
+    def patch_boxes(self, layout: Layout, tile: int, patches: int) -> Array:
+        index = self.windows(layout.grid)
+        numbers = index.pad(1 + np.arange(patches)[:, None], index.bins).ravel()  # padding is 0
+        return np.asarray(super().patch_boxes(layout, tile, patches)[numbers[numbers > 0] - 1])
 
     def window_feeds(self, grid: tuple[int, int], bins: int, mask_value: float) -> dict[str, Array]:
         "The vision graph's inputs that depend only on the grid."
