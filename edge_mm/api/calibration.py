@@ -23,6 +23,7 @@ from ..inputs.pictures import PictureLike
 from ..porting.candidates import choose
 from ..porting.export import measure_statistics
 from ..porting.graph_passes import Gptq, ScaleNorms
+from ..porting.integer_recipe import with_static_integers
 from ..porting.passes import WeightPass
 from ..porting.recipe import PRECISIONS, Recipe
 
@@ -48,6 +49,7 @@ def planned(family: Family, pictures: Pictures, repair: bool, recipe: Recipe) ->
         recipe = recipe.starting_with(Gptq())
     if repair and recipe.in_float16:
         recipe = recipe.starting_with(ScaleNorms())
+    recipe = with_static_integers(family, recipe, repair)
     if repair and recipe.policy is None and recipe.precisions_used != {"fp32"}:
         recipe = replace(recipe, policy=choose)
     return with_examples(pictures, recipe)

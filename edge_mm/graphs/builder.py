@@ -106,7 +106,7 @@ def save_graph(model: ir.Model, path: Path, *, on_tensor: Callable[[], Any] = la
     "Write the graph to `path` and its weights, one at a time, to `path` + `.data`."
     allowed = set(model.meta.get("operators", PORTABLE.operators))
     if "emulated" in model.metadata_props:
-        allowed |= {"Cast", "DynamicQuantizeLinear"}
+        allowed.add("Cast")
     if unknown := [f"{node.op_type} ({node.name})" for node in model.graph if node.op_type not in allowed]:
         raise ValueError(f"These operators are not allowed in {path.name}: {', '.join(unknown)}")
     for node in model.graph:

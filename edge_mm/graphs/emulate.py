@@ -20,14 +20,14 @@ _MOVES = {"Reshape", "Transpose", "Concat", "Split", "Slice", "Pad", "Unsqueeze"
 
 
 def emulate(model: ir.Model, activations: str, *, int4: bool = False, nodes: Container[str] | None = None) -> None:
-    """Round the named `nodes`, or all, to `activations`: float16, bfloat16 or int8.
+    """Round the named `nodes`, or all, to `activations`: float16 or bfloat16.
 
     With `int4`, their matrices are first rounded to 4 bits, in blocks of 32. Nothing is read until the graph is saved.
     """
     graph = model.graph
     chosen = [node for node in graph if nodes is None or node.name in nodes]
     computing = [node for node in chosen if node.op_type not in _MOVES and node.op_type != "DequantizeLinear"]
-    norms = {_module(node) for node in computing if node.op_type == "Sqrt"}
+
     rounded_inputs: dict[ir.Value, ir.Value] = {}
     for node in computing:
         for index, value in enumerate(node.inputs):
@@ -35,23 +35,16 @@ def emulate(model: ir.Model, activations: str, *, int4: bool = False, nodes: Con
                 continue
             if isinstance(value.const_value, Lazy):
                 _store(graph, node, index, value.const_value, activations, int4 and node.op_type == "MatMul")
-            elif activations != "int8" and _is_raw(value):
+            elif _is_raw(value):
                 if value not in rounded_inputs:
                     narrow, wide = _rounding(value, activations, f"{node.name}/input{index}")
                     graph.insert_before(node, [narrow, wide])
                     rounded_inputs[value] = wide.outputs[0]
                 node.replace_input_with(index, rounded_inputs[value])
-        inside_norm = _module(node) in norms and node.op_type != "Mul"
-        feeds_softmax = any(user.op_type == "Softmax" for user in node.outputs[0].consumers())
-        if activations == "int8" and (inside_norm or feeds_softmax):
-            continue
+
         if node.outputs[0].dtype == ir.DataType.FLOAT:
             _round_output(graph, node, activations)
     model.metadata_props["emulated"] = "true"
-
-
-def _module(node: ir.Node) -> str:
-    return (node.name or "").partition("/")[0]
 
 
 def _is_raw(value: ir.Value) -> bool:
@@ -66,13 +59,9 @@ def _is_raw(value: ir.Value) -> bool:
 
 def _rounding(value: ir.Value, activations: str, name: str) -> tuple[ir.Node, ir.Node]:
     "The node that narrows `value`, and the one that widens it again."
-    if activations == "int8":
-        narrow = ir.node("DynamicQuantizeLinear", [value], num_outputs=3, name=f"{name}/narrow")
-        wide = ir.node("DequantizeLinear", narrow.outputs, name=f"{name}/wide")
-    else:
-        dtype = ir.DataType.from_numpy(FLOAT_DTYPES[activations])
-        narrow = ir.node("Cast", [value], {"to": dtype}, name=f"{name}/narrow")
-        wide = ir.node("Cast", narrow.outputs, {"to": ir.DataType.FLOAT}, name=f"{name}/wide")
+    dtype = ir.DataType.from_numpy(FLOAT_DTYPES[activations])
+    narrow = ir.node("Cast", [value], {"to": dtype}, name=f"{name}/narrow")
+    wide = ir.node("Cast", narrow.outputs, {"to": ir.DataType.FLOAT}, name=f"{name}/wide")
     for node in (narrow, wide):
         for index, output in enumerate(node.outputs):
             output.name = f"{node.name}.{index}"
@@ -94,7 +83,7 @@ def _round_output(graph: ir.Graph, node: ir.Node, activations: str) -> None:
 
 def _store(graph: ir.Graph, node: ir.Node, index: int, tensor: Lazy, activations: str, int4: bool) -> None:
     "Keep a weight in 16 bits, and widen it for `node`."
-    dtype = FLOAT_DTYPES.get(activations, FLOAT_DTYPES["float16"])
+    dtype = FLOAT_DTYPES[activations]
     old = node.inputs[index]
     assert old is not None
 

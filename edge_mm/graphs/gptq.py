@@ -11,11 +11,13 @@ import numpy as np
 from ..core.types import Array, Floats
 
 # %% ../../nbs/graphs/18_gptq.ipynb #bb8ac9b6
-def _scales(matrix: Floats, energy: Array, half: int, block: int) -> Floats:
+def _scales(matrix: Floats, energy: Array, half: int, block: int, signed: bool) -> Floats:
     "For each block, the signed scale with the least error, weighted by the inputs' energy."
     blocks = matrix.reshape(len(matrix), -1, block)
     importance = energy.reshape(-1, block).astype(np.float32)
     peak = np.take_along_axis(blocks, np.abs(blocks).argmax(axis=2)[..., None], axis=2)
+    if not signed:
+        peak = -np.abs(peak)
     candidates = []
     errors = []
     for shift in (-0.5, 0, 0.4, 0.8, 1.4):
@@ -26,14 +28,17 @@ def _scales(matrix: Floats, energy: Array, half: int, block: int) -> Floats:
     return np.asarray(np.choose(np.argmin(errors, axis=0), candidates), np.float32)
 
 
-def gptq(matrix: Floats, hessian: Array, bits: int, block: int) -> tuple[Array, Floats]:
-    "As `quantize_blocks`, for a matrix `[outputs, inputs]` with this `hessian`, `[inputs, inputs]`."
+def gptq(matrix: Floats, hessian: Array, bits: int, block: int, *, signed: bool = True) -> tuple[Array, Floats]:
+    """As `quantize_blocks`, for a matrix `[outputs, inputs]` with this `hessian`, `[inputs, inputs]`.
+
+    A scale may be negative only if `signed`. NPUs take none.
+    """
     half = 2 ** (bits - 1)
     padding = -matrix.shape[1] % block
     matrix = np.pad(matrix, [(0, 0), (0, padding)])
     hessian = np.pad(hessian.astype(np.float64), (0, padding))
     hessian += (0.02 * hessian.diagonal().mean() + 1e-12) * np.eye(len(hessian))  # damping: calibration sees little
-    scales = _scales(matrix, hessian.diagonal(), half, block)
+    scales = _scales(matrix, hessian.diagonal(), half, block, signed)
     order = np.argsort(-hessian.diagonal())
     # With hessian = R @ R.T and R upper triangular, column i's target is its weights + errors[:i] @ R[:i, i] / R[i, i].
     factor = np.linalg.cholesky(hessian[np.ix_(order[::-1], order[::-1])])[::-1, ::-1]

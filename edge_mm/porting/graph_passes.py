@@ -7,6 +7,7 @@ __all__ = ['STANDARD_PASSES', 'KeepGrids', 'IntegerRows', 'RoundToNearest', 'Emu
 
 # %% ../../nbs/porting/07_graph_passes.ipynb #b1b91269
 import math
+from dataclasses import dataclass
 
 from ..inputs.weights import layer_of
 from .passes import INT4, INT8, GraphPass, StageGraph
@@ -48,18 +49,18 @@ class RoundToNearest(GraphPass):
         from edge_mm.graphs.quantize import quantize
 
         for precision, nodes in graph.nodes_by_precision().items():
-            if precision.bits == 8 or precision == INT4:
+            if not precision.static and (precision.bits == 8 or precision == INT4):
                 quantize(graph.model, precision.bits, integer=graph.integer, nodes=nodes)
 
 
 class Emulate(GraphPass):
-    "Round the result of each operator as an NPU's arithmetic would."
+    "Round the result of each operator as an NPU's 16-bit floats would."
 
     def apply(self, graph: StageGraph) -> None:
         from edge_mm.graphs.emulate import emulate
 
         for precision, nodes in graph.nodes_by_precision().items():
-            if precision.emulated:
+            if precision.emulated and not precision.static:
                 emulate(graph.model, precision.emulated, int4=precision.bits == 4, nodes=nodes)
 
 
@@ -96,20 +97,30 @@ class ScaleNorms(GraphPass):
             graph.steps.append("scaled norms")
 
 
+@dataclass(frozen=True)
 class StaticIntegers(GraphPass):
     "Put the nodes of a static precision between QDQ pairs. 16 bits can spare one, so their ranges are doubled."
 
-    needs = ("ranges",)
+    needs = ("ranges", "hessians")
+    gptq: bool = False
 
     def apply(self, graph: StageGraph) -> None:
-        from edge_mm.graphs.qdq import insert_qdq
+        from edge_mm.graphs.qdq import insert_qdq, is_product, rounded_tensors
 
+        is_fitted = any(node.op_type == "QuantizeLinear" for node in graph.model.graph)  # by a policy's own steps
         for precision, nodes in graph.nodes_by_precision().items():
-            if precision.static:
-                headroom = 2 if precision.emulated == "int16" else 1
-                measured = self.statistics["ranges"]
-                ranges = {name: (headroom * low, headroom * high) for name, (low, high) in measured.items()}
-                insert_qdq(graph.model, ranges, precision.emulated, bits=precision.bits, nodes=nodes)
+            if not precision.static or not rounded_tensors(graph.model.graph, precision.emulated, nodes):
+                continue
+            if is_fitted and not any(is_product(node) for node in graph.model.graph if node.name in nodes):
+                continue
+            headroom = 2 if precision.emulated == "int16" else 1
+            ranges = {
+                name: (headroom * low, headroom * high) for name, (low, high) in self.statistics["ranges"].items()
+            }
+            hessians = self.statistics["hessians"] if self.gptq else {}
+            insert_qdq(graph.model, ranges, precision.emulated, bits=precision.bits, nodes=nodes, hessians=hessians)
+            if hessians:
+                graph.steps.append("GPTQ")
 
 
 class Gptq(GraphPass):

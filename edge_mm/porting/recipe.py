@@ -34,6 +34,8 @@ PRECISIONS = {
     "w4a16": Precision(4, "float16", "w8a16"),
     "w8a8": Precision(8, "int8", "fp16"),
     "w4a8": Precision(4, "int8", "w8a16"),
+    "w8a16i": Precision(8, "int16", "fp16"),
+    "w4a16i": Precision(4, "int16", "w8a16i"),
 }
 
 
