@@ -107,6 +107,9 @@ class Routes:
         response = ChatResponse(request, self._name, self._model.tokenizer)
         prompt = request.prompt()
         options = request.options(self._model.default_options)
+        has_limit = "max_new_tokens" in options or "max_new_tokens" in self._model.default_options
+        if "schema" in options and not has_limit:  # JSON that is cut short is of no use to a client
+            options["max_new_tokens"] = self._model.context
         return self._model.stream(prompt, detail=self._detail, **options), response
 
     def _draw(self, job: Job, record: RequestRecord) -> Iterator[Json]:
