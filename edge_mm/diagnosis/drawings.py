@@ -127,11 +127,11 @@ def _picture_checks(traced: TracedDrawingModel, recording: Recorder, grid: Array
     engine = traced.engine
     painter = traced.painter
     arrays = recording.arrays
-    latents = code_latents(grid[None], engine.tables["codebook"], normalize=painter.unit_codebook)
+    latents = code_latents(grid[None], engine.tables["codebook"], normalize=painter.normalizes_codebook)
     if "latents" in arrays:
         found = _shaped(recording, "latents", latents)
         every = np.arange(len(traced.grammar.visual))[None, None]
-        book = code_latents(every, engine.tables["codebook"], normalize=painter.unit_codebook)
+        book = code_latents(every, engine.tables["codebook"], normalize=painter.normalizes_codebook)
         right, theirs, book = (rearrange(each, "1 c h w -> (h w) c") for each in (latents, found, book))
         errors = row_errors(right, theirs)
         wrong = np.flatnonzero(errors > HOST_LIMIT)

@@ -30,7 +30,7 @@ def _prepared(loaded: Reference, family: Family, request: Request) -> tuple[list
     if layouts == [family.layout(picture.size, "high") for picture in pictures]:
         return pictures, {}
     if layouts == [family.layout(picture.size, "low") for picture in pictures]:
-        return pictures, family.reference.lower_detail(loaded.processor)
+        return pictures, family.reference.use_low_detail(loaded.processor)
     prepared = [family.reference.at_layout(*pair) for pair in zip(pictures, layouts, strict=True)]
     if any(options != prepared[0][1] for _, options in prepared):
         raise EdgeMMError("it cannot give each of these pictures a size of its own")

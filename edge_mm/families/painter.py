@@ -26,9 +26,9 @@ from ..inputs.tokenizer import Tokenizer
 class Painter(Frozen):
     "How a family draws."
 
-    guidance: ClassVar[float]  # the makers' advice, for a generation config that gives no guidance_scale
+    guidance: ClassVar[float]  # the authors' recommended scale, used if the generation config has no guidance_scale
     top_k: ClassVar[int] = 0
-    unit_codebook: ClassVar[bool]  # whether latents are L2-normalised after the look-up
+    normalizes_codebook: ClassVar[bool]  # whether latents are L2-normalised after the look-up
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer) -> None:
         self.configs = configs
@@ -40,12 +40,12 @@ class Painter(Frozen):
 
     @abstractmethod
     def embed_image_tokens(self, engine: Engine, tokens: Sequence[int]) -> Floats:
-        "The embeddings `[len(tokens), width]` of tokens of the grammar."
+        "The decoder's input embeddings `[len(tokens), width]` for tokens of a picture that is being drawn."
 
     def paint(self, engine: Engine, codes: Ints, trace: Trace) -> Image.Image:
         "The picture for `codes`, `[rows, columns]`."
         with trace.timed("vq_decoder"):
-            latents = code_latents(codes[None], engine.tables["codebook"], normalize=self.unit_codebook)
+            latents = code_latents(codes[None], engine.tables["codebook"], normalize=self.normalizes_codebook)
             pixels = engine.run("vq_decoder", trace.through("latents", latents))
             trace.tap("drawn_pixels", pixels)
             return pixels_to_pictures(pixels, **self.normalization)[0]

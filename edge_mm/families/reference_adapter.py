@@ -28,7 +28,7 @@ class ReferenceAdapter(Frozen):
         "The processor, or `None` for the one that transformers chooses."
         return None
 
-    def lower_detail(self, processor: Any) -> Json:
+    def use_low_detail(self, processor: Any) -> Json:
         "Make `processor` prepare pictures as our low detail does, and return the options that it needs for that."
         return self._low_detail
 
@@ -38,12 +38,15 @@ class ReferenceAdapter(Frozen):
 
     def inputs(self, loaded: Any, prompt: str, pictures: list[Image.Image], system: str | None, options: Json) -> Json:
         "The model's inputs for one question. `options` are for its processor."
-        waiting = list(pictures)
         marked = prompt if "<image>" in prompt else "<image>" * len(pictures) + prompt
-        parts = [
-            waiting.pop(0) if part == "<image>" and waiting else part for part in re.split("(<image>)", marked) if part
-        ]
-        return dict(loaded.inputs(parts if loaded.sees else prompt, system=system, **options))
+        unplaced = list(pictures)
+        parts: list[str | Image.Image] = []
+        for part in re.split("(<image>)", marked):
+            if part == "<image>" and unplaced:
+                parts.append(unplaced.pop(0))
+            elif part:
+                parts.append(part)
+        return dict(loaded.inputs(parts if loaded.takes_pictures else prompt, system=system, **options))
 
     def answered(self, torch: Any, inputs: Json, tokens: Sequence[int]) -> Json:
         "`inputs`, with `tokens` as the start of the answer."

@@ -24,7 +24,9 @@ def write_random_weights(folder: Path, kind: Any, config: Any) -> int:
     "Save `config` and bfloat16 weights for the transformers auto class `kind`; return the number of parameters."
     with require("torch", "lab").device("meta"):
         model = kind.from_config(config)
-    saved = [*model.named_parameters(), *(each for each in model.named_buffers() if each[0] in model.state_dict())]
+    state = model.state_dict()
+    saved_buffers = [(name, buffer) for name, buffer in model.named_buffers() if name in state]
+    saved = [*model.named_parameters(), *saved_buffers]
     shapes = {name: list(tensor.shape) for name, tensor in saved}
     config.save_pretrained(folder)
     entries: Json = {"__metadata__": {"format": "pt"}}
@@ -34,7 +36,7 @@ def write_random_weights(folder: Path, kind: Any, config: Any) -> int:
         end = end + 2 * math.prod(shape)
         entries[name] = {"dtype": "BF16", "shape": shape, "data_offsets": [start, end]}
     header = json.dumps(entries).encode()
-    header += b" " * (-len(header) % 8)
+    header += b" " * (-len(header) % 8)  # pad it to a multiple of 8 bytes
 
     random = np.random.default_rng(0)
     piece = 2**22
@@ -43,7 +45,8 @@ def write_random_weights(folder: Path, kind: Any, config: Any) -> int:
         file.write(len(header).to_bytes(8, "little") + header)
         for name, shape in shapes.items():
             for left in range(math.prod(shape), 0, -piece):
-                values = pool[random.integers(piece) :][: min(left, piece)]
+                offset = random.integers(piece)
+                values = pool[offset : offset + min(left, piece)]
                 is_norm = len(shape) == 1 and name.endswith("weight")
                 file.write((np.ones_like(values) if is_norm else values).tobytes())
     return end // 2

@@ -103,10 +103,17 @@ def peak_arithmetic(*, integers: bool, pairs: bool = False) -> float:
     They are on floats, or on `integers`: bytes, or `pairs` of 16 bits.
     """
     check(integers or not pairs, "integers for pairs")
-    bits = 16 if pairs else 8 if integers else 32
+    if pairs:
+        bits = 16
+    elif integers:
+        bits = 8
+    else:
+        bits = 32
 
     def build(program: Program, x: Tensor) -> Tensor:
-        program.add(_only_arithmetic, 64, x, constant(np.ones(1024, np.int32)), y := program.scratch(64, LANES), bits)
+        inputs = constant(np.ones(1024, np.int32))
+        y = program.scratch(64, LANES)
+        program.add(_only_arithmetic, 64, x, inputs, y, bits)
         return y
 
     seconds = race({"peak": prepared(build, np.full(LANES + 4, 0.5, np.float32), threads=2)}, rounds=9)["peak"]
@@ -116,7 +123,7 @@ def peak_arithmetic(*, integers: bool, pairs: bool = False) -> float:
 def plot_rates(
     ax: Any, work: Mapping[int, float], seconds: Mapping[tuple[str, int], float], limit: tuple[str, float]
 ) -> None:
-    "For each size, `work` over each rival's `seconds` in billions, under the `limit`'s line."
+    "Plot each implementation's rate against size: `work` over `seconds`, in billions. `limit` is a dashed line."
     for name in dict.fromkeys(name for name, _ in seconds):
         ax.semilogx(list(work), [amount / seconds[name, size] / 1e9 for size, amount in work.items()], "o-", label=name)
     ax.axhline(limit[1], color="grey", linestyle="--", label=limit[0])

@@ -21,24 +21,26 @@ from ..core.errors import EdgeMMError, InputError, require
 from ..engine.replies import Reply
 from ..families.registry import DEFAULT_MODEL
 from ..inputs.pictures import PictureLike, open_picture
-from .explorers import fault_html, png_of
+from .explorers import error_html, png_of
 from .photo_form import Receiver, photo_form
 from .plots import COLORS, figure
 from ..porting.recipe import PRECISIONS
 
 # %% ../../nbs/lab/16_playground.ipynb #36c2533d
-def try_precision(model: Model, exact: Model, prompt: str, picture: Image.Image, tokens: int = 40) -> tuple[Reply, Any]:
-    "The reply of `model`, and a figure of the picture, the timings and the distance from `exact`."
+def try_precision(
+    model: Model, reference: Model, prompt: str, picture: Image.Image, tokens: int = 40
+) -> tuple[Reply, Any]:
+    "The reply of `model`, and a figure of the picture, the timings and the KL divergence from `reference`."
     rows: list[Any] = []
-    reply = model.ask(
-        prompt,
-        images=picture,
-        max_new_tokens=tokens,
-        num_beams=1,
-        tap=lambda stage, x: rows.extend(x if stage == "logits" else []),
-    )
+
+    def keep_logits(stage: str, array: Any) -> None:
+        if stage == "logits":
+            rows.extend(array)
+
+    reply = model.ask(prompt, images=picture, max_new_tokens=tokens, num_beams=1, tap=keep_logits)
     ours = log_softmax(np.stack(rows))
-    theirs = log_softmax(exact.logits(prompt, [*reply.tokens, 0][: len(ours)], images=picture))
+    forced = [*reply.tokens, 0][: len(ours)]  # the step that chose to stop has logits too, and any id will do for it
+    theirs = log_softmax(reference.logits(prompt, forced, images=picture))
     same = ours.argmax(axis=1) == theirs.argmax(axis=1)
     kl = (np.exp(theirs) * (theirs - ours)).sum(axis=1)
 
@@ -66,46 +68,50 @@ class Playground:
         self.caption = widgets.HTML("No photo yet.")
         self.answer = widgets.HTML()
         self.plot = widgets.Image(format="png", layout=hidden | {"max_width": "100%"})
-        form = photo_form(Receiver(photo=self.take, refusal=self.refuse, question=self.ask), list(PRECISIONS), "int8")
+        form = photo_form(
+            Receiver(photo=self.set_photo, refusal=self.show_error, question=self.ask), list(PRECISIONS), "int8"
+        )
         self.box = widgets.VBox([form, self.thumbnail, self.caption, self.answer, self.plot])
 
-    def take(self, name: str, picture: PictureLike) -> None:
+    def set_photo(self, name: str, picture: PictureLike) -> None:
         "Hold and show `picture`. If it cannot be read, say so and keep the last one."
         try:
             self._photo = open_picture(picture)
         except EdgeMMError as error:
-            self.refuse(f"Cannot read {name}: {str(error).removeprefix(_UNNAMED)}")
+            self.show_error(f"Cannot read {name}: {str(error).removeprefix(_UNNAMED)}")
             return
         small = self._photo.copy()
         small.thumbnail((240, 160))
-        small.save(jpeg := io.BytesIO(), "JPEG")
+        jpeg = io.BytesIO()
+        small.save(jpeg, "JPEG")
         self.thumbnail.value = jpeg.getvalue()
         self.thumbnail.layout.display = None
         self.caption.value = f'<span class="{_PLAIN}">{escape(name)}, {self._photo.width}x{self._photo.height}</span>'
-        self._say("")
+        self._show_answer("")
 
-    def refuse(self, reason: str) -> None:
+    def show_error(self, reason: str) -> None:
         "Show `reason` in place of the answer."
-        self._say(fault_html(reason))
+        self._show_answer(error_html(reason))
 
     def ask(self, prompt: str, precision: str, tokens: int) -> None:
         "Show the answer about the photo that is held, and its figure."
         try:
             if self._photo is None:
                 raise InputError("Choose a photo first.")
-            self._say("Working. A precision is exported when it is first used.")
+            self._show_answer("Working. A precision is exported when it is first used.")
             self._load_only({"fp32", precision})
             reply, drawn = try_precision(self._models[precision], self._models["fp32"], prompt, self._photo, tokens)
         except EdgeMMError as error:
-            self.refuse(str(error))
+            self.show_error(str(error))
             return
-        self._say(
-            reply._repr_html_() + ("<small>Emulated on the CPU.</small>" if PRECISIONS[precision].emulated else "")
-        )
+        html = reply._repr_html_()
+        if PRECISIONS[precision].emulated:
+            html += "<small>Emulated on the CPU.</small>"
+        self._show_answer(html)
         self.plot.value = png_of(drawn)
         self.plot.layout.display = None
 
-    def _say(self, html: str) -> None:
+    def _show_answer(self, html: str) -> None:
         self.answer.value = html
         self.plot.layout.display = "none"
 
@@ -116,14 +122,14 @@ class Playground:
             self._models[name] = load(self._source, precision=name)
 
 
-_UNNAMED, _PLAIN = "Cannot read the picture given as bytes: ", "tex2jax_ignore mathjax_ignore"
+_UNNAMED = "Cannot read the picture given as bytes: "
+_PLAIN = "tex2jax_ignore mathjax_ignore"  # CSS classes that keep Jupyter from reading a file's name as TeX
 
 
 def playground(source: str | os.PathLike[str] = DEFAULT_MODEL, image: PictureLike | None = None) -> Any:
     "A widget around `try_precision`, for the model at `source`. It starts with `image`, if one is given."
     state = Playground(source)
     if image is not None:
-        state.take(
-            os.path.basename(image) if isinstance(image, str | os.PathLike) else "The picture", open_picture(image)
-        )
+        name = os.path.basename(image) if isinstance(image, str | os.PathLike) else "The picture"
+        state.set_photo(name, open_picture(image))
     return state.box

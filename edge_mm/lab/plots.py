@@ -6,6 +6,7 @@
 __all__ = ['COLORS', 'Key', 'figure', 'show_pictures', 'race']
 
 # %% ../../nbs/lab/01_plots.ipynb #df6b82fb
+import math
 import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -38,7 +39,7 @@ def figure(columns: int = 1, rows: int = 1, *, size: tuple[float, float] | None 
 def show_pictures(pictures: Sequence[Any], titles: Sequence[str] = (), *, columns: int = 6, side: float = 1.4) -> None:
     "Lay PIL images or arrays out in a grid, each `side` inches wide."
     columns = min(columns, len(pictures))
-    rows = -(-len(pictures) // columns)
+    rows = math.ceil(len(pictures) / columns)
     height = side + 0.2 if titles else side
     axes = figure(columns, rows, size=(side * columns, height * rows), squeeze=False).ravel()
     for ax in axes:
@@ -53,7 +54,7 @@ Key = TypeVar("Key")
 
 
 def race(rivals: Mapping[Key, Callable[[], object]], *, rounds: int = 5, calls: int = 1) -> dict[Key, float]:
-    "Median seconds a call for each rival, after one call to warm up."
+    "The median seconds that one call of each function takes, after one call to warm up."
     times: dict[Key, list[float]] = {name: [] for name in rivals}
     for rival in rivals.values():
         rival()

@@ -38,7 +38,8 @@ SKILLS = {
 
 def question_card(rng: np.random.Generator) -> tuple[Image.Image, dict[str, str]]:
     "A card, and the answer to each of `SKILLS`."
-    word, colour = (str(rng.choice(options)) for options in (_WORDS.split(), list(_COLOURS)))
+    word = str(rng.choice(_WORDS.split()))
+    colour = str(rng.choice(list(_COLOURS)))
     number = str(rng.integers(10, 1000))
     count = int(rng.integers(2, 6))
     card = Image.new("RGB", (512, 512), "white")
@@ -57,11 +58,13 @@ def write_questions(folder: str | os.PathLike[str], *, cards: int = 40, seed: in
     "Draw `cards` cards into `folder`, and return the list of their questions, for `evaluate`."
     home = path_of("folder", folder)
     rng = np.random.default_rng(seed)
-    table = csv.writer(text := io.StringIO())
+    text = io.StringIO()
+    table = csv.writer(text)
     table.writerow(["id", "image", "question", "answer"])
     for index in range(check_count("cards", cards)):
         card, answers = question_card(rng)
-        card.save(png := io.BytesIO(), "PNG")
+        png = io.BytesIO()
+        card.save(png, "PNG")
         name = save_whole(home / f"card-{index:03}.png", png.getvalue()).name
         table.writerows([f"{skill}-{index}", name, question, answers[skill]] for skill, question in SKILLS.items())
     return save_whole(home / "questions.csv", text.getvalue().encode())

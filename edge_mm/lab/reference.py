@@ -27,11 +27,13 @@ class Reference:
     def __init__(self, source: str | os.PathLike[str], *, processor: Any = None) -> None:
         hf = require("transformers", "lab")
         self.torch = require("torch", "lab")
-        self.sees = type(hf.AutoConfig.from_pretrained(source)) in hf.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
-        kind = hf.AutoModelForImageTextToText if self.sees else hf.AutoModelForCausalLM
+        self.takes_pictures = type(hf.AutoConfig.from_pretrained(source)) in hf.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+        kind = hf.AutoModelForImageTextToText if self.takes_pictures else hf.AutoModelForCausalLM
         with quiet_transformers():
             self.model = kind.from_pretrained(source, dtype=self.torch.float32).requires_grad_(False)
-        self.processor = processor or (hf.AutoProcessor if self.sees else hf.AutoTokenizer).from_pretrained(source)
+        self.processor = processor or (hf.AutoProcessor if self.takes_pictures else hf.AutoTokenizer).from_pretrained(
+            source
+        )
 
     def add_adapter(self, adapter: Adapter) -> None:
         "Let PEFT put an adapter's layers into the model. They are not merged."
@@ -53,11 +55,12 @@ class Reference:
             parts = [turn] if isinstance(turn, str) else list(turn or ())
             pictures += [open_picture(part) for part in parts if not isinstance(part, str)]
             content = [{"type": "text", "text": part} if isinstance(part, str) else {"type": "image"} for part in parts]
-            messages.append({"role": role, "content": content if self.sees else turn})
+            messages.append({"role": role, "content": content if self.takes_pictures else turn})
         text = self.processor.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
-        options = (
-            ({"images": pictures} if pictures else {}) | ({} if self.sees else {"add_special_tokens": False}) | options
-        )
+        if pictures:
+            options.setdefault("images", pictures)
+        if not self.takes_pictures:  # the template has written the start token
+            options.setdefault("add_special_tokens", False)
         return dict(self.processor(text=[text], return_tensors="pt", **options))
 
     def answer(self, inputs: Json, tokens: int) -> tuple[list[int], Floats]:

@@ -23,8 +23,10 @@ def randomize(model: Any, *, std: float = 0.2, seed: int = 0) -> Any:
         noise = torch.randn(parameter.shape, generator=generator)
         if name.endswith("bias"):
             parameter.data = 0.1 * noise
+        elif parameter.ndim == 1:  # a norm's weight
+            parameter.data = 1 + 0.1 * noise
         else:
-            parameter.data = 1 + 0.1 * noise if parameter.ndim == 1 else std * noise
+            parameter.data = std * noise
     return model.eval()
 
 

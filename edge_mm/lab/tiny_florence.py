@@ -34,7 +34,10 @@ def _save(model: Any, processor: Any) -> Path:
 
 def _randomize_bart(model: Any) -> Any:
     for name, parameter in randomize(model, std=0.08).named_parameters():
-        parameter.data *= 0.2 if name.endswith("bias") else 3 if "q_proj" in name or "k_proj" in name else 1
+        if name.endswith("bias"):
+            parameter.data *= 0.2
+        elif "q_proj" in name or "k_proj" in name:  # sharper attention, so that the answer depends on the prompt
+            parameter.data *= 3
     return model
 
 
@@ -44,9 +47,9 @@ def tiny_bart(**config: Any) -> Path:
     model = hf.BartForConditionalGeneration(
         hf.BartConfig(**_BART | {"vocab_size": 320, "tie_word_embeddings": False} | config)
     )
-    _randomize_bart(model).final_logits_bias.normal_(
-        0, 0.05, generator=require("torch", "lab").Generator().manual_seed(0)
-    )
+    _randomize_bart(model)
+    generator = require("torch", "lab").Generator().manual_seed(0)
+    model.final_logits_bias.normal_(0, 0.05, generator=generator)
     for half in (model.model.encoder, model.model.decoder):
         half.embed_tokens.weight.data = model.model.shared.weight.data.clone()
     return _save(model, byte_tokenizer())

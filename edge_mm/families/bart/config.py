@@ -15,10 +15,16 @@ from ...inputs.configs import stated
 from ...inputs.text_config import TextConfig
 
 # %% ../../../nbs/families/bart/02_config.ipynb #e8faa520
-_SIZES = {"d_model": 1024, "vocab_size": 50265, "max_position_embeddings": 1024} | {
-    f"{half}_{key}": size
-    for half in ("encoder", "decoder")
-    for key, size in {"layers": 12, "attention_heads": 16, "ffn_dim": 4096}.items()
+_SIZES = {
+    "d_model": 1024,
+    "vocab_size": 50265,
+    "max_position_embeddings": 1024,
+    "encoder_layers": 12,
+    "encoder_attention_heads": 16,
+    "encoder_ffn_dim": 4096,
+    "decoder_layers": 12,
+    "decoder_attention_heads": 16,
+    "decoder_ffn_dim": 4096,
 }
 
 

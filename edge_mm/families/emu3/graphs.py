@@ -84,14 +84,15 @@ def _middle(net: Net, x: Value, channels: int, norm: Norm) -> Value:
 
 def _level(net: Net, x: Value, inputs: int, outputs: int, blocks: int, attends: bool, norm: Norm) -> Value:
     for index in range(blocks):
-        x = residual_block(net / "block" / index, x, outputs if index else inputs, outputs, norm=norm)
+        channels = inputs if index == 0 else outputs
+        x = residual_block(net / "block" / index, x, channels, outputs, norm=norm)
         if attends:
             x = _attend(net / "attn" / index, net / "attn_norms" / index, x, outputs, norm)
     return x
 
 
-def _guided_norm(net: Net, x: Value, channels: int, *, guide: Value, depth: int) -> Value:
-    "A group norm under the control of `guide`, `[batch, depth, height, width]`."
+def _spatial_norm(net: Net, x: Value, channels: int, *, guide: Value, depth: int) -> Value:
+    "A group norm whose scale and shift are computed from `guide`, `[batch, depth, height, width]`."
     scale = conv2d(net / "conv_y", guide, depth, channels, 1)
     shift = conv2d(net / "conv_b", guide, depth, channels, 1)
     return net.op.Add(net.op.Mul(group_norm(net / "norm_layer", x, channels), scale), shift)
@@ -115,9 +116,10 @@ def emu3_encoder(net: Net, config: Json) -> ir.Model:
 
     frames = config["temporal_downsample_factor"]
     x = encoder.op.Concat(*[x] * frames, axis=1)
-    for index in range(frames.bit_length() - 1):
+    for index in range(frames.bit_length() - 1):  # each step halves the frames, until one is left
         part = encoder / "time_conv" / index
-        x = activation(part, _time_conv(part / "conv", x, depth, frames=frames >> index, taps=4, stride=2), "silu")
+        x = activation(part, _time_conv(part / "conv", x, depth, frames=frames, taps=4, stride=2), "silu")
+        frames //= 2
     x = _time_conv(net / "quant_conv", _time_blocks(encoder, x, config), depth, side=1)
     net.output("latents", x, 1, depth, "rows", "columns")
     return net.model()
@@ -137,17 +139,17 @@ def emu3_decoder(net: Net, config: Json) -> ir.Model:
 
     widths = [config["base_channels"] * multiplier for multiplier in config["channel_multiplier"]]
     channels = widths[-1]
-    norm = partial(_guided_norm, guide=guide, depth=depth)
+    norm = partial(_spatial_norm, guide=guide, depth=depth)
     x = _middle(decoder / "middle_block", conv2d(decoder / "conv_in", x, depth, channels, 3), channels, norm)
     for level in reversed(range(len(widths))):
         part = decoder / "up_block.up" / level
         attends = level in config["attn_resolutions"]
         x = _level(part, x, channels, widths[level], config["num_res_blocks"] + 1, attends, norm)
         channels = widths[level]
-        if level:
+        if level > 0:
             x = conv2d(part / "upsample.conv", upsample(part, x), channels, channels, 3)
             guide = upsample(part, guide)
-            norm = partial(_guided_norm, guide=guide, depth=depth)
+            norm = partial(_spatial_norm, guide=guide, depth=depth)
     x = activation(decoder, norm(decoder / "norm_out", x, channels), "silu")
     net.output("pixels", conv2d(decoder / "conv_out", x, channels, 3, 3), 1, 3, "height", "width")
     return net.model()

@@ -62,9 +62,8 @@ def _write_tokenizer(language: Configs, out: Path) -> dict[str, int]:
     vision = [line.strip() for line in read_text(vision_file).splitlines()]
     special = [*_FIXED, *filter(None, vision)]
     ids = {token: index for index, token in enumerate(special, len(ranks))}
-    for role, token in (
-        _ENDS | MARKERS | {"img_token": MARKERS["image_wrapper_token"], "eol_token": END_OF_LINE}
-    ).items():
+    roles = _ENDS | MARKERS | {"img_token": MARKERS["image_wrapper_token"], "eol_token": END_OF_LINE}
+    for role, token in roles.items():
         if token not in ids:
             raise CheckpointError(f"{vision_file} lacks the token {token}.")
         stated = language.model.get(f"{role}_id")

@@ -54,7 +54,7 @@ def window_attention(net: Net, x: Value, side: int, width: int, heads: int, wind
 
 
 def channel_attention(net: Net, x: Value, side: int, width: int, groups: int, bias: bool) -> Value:
-    "Attention among the channels of each group, with a channel's values at all places as its vector."
+    "Attention among the channels of each group. A channel's query, key and value are vectors over all the tokens."
     op = net.op
     q, k, v = (op.Reshape(each, [1, side**2, groups, width // groups]) for each in packed_qkv(net, x, width, bias=bias))
     scores = op.MatMul(op.Transpose(op.Mul(q, 1 / side), perm=[0, 2, 3, 1]), op.Transpose(k, perm=[0, 2, 1, 3]))

@@ -11,16 +11,16 @@ from ...core.types import Json
 from ...inputs.weights import Stored, Weights
 
 # %% ../../../nbs/families/florence2/03_original.ipynb #3d4bb60a
-def _both(*names: str) -> list[str]:
+def _tag_pairs(*names: str) -> list[str]:
     return [token for name in names for token in (f"<{name}>", f"</{name}>")]
 
 
 ADDED_TOKENS = [
-    *_both("od", "ocr"),
+    *_tag_pairs("od", "ocr"),
     *(f"<loc_{index}>" for index in range(1000)),
-    *_both("cap", "ncap", "dcap", "grounding", "seg"),
+    *_tag_pairs("cap", "ncap", "dcap", "grounding", "seg"),
     "<sep>",
-    *_both("region_cap", "region_to_desciption", "proposal", "poly"),
+    *_tag_pairs("region_cap", "region_to_desciption", "proposal", "poly"),
     "<and>",
     "<image>",
 ]

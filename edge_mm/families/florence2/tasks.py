@@ -41,13 +41,13 @@ TASKS = {
 
 # %% ../../../nbs/families/florence2/04_tasks.ipynb #1e786ba8
 def _plain_text(prompt: str, vocabulary: Container[str]) -> str:
-    "A prompt that names no task, unless it opens with nearly the tag of one, or is one without its brackets."
+    "The text of a prompt that names no task. A misspelt tag is refused, and so is a tag without its brackets."
     opening = re.match(r"\s*(?P<escape>\\?)(?P<tag><[\w -]+>|<?[A-Z_]+>?(?=\s*$))", prompt)
     if not opening:
         return prompt
     tag = opening["tag"]
     name = re.sub("[ -]", "_", tag.strip("<> ").upper())
-    close = get_close_matches(name, [task.strip("<>") for task in TASKS], 1, 0.8)
+    close = get_close_matches(name, [task.strip("<>") for task in TASKS], n=1, cutoff=0.8)
     if not close:
         return prompt
     if opening["escape"]:

@@ -71,7 +71,7 @@ class VisionConfig:
                 width=size("hidden_size", 1024),
                 mlp_width=size("intermediate_size", 4096),
                 heads=size("num_attention_heads", 16),
-                layers=last % (stored + 1),
+                layers=last if last >= 0 else stored + 1 + last,
                 stored_layers=stored,
                 norm=check_choice("norm_type", setting(tower, "norm_type", "layer_norm"), ("layer_norm", "rms_norm")),
                 eps=check_number("layer_norm_eps", setting(tower, "layer_norm_eps", 1e-6), 0),

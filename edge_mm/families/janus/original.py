@@ -41,10 +41,10 @@ class OriginalConfigs(Configs):
                 "Of the multi_modality checkpoints, only Janus and Janus-Pro are supported. This one has no "
                 "gen_vision_config, so it may be DeepSeek-VL or JanusFlow."
             )
-        tower, aligner, codec, gen_aligner = (
-            setting(setting(original, f"{part}_config"), "params")
-            for part in ("vision", "aligner", "gen_vision", "gen_aligner")
-        )
+        tower = _params(original, "vision_config")
+        aligner = _params(original, "aligner_config")
+        codec = _params(original, "gen_vision_config")
+        gen_aligner = _params(original, "gen_aligner_config")
         vision = _known("vision tower", tower.get("model_name"), TOWERS)
         layers = vision["num_hidden_layers"]
         last = tower.get("select_layer", -2)  # later layers are not stored
@@ -63,7 +63,7 @@ class OriginalConfigs(Configs):
                 "embed_dim": setting(codec, "n_embed"),
                 "num_embeddings": setting(codec, "image_token_size"),
                 "num_hidden_layers": gen_aligner.get("depth", 1),
-                "projection_dim": setting(setting(setting(original, "gen_head_config"), "params"), "image_token_embed"),
+                "projection_dim": setting(_params(original, "gen_head_config"), "image_token_embed"),
             },
         }
 
@@ -78,6 +78,11 @@ class OriginalConfigs(Configs):
     def processor(self) -> Json:
         "The makers' processor always puts the default system text before a question."
         return {"use_default_system_prompt": True}
+
+
+def _params(config: Json, module: str) -> Json:
+    params: Json = setting(setting(config, module), "params")
+    return params
 
 
 def _known(part: str, name: object, table: dict[str, Json]) -> Json:

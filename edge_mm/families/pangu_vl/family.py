@@ -18,7 +18,7 @@ from ...core.errors import CheckpointError, InputError
 from ...core.types import Floats, Json
 from ..base import FamilyOptions
 from ..qwen_vl.family import QwenFamily, QwenVL
-from ..qwen_vl.vision import QwenVideo, QwenVision
+from ..qwen_vl.vision import QwenVideo, QwenVision, are_distinct_layers
 from ..vision import Layout
 from ...inputs.configs import Configs, setting
 from ...inputs.pictures import LazyImage
@@ -57,19 +57,19 @@ class PanguVision(QwenVision):
     def __init__(self, configs: Configs, tokenizer: Tokenizer, options: FamilyOptions) -> None:
         super().__init__(configs, tokenizer, options)
         self.gated = self.tower["hidden_act"] == "silu"
-        self.taps = self.tower["mm_unit_vision_select_layer"]
+        self.feature_layers = self.tower["mm_unit_vision_select_layer"]
         depth = self.tower["depth"]
-        listed = isinstance(self.taps, list) and all(type(tap) is int and -depth <= tap < 0 for tap in self.taps)
-        if not (listed and 0 < len(self.taps) == len(set(self.taps))):
+        if not self.feature_layers or not are_distinct_layers(self.feature_layers, range(-depth, 0)):
             raise CheckpointError(
-                f"mm_unit_vision_select_layer must list different blocks from -1 to -{depth}; got {self.taps!r}."
+                f"mm_unit_vision_select_layer must list different blocks from -1 to -{depth}; "
+                f"got {self.feature_layers!r}."
             )
 
     def layout_within(self, size: tuple[int, int], detail: str, max_pixels: int | None) -> Layout:
         return super().layout_within(_enlarged(size), detail, max_pixels)
 
     def findings(self, text: str, picture: LazyImage, layout: Layout) -> None:
-        "The frame of its boxes is not published."
+        "No boxes are parsed, since the coordinate system of this model's boxes is not published."
 
     def pixels(self, picture: Image.Image, layout: Layout) -> Floats:
         enlarged = picture.resize(_enlarged(picture.size), Image.Resampling.BICUBIC)
@@ -111,7 +111,7 @@ _PIXEL_DEFAULTS = {
     "rescale_factor": 1 / 255,
     "resample": Image.Resampling.BICUBIC,
 }
-_UNBUILT = {
+_UNSUPPORTED = {
     "sandwich_norm": "norms after attention and the MLP",
     "interleaved_sliding_window": "sliding-window attention",
     "use_sliding_window": "sliding-window attention",
@@ -130,7 +130,7 @@ class PanguVL(QwenVL):
     model_types: ClassVar[tuple[str, ...]] = ("openpangu_vl",)
     vision_class = PanguVision
     video_class = PanguVideo
-    around = (_START, _END)
+    vision_tags = (_START, _END)
     vision: PanguVision
 
     def __init__(self, configs: Configs) -> None:
@@ -149,7 +149,7 @@ class PanguVL(QwenVL):
     def text_config(self) -> Json:
         stated = [*self.configs.model.items(), *setting(self.configs.model, "text_config", {}).items()]
         config: Json = _TEXT_DEFAULTS | {key: value for key, value in stated if value is not None}
-        for key, what in _UNBUILT.items():
+        for key, what in _UNSUPPORTED.items():
             if config.get(key) or setting(config, "vision_config").get(key):
                 raise CheckpointError(f"The checkpoint is not supported: its {key} asks for {what}.")
         if not config.get("is_causal", True):
@@ -179,9 +179,9 @@ class PanguVL(QwenVL):
                 _join_qkv(weights, f"model.visual.blocks.{block}.attn.{{}}.{kind}", shape)
 
     def project(self, visual: "Net", blocks: Sequence["ir.Value"]) -> "ir.Value":
-        from edge_mm.families.pangu_vl.graphs import tapped_features
+        from edge_mm.families.pangu_vl.graphs import merged_features
 
-        return tapped_features(visual, blocks, self.vision.taps, self.vision.tower, self.text.width)
+        return merged_features(visual, blocks, self.vision.feature_layers, self.vision.tower, self.text.width)
 
     def projectors(self) -> list[str]:
         return ["model.visual.vision_projection.fc1"]
@@ -190,7 +190,7 @@ class PanguVL(QwenVL):
         return self.tokenizer.encode(text, add_special=not text.startswith("<s>"))
 
     def grids(self, layout: Layout) -> list[TokenGrid]:
-        return QwenFamily.grids(self, layout)  # it has no clock
+        return QwenFamily.grids(self, layout)  # its time positions do not count seconds
 
 
 def _join_qkv(weights: Weights, name: str, shape: tuple[int, ...]) -> None:

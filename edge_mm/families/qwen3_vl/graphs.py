@@ -9,7 +9,7 @@ __all__ = ['qwen3_tower']
 from onnx_ir import Value
 
 from ...core.types import Json
-from ..qwen2_vl.graphs import whole_blocks, whole_merger
+from ..qwen2_vl.graphs import full_attention_blocks, patch_merger
 from ..qwen_vl.graphs import embed_patches, patch_values
 from ...graphs.builder import Net
 
@@ -18,7 +18,7 @@ def qwen3_tower(net: Net, config: Json) -> Value:
     "Declare the inputs of Qwen3-VL's tower at `net`, and return its features and deep features side by side."
     width = config["hidden_size"]
     places = config["num_position_embeddings"]
-    taps = config["deepstack_visual_indexes"]
+    feature_layers = config["deepstack_visual_indexes"]
     embed = net / "patch_embed.proj"
     table = net / "pos_embed"
     x = embed_patches(net, net.input("patches", 1, "patches", patch_values(config)), config)
@@ -26,10 +26,10 @@ def qwen3_tower(net: Net, config: Json) -> Value:
     blend = net.input("blend", 1, "patches", places)
     x = table.op.Add(x, table.op.MatMul(blend, table.weight("weight", places, width)))
 
-    blocks = whole_blocks(net, x, config, ("linear_fc1", "linear_fc2"))
+    blocks = full_attention_blocks(net, x, config, ("linear_fc1", "linear_fc2"))
     names = ("norm", "linear_fc1", "linear_fc2")
-    features = [whole_merger(net / "merger", blocks[-1], config, names)]
-    for tap in sorted(taps):
-        merger = net / "deepstack_merger_list" / taps.index(tap)
-        features.append(whole_merger(merger, blocks[tap], config, names, join_first=True))
+    features = [patch_merger(net / "merger", blocks[-1], config, names)]
+    for layer in sorted(feature_layers):
+        merger = net / "deepstack_merger_list" / feature_layers.index(layer)
+        features.append(patch_merger(merger, blocks[layer], config, names, join_first=True))
     return net.op.Concat(*features, axis=-1)

@@ -44,7 +44,7 @@ class QwenReferenceAdapter(ReferenceAdapter):
         pictures = hf.Qwen2VLImageProcessorPil.from_pretrained(source)
         return without_video(getattr(hf, self.kind))(pictures, tokenizer, None, chat_template=template)
 
-    def lower_detail(self, processor: Any) -> Json:
+    def use_low_detail(self, processor: Any) -> Json:
         size = processor.image_processor.size
         limits = {"shortest_edge": size["shortest_edge"], "longest_edge": min(size["longest_edge"], self.low_pixels)}
         processor.image_processor.size = type(size)(**limits)
@@ -63,7 +63,7 @@ class QwenFamily(Family):
     }
     text_kind: ClassVar[str] = "qwen2"
     processor_class: ClassVar[str]
-    around: ClassVar[tuple[str, str]] = ("<|vision_start|>", "<|vision_end|>")  # a picture's placeholders
+    vision_tags: ClassVar[tuple[str, str]] = ("<|vision_start|>", "<|vision_end|>")  # before and after a picture
     vision_class: ClassVar[type[PatchVision]]
     video_class: ClassVar[type[QwenVideo]] = QwenVideo
     vision: PatchVision
@@ -77,13 +77,14 @@ class QwenFamily(Family):
         except InputError as error:
             raise CheckpointError(f"The checkpoint is not supported: {error}") from error
         self.video = self.video_class(self.vision)
-        self.tokenizer.reserved = "|".join(map(re.escape, [*self.around, self.vision.marker, self.video.marker]))
+        self.tokenizer.reserved = "|".join(map(re.escape, [*self.vision_tags, self.vision.marker, self.video.marker]))
         self.tokenizer.markup = {
             f"<|{tag}_{end}|>" for tag in ("object_ref", "box", "quad") for end in ("start", "end")
         }
-        self.reference = (
-            None if self.options.fixed_grid else QwenReferenceAdapter(self.processor_class, self.vision.low_pixels)
-        )
+        if self.options.fixed_grid:
+            self.reference = None  # transformers cannot stretch a picture to a compiled graph's grid
+        else:
+            self.reference = QwenReferenceAdapter(self.processor_class, self.vision.low_pixels)
 
     @property
     def decoder_type(self) -> str | None:
@@ -133,7 +134,7 @@ class QwenFamily(Family):
             return super().message(role, parts)
         # A text model's template, which knows no pictures, is given their markers as text.
         markers = {Media.PICTURE: self.vision.marker, Media.VIDEO: self.video.pad}
-        texts = [markers[part].join(self.around) if isinstance(part, Media) else part for part in parts]
+        texts = [markers[part].join(self.vision_tags) if isinstance(part, Media) else part for part in parts]
         return {"role": role, "content": "".join(texts)}
 
     def grids(self, layout: Layout) -> list[TokenGrid]:
@@ -144,9 +145,8 @@ class QwenFamily(Family):
     def positions(self, ids: Sequence[int], layouts: Sequence[Layout]) -> Ints:
         grids: dict[int, list[TokenGrid]] = {}
         for layout in layouts:
-            grids.setdefault(self.video.placeholder if layout.frames else self.placeholder, []).extend(
-                self.grids(layout)
-            )
+            placeholder = self.video.placeholder if layout.frames else self.placeholder
+            grids.setdefault(placeholder, []).extend(self.grids(layout))
         return multimodal_position_ids(ids, grids, tokens_per_second=self.vision.tower.get("tokens_per_second", 1))
 
 # %% ../../../nbs/families/qwen_vl/01_family.ipynb #02300e5b
@@ -164,9 +164,8 @@ class QwenVL(QwenFamily):
 
         visual = net / "model.visual"
         features = self.project(visual, tower(visual, self.vision.tower, gated=self.vision.gated))
-        net.output(
-            "features", features, "bins", (self.vision.tower["window_size"] // self.vision.unit) ** 2, self.text.width
-        )
+        tokens_in_bin = (self.vision.tower["window_size"] // self.vision.unit) ** 2
+        net.output("features", features, "bins", tokens_in_bin, self.text.width)
         return net.model()
 
     def projectors(self) -> list[str]:
@@ -181,4 +180,6 @@ class QwenVL(QwenFamily):
 
     def grids(self, layout: Layout) -> list[TokenGrid]:
         pairs = super().grids(layout)
-        return [replace(pairs[0], steps=len(pairs), seconds=self.vision.pair / layout.fps)] if layout.frames else pairs
+        if not layout.frames:
+            return pairs
+        return [replace(pairs[0], steps=len(pairs), seconds=self.vision.pair / layout.fps)]

@@ -44,7 +44,7 @@ class SmolVideo(VideoVision):
 
     def _sampling(self) -> Json:
         "`fps` and `max_frames`, from the first of three places that has them."
-        settings = self.own_settings or self.vision.configs.pictures
+        settings = self.processor_settings or self.vision.configs.pictures
         plain = {"fps": settings.get("fps", 1), "max_frames": settings.get("num_frames", 64)}
         return plain | stated(settings.get("video_sampling", {}))
 

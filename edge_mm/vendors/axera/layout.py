@@ -106,6 +106,6 @@ def write_axera_stand_in(portable: Bundle, family: Family, groups: ShapeGroups, 
     if family.vision:
         model = family.vision.with_one_input(onnx.load(portable.folder / "vision.onnx"))
         shape = [size.dim_value for size in model.graph.input[0].type.tensor_type.shape.dim]
-        if family.vision.compiled_on_bytes:
+        if family.vision.compiled_takes_uint8:
             model, shape = from_bytes(model, family.configs.normalization)
         write_stand_in(folder / "vision.axmodel", model, "float16", [{model.graph.input[0].name: shape}])
