@@ -47,25 +47,25 @@ class StagePlan:
     "How to build a stage other than the decoder."
 
     build: Callable[["Net"], "ir.Model"]
-    integer: bool = True  # whether int8 and int4 quantise the matmuls' inputs too, or only store the weights small
-    integer_rows: bool = False  # plain integer matmuls in int8 layers; set it only if trained weights bear it
+    integer: bool = True  # whether int8 and int4 quantise the matmuls' inputs too, or only their weights
+    integer_rows: bool = False  # int8 with one scale a row; set it only after measuring it on trained weights
     free_size: bool = False  # its input has no fixed size, so it stays on the CPU
     any_patches: bool = False  # its layers take any subset of the patches, so a quick check may give them few
 
 
 @dataclass(frozen=True)
 class FamilyOptions:
-    "What decides a family besides its configs."
+    "The settings of a family that do not come from the checkpoint's configs."
 
     adapter: Adapter | None = None  # to be merged into the weights
     image_size: int | None = None  # the side of the square that pictures are resized to
-    fixed_grid: tuple[int, int] | None = None  # the tokens of a compiled graph that takes one size of picture
+    fixed_grid: tuple[int, int] | None = None  # columns and rows of tokens, if the tower is compiled for one size
     fixed_video_grid: tuple[int, int] | None = None  # the same, where video has a graph of its own
-    one_shape: bool = False  # keep to one size of each graph, for a chip that compiles and stores every size apart
+    one_shape: bool = False  # build each graph in one size, since a chip needs a compiled file for every size
 
 
 class Release(NamedTuple):
-    "A makers' release that has to be converted before it can be loaded."
+    "A checkpoint layout of the model's authors that has to be converted before it can be loaded."
 
     model_types: tuple[str, ...]
     advice: str
@@ -79,7 +79,7 @@ class Family(Frozen):
     model_types: ClassVar[tuple[str, ...]]
     decoder_path: ClassVar[str] = "model"  # the module that holds embed_tokens, layers and norm
     text_class: ClassVar[type[TextConfig]] = TextConfig
-    evidence: ClassVar[str] = "architecture"  # its level in the table of what the results rest on
+    evidence: ClassVar[str] = "architecture"  # how it has been checked; the page on models explains the levels
     takes_image_size: ClassVar[bool] = False
     release: ClassVar[Release | None] = None
     options = FamilyOptions()
@@ -112,21 +112,21 @@ class Family(Frozen):
         return config
 
     def signature(self) -> Json:
-        "What tells this model's recordings from another's."
+        "The family's name and sizes. A recording stores them, so that it is not replayed on another model."
         return {"family": self.name} | {key: getattr(self.text, key) for key in ("layers", "width", "vocab")}
 
     def default_context(self) -> int:
-        "A context that holds the family's ordinary requests."
+        "The context length, in tokens, when the caller gives none."
         return self.text.within_window(min(self.text.max_positions, 8192))
 
     @property
     def decoder_type(self) -> str | None:
-        "The model type under which a tool that reads checkpoints as transformers does would know the decoder."
+        "The decoder's `model_type` in transformers, which vendors' converters ask for. `None` if it has none."
         return self.text.kind
 
     @property
     def is_plain_decoder(self) -> bool:
-        "Whether a vendor's tool for language models can take the decoder, and leave only fixed graphs beside it."
+        "Whether a vendor's LLM converter can take the decoder, and every other stage has a fixed input size."
         fixed = not any(plan.free_size for plan in self.stages().values())
         return fixed and self.decoder_type is not None and not self.prompt_lengths()
 
@@ -143,10 +143,10 @@ class Family(Frozen):
         return weights
 
     def rename(self, weights: Weights) -> None:
-        "Give the tensors the names that the builders use, and excuse those that never run."
+        "Give the tensors the names that the builders use, and mark those that inference never uses as ignored."
 
     def decoder_graph(self, net: "Net", layers: range) -> "ir.Model":
-        "The given layers of the decoder, in the form of `net`."
+        "The graph of the given decoder layers. The lowering of `net` decides whether it is portable or fused."
         from edge_mm.graphs.llama import decoder
 
         return decoder(net / self.decoder_path, self.text, layers)
@@ -212,11 +212,11 @@ class Family(Frozen):
         return self.vision.placeholder if self.vision else -1
 
     def layout(self, size: tuple[int, int], detail: str) -> Layout:
-        "What a picture of `(width, height)` becomes."
+        "The placeholders and the grid for a picture of `(width, height)`."
         return self.lay_out(size, detail)
 
     def lay_out(self, size: tuple[int, int], detail: str, max_pixels: int | None = None) -> Layout:
-        "What a picture becomes with at most `max_pixels`. At automatic detail, a short context may shrink it further."
+        "As `layout`, within `max_pixels`. At automatic detail, a short context may shrink the picture further."
         if not self.vision:
             raise InputError("This model reads only text, so it takes no pictures.")
         check_choice("detail", detail, DETAILS)
@@ -234,11 +234,12 @@ class Family(Frozen):
     def bare_prompt(self, prompt: str, system: str | None) -> tuple[list[int], str | None] | None:
         "The ids of a prompt that takes no chat template, and the task that it names. For any other, `None`."
         if self.tokenizer.template is None and system is None and not self.vision:
-            return self.tokenizer.encode(self.tokenizer.as_text(without_escapes(prompt)), add_special=True), None
+            text = self.tokenizer.as_text(without_escapes(prompt))
+            return self.tokenizer.encode(text, add_special=True), None
         return None
 
     def message(self, role: str, parts: Sequence[str | Media]) -> Json:
-        "One turn, as the chat template wants it."
+        "One message, in the structure that the chat template expects."
         if not self.vision:
             return {"role": role, "content": "".join(map(str, parts))}
         content = [
@@ -261,7 +262,7 @@ class Family(Frozen):
     # How an answer begins and ends
 
     def generation_config(self) -> Json:
-        "What the checkpoint says of how text is generated, with all of its end tokens."
+        "The checkpoint's generation config, with every end-of-sequence id that any of its files names."
         ends = end_token_ids(self.configs.generation, [self.configs.model, self.text_config()], self.tokenizer)
         config = self.configs.generation | {"eos_token_id": ends}
         if self.painter:
@@ -280,7 +281,7 @@ class Family(Frozen):
         return tokens
 
     def begin(self, engine: Engine, prompt: DecoderInput, trace: Trace) -> tuple[DecoderInput, Tensors | None]:
-        "What the decoder is fed first, and what an encoder made of the prompt, if there is one."
+        "The decoder's prefill input, and the cross-attention cache if the model has an encoder."
         return prompt, None
 
     def answer_text(self, tokens: Sequence[int]) -> str:
@@ -288,5 +289,5 @@ class Family(Frozen):
         return self.tokenizer.decode(tokens) if self.tokenizer.present else ""
 
     def findings(self, task: str, text: str, picture: LazyImage) -> Findings | None:
-        "What the answer to a task locates, if anything."
+        "The boxes or polygons in the answer to a task, if it has any."
         return None

@@ -42,7 +42,7 @@ DETAILS = ("auto", "low", "high")
 
 
 class Media(Enum):
-    "What stands in a message besides text. The values are the types that chat templates test for."
+    "The kinds of content in a message besides text. The values are the types that chat templates test for."
 
     PICTURE = "image"
     VIDEO = "video"
@@ -79,12 +79,12 @@ def _resizing_on(backend: object) -> Iterator[None]:
 
 
 def resized(picture: Image.Image, sizes: list[tuple[int, int]], resample: int) -> Image.Image:
-    "`picture`, taken to each of `sizes` in turn with one of Pillow's filters."
+    "`picture`, resized to each of `sizes` in turn with one of Pillow's filters."
     backend = _BACKEND.get()
     is_usual = picture.mode == "RGB" and resample == Image.Resampling.LANCZOS
     for step, size in enumerate(sizes):
         is_large = picture.width * picture.height > 2**23  # the kernels would hold two more copies of it
-        is_strip = any(max(each) > 20 * min(each) for each in (picture.size, *sizes))  # Pillow has rules for those
+        is_strip = any(max(each) > 20 * min(each) for each in (picture.size, *sizes))  # Pillow treats these specially
         if isinstance(backend, Fast) and is_usual and not (is_large or is_strip):
             return backend.resize(picture, sizes[step:])
         picture = picture.resize(size, resample)
@@ -107,8 +107,8 @@ class Vision(Frozen):
     "How a family reads pictures. A subclass gives `layout` and `pixels`."
 
     marker: str = "<image>"  # what the chat template writes for a picture
-    keeps_picture: ClassVar[bool] = False  # after it is encoded, to draw findings on
-    compiled_on_bytes: ClassVar[bool] = False  # whether the published NPU graphs have normalisation inside
+    keeps_picture: ClassVar[bool] = False  # whether the picture outlives its encoding, so that boxes can be drawn on it
+    compiled_takes_uint8: ClassVar[bool] = False  # whether the published NPU graphs have normalisation inside
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer) -> None:
         self.configs = configs
@@ -121,7 +121,7 @@ class Vision(Frozen):
 
     @abstractmethod
     def layout(self, size: tuple[int, int], detail: str) -> Layout:
-        "What a picture of `(width, height)` becomes."
+        "The placeholders and the grid for a picture of `(width, height)`."
 
     def auto_layout(self, size: tuple[int, int]) -> Layout:
         "The layout at high detail, without the tiles that would only enlarge the picture."
@@ -136,7 +136,7 @@ class Vision(Frozen):
         "What `encode` takes: usually tiles, `[tiles, 3, height, width]`."
 
     def encode(self, engine: Engine, pixels: Floats, layout: Layout, trace: Trace) -> Floats:
-        "The embeddings `[tokens, width]` of `pixels`. Tiles pass through the vision graph as many as it takes at once."
+        "The embeddings `[tokens, width]` of `pixels`. The tiles run in batches of the vision graph's batch size."
         stage = "video" if layout.frames and "video" in engine.graphs else "vision"
         at_once = engine.batch_of(stage)
         features: list[Floats] = []
@@ -173,21 +173,21 @@ class Vision(Frozen):
         return grid_boxes(side, side, self.tile_boxes(layout)[tile])
 
     def findings(self, text: str, picture: LazyImage, layout: Layout) -> Findings | None:
-        "The boxes in an answer, whose `text` has its special tokens, in the pixels of `picture`. See `keeps_picture`."
+        "An answer's boxes, in the pixels of `picture`. `text` includes special tokens. This needs `keeps_picture`."
         return None
 
     def fit_to(self, name: str, shape: Sequence[int]) -> Json:
-        "The family's options under which `pixels` suit the compiled graph `name`, whose one input has `shape`."
+        "The `FamilyOptions` that make `pixels` match the compiled graph `name`, whose one input has `shape`."
         if len(shape) != 4 or 3 not in (shape[1], shape[3]):
             raise BundleError(f"{name} must take a picture in NCHW or NHWC; it takes {list(shape)}.")
         return {}
 
     def one_size(self) -> Json:
-        "The family's options for a compiler that takes a graph with one input of one size."
+        "The `FamilyOptions` for a compiler that needs the vision graph to have a single input of a fixed size."
         return {}
 
     def with_one_input(self, graph: "onnx.ModelProto") -> "onnx.ModelProto":
-        "The portable vision graph as such a compiler takes it, under those options."
+        "The portable vision graph with a single input, of the size that `one_size` chooses."
         return graph
 
 # %% ../../nbs/families/02_vision.ipynb #a68a1d38
@@ -206,7 +206,7 @@ class VideoVision(Frozen):
         return self.vision.placeholder
 
     @property
-    def own_settings(self) -> Json:
+    def processor_settings(self) -> Json:
         "The settings of the checkpoint's video processor, if it has one apart from its image processor."
         configs = self.vision.configs
         return stated(configs.processor.get("video_processor") or configs.files.json("video_preprocessor_config.json"))
@@ -217,10 +217,10 @@ class VideoVision(Frozen):
 
     @abstractmethod
     def layout(self, size: tuple[int, int], frames: int, fps: float, detail: str) -> Layout:
-        "What a video of `frames` frames of `(width, height)` becomes."
+        "The placeholders and the grid for a video of `frames` frames of `(width, height)`."
 
     def lay_out(self, clip: LazyVideo, detail: str, max_pixels: int | None = None) -> Layout:
-        "What `clip` becomes, with at most `max_pixels` a frame. Override it to honour that, or to use times."
+        "The layout of `clip`. Override it to support `max_pixels`, which is for each frame, or to use timestamps."
         if max_pixels is not None:
             raise InputError(_NO_BUDGET)
         return self.layout(clip.size, clip.count, clip.fps, detail)

@@ -61,10 +61,11 @@ def _header(columns: int, rows: int) -> str:
 
 
 def _visual_ids(vocabulary: Json, codes: int, vocab: int) -> range:
-    "The ids of the codes' tokens, which the head's rows and the grammar need to be consecutive."
+    "The token ids of the codes. They must be consecutive, because the image head is a slice of the head."
     first = vocabulary.get("<|visual token 000000|>", 0)
     for code in range(codes):
-        if vocabulary.get(token := f"<|visual token {code:06d}|>") != first + code or first + code >= vocab:
+        token = f"<|visual token {code:06d}|>"
+        if vocabulary.get(token) != first + code or first + code >= vocab:
             raise CheckpointError(
                 f"{codes} codes need consecutive ids below {vocab}, but {token} has {vocabulary.get(token, 'none')}."
             )
@@ -76,12 +77,17 @@ def _nearest_codes(latents: Floats, codebook: Array) -> Ints:
     if not np.isfinite(latents).all():
         raise NumericsError("The latents hold NaN or infinity: the VQ encoder overflowed or has bad weights.")
     book = codebook.astype(np.float64)  # neighbours lie so close that float32 would sometimes pick the wrong one
-    halves = (book**2).sum(axis=1) / 2
-    return np.stack([(halves - row @ book.T).argmin(axis=1) for row in latents.transpose(1, 2, 0)])
+    half_norms = (book**2).sum(axis=1) / 2
+    codes = []
+    for row in latents.transpose(1, 2, 0):
+        # Half the squared distance to each code, less a term that is the same for all codes.
+        distances = half_norms - row @ book.T
+        codes.append(distances.argmin(axis=1))
+    return np.stack(codes)
 
 # %% ../../../nbs/families/emu3/01_family.ipynb #4c495cfc
-def _with_start(tokenizer: Tokenizer, text: str) -> list[int]:
-    "Neither the template nor the tokenizer writes the start token."
+def _encode_with_bos(tokenizer: Tokenizer, text: str) -> list[int]:
+    "The ids of `text` after the start token, which neither the template nor the tokenizer adds."
     return tokenizer.encode(setting(tokenizer.special, "bos_token") + text)
 
 
@@ -93,16 +99,17 @@ class Codes(Frozen):
         self.codec = CODEC_DEFAULTS | setting(configs.model, "vq_config", {})
         heads = self.codec.get("num_attention_heads", 1)
         if heads != 1:
-            raise CheckpointError(f"The codec's attention has {heads} heads, and only one is built.")
+            raise CheckpointError(f"The codec's attention has {heads} heads, and only one is supported.")
         self.step: int = 2 ** (len(self.codec["channel_multiplier"]) - 1)  # pixels to a code, each way
         self.visual = _visual_ids(setting(configs.model, "vocabulary_map"), self.codec["codebook_size"], vocab)
 
     def grammar(self, columns: int, rows: int) -> ImageGrammar:
         "The tokens of a picture of this size."
-        ends = [setting(self.tokenizer.special, role) for role in ("eos_token", "pad_token")]
-        line, *tail, pad = map(
-            self.tokenizer.token_id, [END_OF_LINE, MARKERS["eof_token"], MARKERS["eoi_token"], *ends]
-        )
+        token_id = self.tokenizer.token_id
+        end_of_sequence = setting(self.tokenizer.special, "eos_token")
+        pad = token_id(setting(self.tokenizer.special, "pad_token"))
+        line = token_id(END_OF_LINE)
+        tail = [token_id(MARKERS["eof_token"]), token_id(MARKERS["eoi_token"]), token_id(end_of_sequence)]
         return ImageGrammar(rows=rows, columns=columns, visual=self.visual, end_of_line=line, tail=tail, pad=pad)
 
 # %% ../../../nbs/families/emu3/01_family.ipynb #d6f569df
@@ -114,8 +121,11 @@ class Emu3Vision(Vision):
         self.codes = codes
 
     def budget(self, detail: str) -> tuple[int, int]:
+        "The fewest and the most pixels at which a picture is seen."
         least = setting(self.configs.pictures, "min_pixels", 512**2)
-        return least, least if detail == "low" else setting(self.configs.pictures, "max_pixels", 1024**2)
+        if detail == "low":
+            return least, least
+        return least, setting(self.configs.pictures, "max_pixels", 1024**2)
 
     def layout(self, size: tuple[int, int], detail: str) -> Layout:
         return self._layout(*self._fitted(size, *self.budget(detail)))
@@ -161,17 +171,17 @@ class Emu3Vision(Vision):
 
 
 class Emu3ReferenceAdapter(ReferenceAdapter):
-    def lower_detail(self, processor: Any) -> Json:
+    def use_low_detail(self, processor: Any) -> Json:
         processor.image_processor.max_pixels = processor.image_processor.min_pixels
         return {}
 
 # %% ../../../nbs/families/emu3/01_family.ipynb #2086cfa4
 class Emu3Painter(Painter):
-    "A picture of any size that the positions hold."
+    "Draws a picture of any size whose tokens fit within the model's trained positions."
 
     guidance = 3.0
     top_k = 2048
-    unit_codebook = False
+    normalizes_codebook = False
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer, codes: Codes, max_positions: int) -> None:
         super().__init__(configs, tokenizer)
@@ -180,7 +190,7 @@ class Emu3Painter(Painter):
 
     def draw_plan(self, prompt: str | list[int], negative: str | None, size: tuple[int, int] | None) -> DrawPlan:
         if not isinstance(prompt, str):
-            size = self._announced(prompt, size)
+            size = self._size_in_header(prompt, size)
         width, height = size or (_DEFAULT_SIDE, _DEFAULT_SIDE)
         if width % self.codes.step or height % self.codes.step:
             near = "x".join(str(max(1, round(side / self.codes.step)) * self.codes.step) for side in (width, height))
@@ -190,23 +200,21 @@ class Emu3Painter(Painter):
         columns = width // self.codes.step
         rows = height // self.codes.step
         tokens = rows * (columns + 1)
-        if tokens > (most := self.max_positions):
-            side = (math.isqrt(4 * most + 1) - 1) // 2 * self.codes.step
+        most = self.max_positions
+        if tokens > most:
+            most_rows = (math.isqrt(4 * most + 1) - 1) // 2  # the largest n for which n * (n + 1) <= most
+            side = most_rows * self.codes.step
             raise InputError(
                 f"A picture of {width}x{height} takes {tokens} tokens, but this model was trained on at most {most}. "
                 f"The largest square within that is {side}x{side}."
             )
         header = _header(columns, rows)
-        ids = (
-            _with_start(self.tokenizer, self.tokenizer.as_text(prompt) + header) if isinstance(prompt, str) else prompt
-        )
-        return DrawPlan(
-            tuple(ids),
-            tuple(_with_start(self.tokenizer, self.tokenizer.as_text(negative or "") + header)),
-            self.codes.grammar(columns, rows),
-        )
+        if isinstance(prompt, str):
+            prompt = _encode_with_bos(self.tokenizer, self.tokenizer.as_text(prompt) + header)
+        negative_ids = _encode_with_bos(self.tokenizer, self.tokenizer.as_text(negative or "") + header)
+        return DrawPlan(tuple(prompt), tuple(negative_ids), self.codes.grammar(columns, rows))
 
-    def _announced(self, ids: list[int], size: tuple[int, int] | None) -> tuple[int, int]:
+    def _size_in_header(self, ids: list[int], size: tuple[int, int] | None) -> tuple[int, int]:
         "The size in the header that a prompt of ids must end with."
         text = self.tokenizer.decode(ids, keep_special=True)
         found = re.search(r"<\|image start\|>([1-9][0-9]{0,8})\*([1-9][0-9]{0,8})<\|image token\|>\Z", text)
@@ -289,4 +297,4 @@ class Emu3(Family):
         return emu3_decoder(net / "model.vqmodel", self.codes.codec)
 
     def tokenize(self, text: str) -> list[int]:
-        return _with_start(self.tokenizer, text)
+        return _encode_with_bos(self.tokenizer, text)

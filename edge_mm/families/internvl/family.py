@@ -77,7 +77,9 @@ class InternVision(Vision):
 
     def _tiled(self, columns: int, rows: int) -> Layout:
         side = self.tower.tile
-        tiles = columns * rows + (self.thumbnail and columns * rows > 1)
+        tiles = columns * rows
+        if self.thumbnail and tiles > 1:
+            tiles += 1
         return Layout(self.block(tiles), tiles * self.tower.tokens, (columns, rows), size=(columns * side, rows * side))
 
     def token_boxes(self, layout: Layout) -> Array:
@@ -107,6 +109,7 @@ class InternVideo(VideoVision):
 
     def sample_frames(self, count: int, fps: float, detail: str) -> list[int]:
         taken = min(count, 8 if detail == "low" else 16)
+        # The middle of part `index` lies at (index + 1/2) / taken of the video.
         return [(2 * index + 1) * count // (2 * taken) for index in range(taken)]
 
     def layout(self, size: tuple[int, int], frames: int, fps: float, detail: str) -> Layout:
@@ -120,7 +123,7 @@ class InternVideo(VideoVision):
         return super().lay_out(clip, detail)
 
     def pixels(self, frames: Sequence[Image.Image], layout: Layout) -> Floats:
-        settings = self.vision.configs.pictures | self.own_settings
+        settings = self.vision.configs.pictures | self.processor_settings
         side = self.vision.tower.tile
         resample = setting(settings, "resample", Image.Resampling.BICUBIC)
         tiles = [frame.resize((side, side), resample) for frame in frames]
@@ -138,7 +141,7 @@ class InternReferenceAdapter(ReferenceAdapter):
             chat_template=tokenizer.chat_template,
         )
 
-    def lower_detail(self, processor: Any) -> Json:
+    def use_low_detail(self, processor: Any) -> Json:
         return {"crop_to_patches": False}
 
     def at_layout(self, picture: Image.Image, layout: Layout) -> tuple[Image.Image, Json]:

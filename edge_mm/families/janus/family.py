@@ -55,7 +55,7 @@ _SYSTEM = (  # the words that the model was tuned on
 
 # %% ../../../nbs/families/janus/01_family.ipynb #2f3c6c5d
 class JanusVision(Vision):
-    "Every picture as one square."
+    "Pads every picture to a square of one size."
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer) -> None:
         super().__init__(configs, tokenizer)
@@ -113,33 +113,35 @@ class JanusVision(Vision):
 
 
 class JanusPainter(Painter):
-    "A square of `grid` codes a side. `request` gives the ids that ask for a picture of a text."
+    "Draws a square of `grid` codes a side. `drawing_prompt` turns a description into the prompt's ids."
 
     guidance = 5.0
-    unit_codebook = True
+    normalizes_codebook = True
 
-    def __init__(self, configs: Configs, tokenizer: Tokenizer, grid: int, request: Callable[[str], list[int]]) -> None:
+    def __init__(
+        self, configs: Configs, tokenizer: Tokenizer, grid: int, drawing_prompt: Callable[[str], list[int]]
+    ) -> None:
         super().__init__(configs, tokenizer)
         self.vq = _VQ | setting(configs.model, "vq_config", {})
         self.grid = grid
-        self._request = request
-        self.side: int = grid << (len(self.vq["channel_multiplier"]) - 1)  # in pixels
+        self._drawing_prompt = drawing_prompt
+        self.side: int = grid * 2 ** (len(self.vq["channel_multiplier"]) - 1)  # in pixels
 
     def draw_plan(self, prompt: str | list[int], negative: str | None, size: tuple[int, int] | None) -> DrawPlan:
         if size not in (None, (self.side, self.side)):
             raise InputError(f"This model draws only {self.side}x{self.side} pixels; got size={size}.")
-        ids = self._request(prompt) if isinstance(prompt, str) else prompt
+        ids = self._drawing_prompt(prompt) if isinstance(prompt, str) else prompt
         grammar = ImageGrammar(rows=self.grid, columns=self.grid, visual=range(self.vq["num_embeddings"]))
-        return DrawPlan(tuple(ids), tuple(self._request(negative) if negative else self._blank(ids)), grammar)
+        negative_ids = self._drawing_prompt(negative) if negative else self._unconditional_ids(ids)
+        return DrawPlan(tuple(ids), tuple(negative_ids), grammar)
 
-    def _blank(self, ids: list[int]) -> list[int]:
-        "`ids` with a pad for all but the start token and the token that opens a picture."
+    def _unconditional_ids(self, ids: list[int]) -> list[int]:
+        "`ids`, with the pad token in place of all but the start token and the begin-of-image token."
         stated = self.configs.generation | self.configs.generation.get("generation_kwargs", {})
-        pad = (
-            stated["pad_token_id"]
-            if "pad_token_id" in stated
-            else self.tokenizer.token_id(self.tokenizer.special.get("pad_token", PAD))
-        )
+        if "pad_token_id" in stated:
+            pad = stated["pad_token_id"]
+        else:
+            pad = self.tokenizer.token_id(self.tokenizer.special.get("pad_token", PAD))
         kept = (stated.get("bos_token_id"), stated.get("boi_token_id", ids[-1]))
         return [token if token in kept else pad for token in ids]
 
@@ -162,7 +164,7 @@ class Janus(Family):
         self.configs.model.setdefault("tie_word_embeddings", True)
         self.tokenizer.reserved = "<(begin|end)_of_image>"
         self.vision = JanusVision(self.configs, self.tokenizer)
-        self.painter = JanusPainter(self.configs, self.tokenizer, self.vision.grid, self._request)
+        self.painter = JanusPainter(self.configs, self.tokenizer, self.vision.grid, self._drawing_prompt)
         self.reference = None if self.original else ReferenceAdapter()
         if self.original or self.tokenizer.template is None:
             self.tokenizer.template = TEMPLATE.replace("<image_placeholder>", self.vision.marker)
@@ -218,7 +220,6 @@ class Janus(Family):
             return [self.configs.generation["bos_token_id"], *self.tokenizer.encode(text)]
         return self.tokenizer.encode(text, add_special=True)
 
-    def _request(self, text: str) -> list[int]:
-        return self.tokenize(
-            self.tokenizer.render([self.message("user", [self.tokenizer.as_text(text)])]) + self.vision.begin
-        )
+    def _drawing_prompt(self, text: str) -> list[int]:
+        message = self.message("user", [self.tokenizer.as_text(text)])
+        return self.tokenize(self.tokenizer.render([message]) + self.vision.begin)

@@ -48,9 +48,9 @@ _AROUND = "<fake_token_around_image>"
 
 
 class SmolVision(Vision):
-    "Square tiles, each announced by its row and column, and then the whole picture."
+    "Square tiles, each after a token for its row and column, and then the whole picture."
 
-    compiled_on_bytes = True
+    compiled_takes_uint8 = True
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer) -> None:
         super().__init__(configs, tokenizer)
@@ -61,7 +61,9 @@ class SmolVision(Vision):
 
     def layout(self, size: tuple[int, int], detail: str) -> Layout:
         splits = detail == "high" and self.configs.pictures.get("do_image_splitting", True)
-        return self._tiled(*(tile_grid(self._scaled(size), self.tile) if splits else (1, 1)))
+        if not splits:
+            return self._tiled(1, 1)
+        return self._tiled(*tile_grid(self._scaled(size), self.tile))
 
     def auto_layout(self, size: tuple[int, int]) -> Layout:
         if self.tokenizer.answer_tags:  # granite-docling invents lines on a page that is not enlarged as in training
@@ -107,7 +109,7 @@ class SmolVision(Vision):
 
 
 class SmolReferenceAdapter(ReferenceAdapter):
-    "transformers' processor for SmolVLM2 needs torchvision. For pictures, that for SmolVLM does the same without."
+    "SmolVLM2's processor in transformers needs torchvision. SmolVLM's does not, and prepares pictures in the same way."
 
     def processor(self, source: str) -> Any:
         return require("transformers", "lab").Idefics3Processor.from_pretrained(source, backend="pil")
