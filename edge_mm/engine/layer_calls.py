@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from ..core.errors import PartError
 from ..core.types import Floats
+from .driver import call_user_function
 from .parts import Part, Parts, name_of, note_place
 
 # %% ../../nbs/engine/23_layer_calls.ipynb #34fc3aa1
@@ -110,7 +111,7 @@ class LayerPass(ABC):
             return hidden.copy() if index in self.skipped else self.run_layer(index, hidden, sizes)
         part = self.chain[depth]
         try:
-            returned = part(Run(self, depth, index, sizes), hidden.copy(), self.stage, index)
+            returned = call_user_function(part, Run(self, depth, index, sizes), hidden.copy(), self.stage, index)
         except Exception as error:
             note_place(error, f"the layer part {name_of(part)}, at {self.stage} layer {index}", hidden)
             raise

@@ -19,6 +19,7 @@ from ..components.merging import MergePatches
 from ..components.skipping import SkipLayers
 from ..core.errors import PartError
 from ..core.types import Array, Floats, Ints
+from .driver import call_user_function
 from ..inputs.configs import stated
 
 # %% ../../nbs/engine/13_parts.ipynb #3e0490b4
@@ -105,7 +106,8 @@ class Parts:
             before = embeddings
             axes, _ = positions.shape
             width = embeddings.shape[1]
-            returned = _two("prompt", part, part(embeddings.copy(), positions.copy(), is_picture.copy()))
+            returned = call_user_function(part, embeddings.copy(), positions.copy(), is_picture.copy())
+            returned = _two("prompt", part, returned)
             count = len(np.atleast_1d(returned[0]))
             if not count:
                 raise _misfit(
@@ -128,7 +130,7 @@ class Parts:
         key = np.arange(keys)[None]
         allowed = np.ones((len(queries), keys), bool)
         for part in self.mask:
-            returned = np.asarray(part(query.copy(), key.copy()))
+            returned = np.asarray(call_user_function(part, query.copy(), key.copy()))
             fits = all(
                 size in (1, wanted) for size, wanted in zip(returned.shape[::-1], allowed.shape[::-1], strict=False)
             )
@@ -151,7 +153,7 @@ class Parts:
         flat = keys.shape
         keys, values = (each.astype(np.float32).reshape(len(each), -1, head_dim) for each in (keys, values))
         for part in self.cache:
-            returned = _two("cache", part, part(keys, values, layer))
+            returned = _two("cache", part, call_user_function(part, keys, values, layer))
             shape = keys.shape
             keys = _floats("cache", part, "keys", returned[0], shape)
             values = _floats("cache", part, "values", returned[1], shape)
@@ -160,7 +162,7 @@ class Parts:
     def edit_logits(self, row: Floats, tokens: Sequence[int]) -> Floats:
         "The row to sample from. Minus infinity rules a token out."
         for part in self.logits:
-            row = _row("logits", part, part(row.copy(), list(tokens)), row.shape)
+            row = _row("logits", part, call_user_function(part, row.copy(), list(tokens)), row.shape)
         return row
 
     def guided(self, conditional: Floats, unconditional: Floats, weight: float, step: int) -> Floats:
@@ -168,7 +170,8 @@ class Parts:
         if not self.guide:
             return guide(conditional, unconditional, weight)
         (part,) = self.guide
-        return _row("guide", part, part(conditional.copy(), unconditional.copy(), weight, step), conditional.shape)
+        returned = call_user_function(part, conditional.copy(), unconditional.copy(), weight, step)
+        return _row("guide", part, returned, conditional.shape)
 
 
 def finite(row: Floats) -> Floats:
@@ -226,7 +229,7 @@ def _edit_input(chain: Sequence[Part], stage: str, real: Array | None, x: Array,
     for part in chain:
         shape = tokens.shape
         try:
-            returned = part(tokens, module)
+            returned = call_user_function(part, tokens, module)
         except Exception as error:
             note_place(error, f"the activations part {name_of(part)}, at {module}", tokens)
             raise
