@@ -60,10 +60,9 @@ def with_examples(pictures: Pictures, recipe: Recipe) -> Recipe:
     needs = {name for step in (*recipe.weight_passes, *recipe.graph_passes) for name in step.missing}
     if not needs and recipe.policy is None:
         return recipe
-    is_static = any(PRECISIONS[name].static for name in recipe.precisions_used)
-    is_full = is_static or bool(needs - {"peaks"})
-    calibration = calibration_for(pictures or [], is_full=is_full, is_static=is_static, is_quick=not (is_full or needs))
-    return replace(recipe, calibration=calibration)
+    if any(PRECISIONS[name].static for name in recipe.precisions_used):
+        needs.add("ranges")
+    return replace(recipe, calibration=calibration_for(pictures or [], needs))
 
 
 def check_pictures_used(pictures: Pictures, recipe: Recipe) -> None:

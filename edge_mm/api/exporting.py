@@ -9,8 +9,8 @@ __all__ = ['export', 'export_for_chip']
 import json
 import os
 from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import replace
+from contextlib import ExitStack, closing
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from .calibration import calibrate, check_pictures_used, exercise, pattern, planned
-from .calibration_inputs import read_calibration
+from .calibration_inputs import picture_digest, read_calibration
 from .loading import bundle_at, checkpoint_and_family, family_of
 from .model import Model
 from .survey import Survey
@@ -27,8 +27,9 @@ from ..backends.protocol import Backend
 from ..components.masks import MASK_VALUE
 from ..core.errors import BackendError, InputError, check_choice, check_count, check_flag
 from ..core.files import path_of
+from ..core.identity import PACKAGE, sha256
 from ..core.types import Array
-from ..engine.bundle import Bundle, check_replaceable
+from ..engine.bundle import Bundle, Manifest, check_replaceable
 from ..engine.decoders import Feed
 from ..engine.engine import Engine, open_engine
 from ..engine.shapes import ShapeGroups
@@ -36,8 +37,9 @@ from ..engine.trace import Trace
 from ..families.base import Family
 from ..families.painter import Painter
 from ..inputs.pictures import PictureLike
-from ..porting.export import write_bundle
+from ..porting.export import work_for, write_bundle
 from ..porting.graph_passes import ScaleNorms
+from ..porting.layer_formats import LayerFormat, layer_formats
 from ..porting.layer_ranges import split_layer_ranges
 from ..porting.recipe import PRECISIONS, ByStage, Recipe, cpu_groups, stage_names
 from ..porting.samples import FeedSaver, Samples
@@ -103,15 +105,16 @@ def export(
             raise InputError(f"{source} is exported already, in {held} shard(s). Export from its checkpoint.")
         count = held
     precision, ranges = split_layer_ranges(precision, stage_names(family))
-    if ranges:
-        raise InputError(
-            f"The {target} takes one precision for a whole stage, so precision cannot name {ranges[0].key}."
-        )
+    for each in ranges:
+        if ready or not vendor_of(target).mixes_precisions:
+            taker = "An exported bundle" if ready else f"The {target}"
+            raise InputError(f"{taker} takes one precision for a whole stage, so precision cannot name {each.key}.")
+        chip_precisions(target, {each.stage: each.precision}, stage_names(family))
     chosen = chip_precisions(target, precision, stage_names(family))
     options = ExportOptions(
         checkpoint, family, target, chosen, layers_per_graph, pictures, stand_in, folder, shards=count
     )
-    options = replace(options, share_weights=share_weights)
+    options = replace(options, share_weights=share_weights, layer_ranges=tuple(ranges))
     vendor_of(target).check(options)
     export_for_chip(options, ready, chip_groups(target, family, context, chunk, cache_sizes), repair)
     return folder
@@ -122,7 +125,7 @@ def export_for_chip(options: ExportOptions, ready: Bundle | None, groups: ShapeG
     vendor = vendor_of(options.target)
     family = options.family
     recipe = Recipe.choose(
-        family, vendor.source_precision(options), "portable", options.layers_per_graph or 1, options.shards
+        family, _source_precision(options), "portable", options.layers_per_graph or 1, options.shards
     )
     recipe = replace(recipe, for_chip=True, lowering=vendor.lowering(), weight_passes=options.weight_passes)
     if ready and options.weight_passes:
@@ -138,18 +141,63 @@ def export_for_chip(options: ExportOptions, ready: Bundle | None, groups: ShapeG
     options = replace(
         options, family=fitted, pictures=options.pictures or [pattern()], weight_passes=recipe.weight_passes
     )
-    with TemporaryDirectory(prefix="edge_mm-") as scratch:
-        written = ready or write_bundle(options.checkpoint, one_shape, recipe, groups, Path(scratch, "portable"))
+    with TemporaryDirectory(prefix="edge_mm-") as scratch, ExitStack() as stack:
+        work = None
+        if not ready:
+            settings = _settings(options, groups)
+            work = stack.enter_context(work_for(options.checkpoint, one_shape, recipe, options.out, settings))
+        written = ready or write_bundle(options.checkpoint, one_shape, recipe, groups, Path(scratch, "portable"), work)
+        options = replace(options, work=work.folder if work else None)
         shapes = [list(group) for group in groups.groups]
         manifest = replace(
             written.manifest, shape_groups=shapes, mask_value=MASK_VALUE, prompt_lengths=fitted.prompt_lengths()
         )
+        manifest.repairs = manifest.repairs | {"layers": list(map(asdict, _layers_on_chip(written.manifest, options)))}
         portable = Bundle(written.folder, manifest)
         judged = {stage: vendor.judged_as.get(name, name) for stage, name in options.precision.items()}
         options = replace(
             options, expected=_expected(portable, fitted, groups) | {"precision": np.array(json.dumps(judged))}
         )
         vendor.compile(options, portable, partial(_samples, portable, fitted, groups, options.pictures, Path(scratch)))
+
+
+def _source_precision(options: ExportOptions) -> dict[str, str]:
+    "The precisions of the portable bundle that the vendor is given, by stage and by range of layers."
+    vendor = vendor_of(options.target)
+    precision = vendor.source_precision(options)
+    for each in options.layer_ranges:
+        as_whole_stage = replace(options, precision=options.precision | {each.stage: each.precision})
+        precision[each.key] = vendor.source_precision(as_whole_stage)[each.stage]
+    return precision
+
+
+def _settings(options: ExportOptions, groups: ShapeGroups) -> list[object]:
+    "What decides a chip's compiled files, besides the portable graphs."
+    flags = [options.stand_in, options.share_weights]
+    pictures = [picture_digest(picture) for picture in options.pictures]
+    code = sorted(map(sha256, (PACKAGE / "vendors").rglob("*.py")))
+    return [options.target, options.precision, options.layer_ranges, flags, groups.groups, pictures, code]
+
+
+def _layers_on_chip(portable: Manifest, options: ExportOptions) -> list[LayerFormat]:
+    "A compiler keeps the scales of static integers. Any other layer it rounds itself, where we cannot measure it."
+    on_cpu = [stage for stage, plan in options.family.stages().items() if plan.free_size]
+    in_ranges = {f"{each.stage}.{index}": each.precision for each in options.layer_ranges for index in each.layers}
+    layers = []
+    for layer in layer_formats(portable):
+        if PRECISIONS[layer.asked].static:  # its compiler narrows what has been raised to float32
+            raised = {module: _narrowed(name) for module, name in layer.raised.items()}
+            layer = replace(layer, precision=_narrowed(layer.precision), raised=raised)
+        elif layer.stage not in on_cpu:
+            name = in_ranges.get(layer.name, options.precision[layer.stage])
+            in_integers = 0 if name in ("fp16", "bf16") else None
+            layer = LayerFormat(layer.name, name, name, layer.steps, weights=layer.weights, integer_weights=in_integers)
+        layers.append(layer)
+    return layers
+
+
+def _narrowed(precision: str) -> str:
+    return "fp16" if precision == "fp32" else precision
 
 
 def _opened(portable: Bundle, family: Family, groups: ShapeGroups, backend: Backend) -> "closing[Engine]":

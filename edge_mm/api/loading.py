@@ -74,6 +74,7 @@ def load(
     }
     check_flag("repair", repair)
     origin |= {name: str(home) for name in ("source", "adapter", "tokenizer") if (home := _folder(origin[name]))}
+    origin["calibration"] = _with_absolute_paths(calibration)
     bundle = bundle_at(source)
     placement = Placement(backend, threads, RUNTIMES)
     settled = ["layers_per_graph", "revision", "adapter", "calibration"]
@@ -125,6 +126,15 @@ def _announce(engine: Engine, **more: str) -> None:
 def _folder(source: object) -> Path | None:
     named = isinstance(source, str | os.PathLike) and source and os.path.isdir(os.path.expanduser(source))
     return Path(os.path.expanduser(str(source))).absolute() if named else None
+
+
+def _with_absolute_paths(pictures: object) -> object:
+    "`pictures` as a worker in another folder can find them."
+    if isinstance(pictures, list | tuple):
+        return [_with_absolute_paths(each) for each in pictures]
+    if isinstance(pictures, str | os.PathLike) and os.path.exists(os.path.expanduser(pictures)):
+        return os.path.abspath(os.path.expanduser(pictures))
+    return pictures
 
 
 def bundle_at(source: object) -> Bundle | None:

@@ -39,6 +39,7 @@ class LoadFlags:
     tokenizer: flags.Tokenizer = None
     image_size: flags.ImageSize = None
     shards: flags.Shards = None
+    calibration: flags.Calibration = None
 
     def load(self, source: str) -> Model:
         "Load `source` as these flags say."

@@ -6,28 +6,16 @@
 __all__ = ['export', 'convert', 'info']
 
 # %% ../../nbs/cli/04_preparing.ipynb #0ba056ac
-import os
-import platform
-from importlib import metadata
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from ..api import exporting, loading
-from ..backends.registry import available_backends
+from ..api import describing, exporting, loading
 from . import flags
 from .flags import note, per_stage, print_json
-from ..core.identity import cache_folder
-from ..core.types import Json
-from ..engine.bundle import Bundle, is_bundle
-from ..engine.shapes import ShapeGroups
-from ..families.registry import DEFAULT_MODEL, FAMILIES, choose_family
-from ..inputs.checkpoints import find_checkpoint
-from ..inputs.configs import Configs
+from ..families.registry import DEFAULT_MODEL
 from ..porting import convert as conversion
-from ..porting.recipe import stage_names
-from ..vendors.registry import RUNTIMES
+from ..porting.layer_formats import LayerFormat, summarize
 
 # %% ../../nbs/cli/04_preparing.ipynb #1239417d
 def export(
@@ -42,10 +30,8 @@ def export(
     revision: flags.Revision = None,
     adapter: flags.Adapter = None,
     image_size: flags.ImageSize = None,
-    repair: Annotated[bool, Option(help="Scale the norms of float16 graphs.")] = True,
-    calibration: Annotated[
-        list[str] | None, Option(help="A picture, or a folder of them, to measure ranges on.")
-    ] = None,
+    repair: Annotated[bool, Option(help="Check each layer against float32, and repair what falls short.")] = True,
+    calibration: flags.Calibration = None,
     stand_in: Annotated[bool, Option("--stand-in", help="Write the chip's layout for the stand-ins.")] = False,
     as_json: flags.AsJson = False,
     cache_sizes: flags.CacheSizes = None,
@@ -81,7 +67,7 @@ def export(
             f"on the CPU: {', '.join(check['on_cpu']) or 'nothing'}"
         )
     if as_json:
-        print_json({"out": folder} | (_describe_bundle(bundle) if bundle else {}))
+        print_json({"out": folder} | (describing.describe_bundle(bundle) if bundle else {}))
     else:
         print(folder)
 
@@ -105,51 +91,17 @@ def info(
     as_json: flags.AsJson = False,
 ) -> None:
     "Describe this machine, a checkpoint or a bundle."
-    facts = _describe_machine() if model is None else _describe_model(model)
+    facts = describing.info(model)
     if as_json:
         return print_json(facts)
+    layers = [LayerFormat(**layer) for layer in facts.pop("layers", [])]
+    if shares := facts.pop("integer_share", None):
+        facts["in integers"] = {stage: f"{share:.0%}" for stage, share in shares.items()}
     for name, value in facts.items():
         if isinstance(value, dict):
             value = [f"{key} {each}" for key, each in value.items()]
         print(f"{name:{max(map(len, facts))}}  {', '.join(value) if isinstance(value, list) else value}")
-
-
-def _describe_machine() -> Json:
-    return {
-        "version": metadata.version("edge_mm"),
-        "python": platform.python_version(),
-        "machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} CPUs",
-        "backends": available_backends(RUNTIMES),
-        "architectures": [kind for family in FAMILIES for kind in family.model_types],
-        "cache": str(cache_folder()),
-    }
-
-
-def _describe_model(source: str) -> Json:
-    if is_bundle(folder := Path(os.path.expanduser(source))):
-        bundle = Bundle(folder)
-        bundle.verify()
-        return _describe_decoder(Configs(folder)) | _describe_bundle(bundle) | {"hashes": "all match"}
-    checkpoint = find_checkpoint(source)
-    return _describe_decoder(checkpoint.configs) | {
-        "source": {"name": checkpoint.name, "revision": checkpoint.revision}
-    }
-
-
-def _describe_decoder(configs: Configs) -> Json:
-    family = choose_family(configs)
-    sizes = {name: getattr(family.text, name) for name in ("layers", "width", "heads", "kv_heads", "head_dim", "vocab")}
-    return {"family": family.name, "decoder": sizes, "stages": stage_names(family), "context": family.default_context()}
-
-
-def _describe_bundle(bundle: Bundle) -> Json:
-    manifest = bundle.manifest
-    return {
-        "source": manifest.source,
-        "target": manifest.target,
-        "precision": {name: stage.precision for name, stage in manifest.stages.items()},
-        "form": {name: stage.form for name, stage in manifest.stages.items()},
-        "shards": len(manifest.shards) or 1,
-        "context": ShapeGroups(manifest.shape_groups).context,
-        "bytes": sum(file["size"] for file in manifest.files.values()),
-    }
+    if lines := summarize(layers):
+        print("layers")
+        for name, words in lines.items():
+            print(f"  {name:{max(map(len, lines))}}  {words}")

@@ -20,19 +20,19 @@ def smoothing_scales(input_peaks: ArrayLike, weight_peaks: ArrayLike, alpha: flo
     """
     if check_number("alpha", alpha, 0) > 1:
         raise InputError(f"alpha must lie between 0 and 1; got {alpha}.")
-    inputs = _floored("input_peaks", input_peaks)
-    weights = _floored("weight_peaks", weight_peaks)
+    inputs = _floored("input_peaks", input_peaks, 0.1)  # a channel that calibration found silent may not stay so
+    weights = _floored("weight_peaks", weight_peaks, 1e-4)  # small weights are what a large input channel meets
     if inputs.shape != weights.shape:
         raise InputError(f"There are {len(inputs)} input_peaks and {len(weights)} weight_peaks; they must pair up.")
     scales = inputs**alpha / weights ** (1 - alpha)
     return np.asarray(scales / np.median(scales), np.float32)
 
 
-def _floored(name: str, peaks: ArrayLike) -> Floats:
-    "A channel that calibration found silent may not stay so. It counts as a tenth of the median of the others."
+def _floored(name: str, peaks: ArrayLike, share: float) -> Floats:
+    "`peaks`, with none below this `share` of their median."
     array = np.asarray(peaks, np.float32)
     if array.ndim != 1 or not array.size or not np.isfinite(array).all() or (array < 0).any():
         raise InputError(f"{name} must hold a finite magnitude for each channel.")
     if not array.any():
         return np.ones_like(array)
-    return np.asarray(np.maximum(array, np.median(array[array > 0]) / 10), np.float32)
+    return np.asarray(np.maximum(array, share * np.median(array[array > 0])), np.float32)

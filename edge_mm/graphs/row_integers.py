@@ -12,12 +12,34 @@ from functools import lru_cache
 import numpy as np
 import onnx_ir as ir
 
+from ..core.errors import CheckpointError
 from ..core.types import Array, Floats
 from .builder import Lazy
 from .lowerings import FUSED_DOMAIN
-from .quantize import constant_matmuls, lazy_constant, matrix_of, quantize_blocks
+from .quantize import constant_matmuls, lazy_constant, matrix_of
 
 # %% ../../nbs/graphs/25_row_integers.ipynb #cd842b42
+def _round_rows(matrix: Floats) -> tuple[Array, Floats]:
+    "From `[outputs, inputs]` to int8 `[inputs, outputs]`, and a scale for each output."
+    outputs, inputs = matrix.shape
+    quantized = np.empty((inputs, outputs), np.int8)
+    scales = np.empty(outputs, np.float32)
+    step = max(1, 2**16 // inputs)  # a few rows at a time stay in the CPU's cache
+    for start in range(0, outputs, step):
+        rows = matrix[start : start + step]
+        pairs = np.abs(
+            rows[:, :-1:2] + rows[:, 1::2]
+        )  # a row's scale must also hold the sum of each pair of neighbours
+        highest = np.maximum(rows.max(axis=1), pairs.max(axis=1, initial=0))
+        scale = np.maximum(highest / 127, -rows.min(axis=1) / 128)
+        if not np.isfinite(scale).all():
+            raise CheckpointError(f"A weight matrix of shape {list(matrix.shape)} holds NaN or infinity.")
+        scale[scale == 0] = 1
+        quantized[:, start : start + step] = np.rint(rows / scale[:, None]).astype(np.int8).T
+        scales[start : start + step] = scale
+    return quantized, scales
+
+
 def integer_rows(model: ir.Model, nodes: Container[str] | None = None) -> None:
     "Make integer matmuls, with a scale for each token, of the named `nodes` or of all that have a constant matrix."
     graph = model.graph
@@ -29,10 +51,7 @@ def integer_rows(model: ir.Model, nodes: Container[str] | None = None) -> None:
 
     @lru_cache(maxsize=1)  # a matrix's quantised weights and its scales are written one after the other
     def rounded(make: Callable[[], Array]) -> tuple[Array, Floats]:
-        matrix = make().T  # a row's scale must also hold the sum of each pair of neighbours
-        wide = np.hstack([matrix, np.abs(matrix[:, :-1:2] + matrix[:, 1::2])])
-        quantized, scales = quantize_blocks(wide, 8, wide.shape[1])
-        return quantized[:, 0, : matrix.shape[1]].T, scales
+        return _round_rows(make().T)
 
     def replace(node: ir.Node, matrix: Lazy) -> None:
         def add(operator: str, *inputs: ir.Value, domain: str = "") -> ir.Value:

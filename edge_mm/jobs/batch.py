@@ -57,6 +57,8 @@ def batch(
         if isinstance(compare, Mapping):
             if unknown := compare.keys() - model.origin.keys():
                 raise InputError(f"compare takes the arguments of load; got {', '.join(unknown)}.")
+            if compare.get("precision") == "fp32":  # which is not calibrated
+                compare = {"calibration": None, **compare}
             compare = stack.enter_context(load(**model.origin | dict(compare)))
             if model.default_options:  # both must be asked the same question
                 compare = compare.using(options=model.default_options)

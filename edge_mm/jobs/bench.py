@@ -137,7 +137,7 @@ def _ours(model: Model, path: str | None, tokens: int, rounds: int) -> Json:
         and model.engine.bundle.manifest.files
         and not bundle_at(model.origin["source"])
     ):
-        with load(**Json(model.origin, precision="fp32", backend=None)) as exact:
+        with load(**Json(model.origin, precision="fp32", backend=None, calibration=None)) as exact:
             close = agreement(
                 exact.logits(PROMPT, reply.tokens, images=path, detail="low"),
                 model.logits(PROMPT, reply.tokens, images=seen),

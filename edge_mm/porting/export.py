@@ -7,27 +7,27 @@ __all__ = ['Graphs', 'SMALL_MODEL', 'apply_weight_passes', 'float_graphs', 'buil
            'finish_layers', 'write_bundle']
 
 # %% ../../nbs/porting/02_export.ipynb #4f3b0fc7
-import math
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..components.masks import MASK_VALUE
+from ..core.identity import digest
 from ..core.progress import progress
 from ..core.types import Array, Json
 from ..engine.bundle import Bundle, Manifest, Stage, save_table, writing_bundle
 from ..engine.shapes import ShapeGroups
 from ..families.base import Family
 from ..inputs.checkpoints import Checkpoint
-from ..inputs.weights import Weights
-from .candidates import Candidate
+from ..inputs.weights import Weights, weight_files
+from .candidates import Candidate, is_good_as_asked
 from .export_keys import export_key, source_of
 from .layer_formats import FinishedLayer
-from .passes import StageGraph, WeightPass
+from .passes import Calibration, StageGraph, WeightPass
 from .prefix import first_tokens, prefix_table
 from .recipe import PRECISIONS, Recipe, cpu_groups
 
@@ -162,20 +162,20 @@ def measure_statistics(checkpoint: Checkpoint, family: Family, recipe: Recipe, n
     return found
 
 # %% ../../nbs/porting/02_export.ipynb #6cb6a145
-SMALL_MODEL = 2**21  # weights
+SMALL_MODEL = 2**23  # bytes
 
 
 @contextmanager
 def work_for(
-    checkpoint: Checkpoint, family: Family, recipe: Recipe, weights: Weights, out: Path
+    checkpoint: Checkpoint, family: Family, recipe: Recipe, out: Path, *more: object
 ) -> Iterator["Work | None"]:
-    "Where an export to `out` keeps its finished layers, unless the model is small."
+    "Where an export to `out` keeps its finished layers, unless the model is small. `more` goes into the key."
     from edge_mm.porting.resuming import resumable
 
-    if sum(math.prod(tensor.shape) for tensor in weights.tensors.values()) < SMALL_MODEL:
+    if sum(path.stat().st_size for path in weight_files(checkpoint.fetch_weights())) < SMALL_MODEL:
         yield None
         return
-    with resumable(out, export_key(checkpoint, family, recipe)) as work:
+    with resumable(out, digest([export_key(checkpoint, family, recipe), *more])) as work:
         yield work
 
 
@@ -188,23 +188,39 @@ def finish_layers(
     manifest: Manifest,
     work: "Work | None",
 ) -> dict[str, list[FinishedLayer]]:
-    "The layers of each file after the passes. Those that `work` holds are not made again."
+    """The layers of each file after the passes. Those that `work` holds are not made again.
+
+    A quick check finishes only the layers that pass it. If any are left, a thorough walk follows.
+    """
     from edge_mm.porting.trial import Trial
     from edge_mm.porting.walk import Visit, Walk
 
-    finished: dict[str, list[FinishedLayer]] = {}
+    finished: dict[str, dict[int, FinishedLayer]] = {file: {} for files in graphs.values() for file in files}
+    failed = []
 
-    def finish(visit: Visit) -> None:
+    def finish(visit: Visit, *, is_quick: bool) -> None:
+        if visit.place in finished[visit.file]:
+            return
         name = f"{visit.file}.{visit.place}"
         layer = work.load(name, visit.layer) if work else None
         if layer is None:
-            trial = Trial(visit, family, weights, recipe)
-            layer = trial.finish(recipe.policy(trial) if recipe.policy else Candidate(trial.asked))
-            layer = work.save(name, visit.layer, layer) if work else layer
-        finished.setdefault(visit.file, []).append(layer)
+            with closing(Trial(visit, family, weights, recipe)) as trial:
+                if is_quick and not is_good_as_asked(trial):
+                    failed.append(name)
+                    return
+                layer = trial.finish(recipe.policy(trial) if recipe.policy else Candidate(trial.asked))
+            if work:
+                layer = work.save(name, visit.layer, layer)
+        finished[visit.file][visit.place] = layer
 
-    Walk(family, graphs, manifest, finish, recipe.calibration, len(_prefix(family, recipe))).run(tables)
-    return finished
+    def walk(calibration: Calibration) -> None:
+        visitor = partial(finish, is_quick=calibration.thorough is not None)
+        Walk(family, graphs, manifest, visitor, calibration, len(_prefix(family, recipe))).run(tables)
+
+    walk(recipe.calibration)
+    if failed and recipe.calibration.thorough:
+        walk(recipe.calibration.thorough)
+    return {file: [layers[place] for place in sorted(layers)] for file, layers in finished.items()}
 
 
 def _record(manifest: Manifest, layers: Sequence[FinishedLayer]) -> None:
@@ -217,7 +233,7 @@ def _record(manifest: Manifest, layers: Sequence[FinishedLayer]) -> None:
         more = f" and {len(raised) - 4} more" if len(raised) > 4 else ""
         print(
             f"Parts of {', '.join(raised[:4])}{more} were too far from float32, and have more bits than were "
-            "asked for. `info` lists them.",
+            "asked for. `edge_mm.info(model)` or `edge-mm info` lists them.",
             file=sys.stderr,
         )
 
@@ -235,7 +251,7 @@ def write_bundle(
         tables = family.tables(weights)
         weights.check_all_claimed()
         manifest = _manifest(checkpoint, family, recipe, groups, graphs)
-        work = work or stack.enter_context(work_for(checkpoint, family, recipe, weights, out))
+        work = work or stack.enter_context(work_for(checkpoint, family, recipe, out))
         finished = finish_layers(family, weights, recipe, graphs, tables, manifest, work)
 
         models = {file: model for files in graphs.values() for file, model in files.items()}

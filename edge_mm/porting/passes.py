@@ -62,7 +62,7 @@ class Calibration:
 
     examples: tuple[Example, ...] = field(default=(), repr=False, compare=False)
     identity: str = ""  # a digest of their content
-    is_quick: bool = False  # they are only for a check, so a tower may see a part of each picture
+    thorough: "Calibration | None" = None  # if these are only for a quick check, those for the layers that fail it
 
 # %% ../../nbs/porting/06_passes.ipynb #f1acf041
 class WeightPass(Pass):

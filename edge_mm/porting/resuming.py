@@ -23,7 +23,7 @@ from ..core.errors import CheckpointError, InputError
 from ..core.files import locked
 from ..core.types import Array, Json
 from ..graphs.builder import Lazy
-from .cutting import Layer, copy_graph
+from .cutting import Layer
 from .layer_formats import FinishedLayer, LayerFormat
 
 # %% ../../nbs/porting/19_resuming.ipynb #9dee225a
@@ -34,8 +34,8 @@ class Work:
         self.folder = folder
 
     def save(self, name: str, layer: Layer, finished: FinishedLayer) -> FinishedLayer:
-        "Store what has been made of `layer`, and return it with its weights on disk."
-        model = copy_graph(finished.model)
+        "Store what has been made of `layer`, and return it with its weights on disk. This uses `finished` up."
+        model = finished.model
         sources = {id(value.const_value): key for key, value in layer.model.graph.initializers.items()}
         unchanged = {}
         files: dict[str, str] = {}

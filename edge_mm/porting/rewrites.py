@@ -96,6 +96,7 @@ class Smooth(GraphPass):
             if input_peaks is not None:
                 scales = smoothing_scales(input_peaks, weight_peaks(graph.model, nodes), self.alpha)
                 smooth_inputs(graph.model, dict.fromkeys(nodes, scales))
+                graph.steps.append("smoothing")
 
 # %% ../../nbs/porting/13_rewrites.ipynb #f783ef79
 def _rotate_rows(tensor: Array, block: int, dtype: type = np.float32) -> Array:

@@ -42,7 +42,7 @@ class Trial:
         self.family = family
         self.recipe = recipe
         self.asked = recipe.precision_name(visit.stage, visit.layer.module)
-        self.model = visit.model  # in float32; it must not be changed
+        self.model = visit.layer.model  # in float32; it must not be changed
         self.products = {str(node.name): matrix.size for node, matrix in constant_matmuls(self.model.graph, None)}
         self.calibration_feeds = visit.calibration_feeds
         self.held_out_feeds = visit.held_out_feeds
@@ -82,12 +82,8 @@ class Trial:
     def finish(self, candidate: Candidate) -> FinishedLayer:
         "The layer as `candidate` builds it, and its record."
         graph = self._build(candidate)
-        layer = self._visit.layer
-        model = copy_graph(graph.model)
-        unchanged = {id(value.const_value): name for name, value in self.model.graph.initializers.items()}
-        for value in model.graph.initializers.values():
-            if id(value.const_value) in unchanged:  # it is read again when the bundle is saved
-                value.const_value = layer.model.graph.initializers[unchanged[id(value.const_value)]].const_value
+        del self._built[_key(candidate)]
+        model = graph.model
         integer = {node.name for node in model.graph if _is_integer_product(node)}
         integer |= {str(name).rpartition("/")[0] for name in integer}  # a pass may name its node after the matmul
         _, error = self._errors.get(_key(candidate), (candidate, None))
@@ -103,6 +99,18 @@ class Trial:
         )
         return FinishedLayer(model, record, graph.notes)
 
+    def close(self) -> None:
+        "Let go of the candidates' weights and the statistics."
+        self._forget_built()
+        self._statistics.clear()
+        self._errors.clear()
+
+    def _forget_built(self, *, but: object = None) -> None:
+        "A graph refers to itself, so its weights would otherwise wait for the garbage collector."
+        for key in self._built.keys() - {but}:
+            for value in self._built.pop(key).model.graph.initializers.values():
+                value.const_value = None
+
     def _observe(self, model: ir.Model, names: Sequence[str], *, held_out: bool = False) -> Iterator[dict[str, Array]]:
         return run_layer(model, names, self.held_out_feeds if held_out else self.calibration_feeds)
 
@@ -111,7 +119,7 @@ class Trial:
         if key in self._built:
             return self._built[key]
         best = min(self._errors, key=lambda each: self._errors[each][1], default=None)
-        self._built = {each: graph for each, graph in self._built.items() if each == best}
+        self._forget_built(but=best)
 
         precision = PRECISIONS[candidate.precision]
         model = copy_graph(self.model)
@@ -140,6 +148,8 @@ class Trial:
             tensor = value.const_value
             if isinstance(tensor, Lazy) and id(tensor) not in unchanged:
                 array = np.asarray(tensor.make(), tensor.dtype.numpy()).reshape(tensor.shape.numpy())
+                if array.dtype != np.float32:  # it will be saved in this order; a float matrix may run as it lies
+                    array = np.require(array, requirements="C")
                 value.const_value = Lazy(partial(np.asarray, array), array.shape, array.dtype)
 
     def _updates(self, outputs: Sequence[Tensors], name: str) -> Array:

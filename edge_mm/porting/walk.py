@@ -7,9 +7,10 @@ __all__ = ['Sample', 'Visit', 'Walk']
 
 # %% ../../nbs/porting/18_walk.ipynb #b93c3aad
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -25,7 +26,7 @@ from ..engine.engine import Engine, own_decoder
 from ..engine.strategies import DecoderInput
 from ..families.base import Family
 from ..graphs.builder import Lazy
-from .cutting import Layer, copy_graph, cut_layers
+from .cutting import Layer, cut_layers
 from .passes import Calibration
 from .recipe import cpu_groups
 from .statistics import run_layer
@@ -38,8 +39,7 @@ class Visit:
     stage: str
     file: str
     place: int  # among the layers of that file
-    layer: Layer  # its weights are read anew whenever they are used
-    model: ir.Model  # the same layer, whose weights stay in memory once they are read
+    layer: Layer  # once they are read, its weights stay in memory until the visit ends
     calibration_feeds: Sequence[Tensors]
     held_out_feeds: Sequence[Tensors]
     held_out_outputs: Sequence[Tensors]
@@ -48,7 +48,7 @@ class Visit:
 Sample: TypeAlias = dict[str, Array]  # one sample's tensors by name, as far as it has come
 _CACHE_OUTPUT = re.compile(r"[kv]\.\d+")
 _HEAD_ROWS = {False: 160, True: 48}  # of each sample, by whether it is held out; each takes a vocabulary of logits
-_FEW_PATCHES = 96
+_FEW_PATCHES = 64
 
 # %% ../../nbs/porting/18_walk.ipynb #e08c3998
 @dataclass
@@ -89,7 +89,7 @@ class Walk:
         layers = self._layers[file]
         is_first_time = self._unvisited.pop(file, None) is not None
         plan = self.family.stages().get(stage)
-        may_thin = self.calibration.is_quick and plan is not None and plan.any_patches
+        may_thin = self.calibration.thorough is not None and plan is not None and plan.any_patches
         patches = 0  # how many there were, while only a few are kept
         for place, layer in enumerate(layers):
             state = str(layer.residual or layer.model.graph.inputs[0].name) if may_thin else ""
@@ -104,21 +104,20 @@ class Walk:
                 patches = 0
 
             needed = {*keep, *(str(value.name) for later in layers[place + 1 :] for value in later.model.graph.inputs)}
-            visit = self._step(
-                Visit(stage, file, place, layer, _in_memory(layer.model), [], [], []), samples, held_out, needed
-            )
-            if is_first_time:
-                self.visitor(visit)
-                self._bar.update()
-            del visit  # or two layers would be in memory while the next is read
+            with _keeping_weights(layer.model):
+                visit = self._step(Visit(stage, file, place, layer, [], [], []), samples, held_out, needed)
+                if is_first_time:
+                    self.visitor(visit)
+                    self._bar.update()
 
     def _step(self, visit: Visit, samples: list[Sample], held_out: list[bool], needed: set[str]) -> Visit:
         "Move `samples` on by one layer, and return `visit` with their feeds."
-        graph = visit.model.graph
+        model = visit.layer.model
+        graph = model.graph
         names = [str(value.name) for value in graph.outputs]
         feeds = [{str(value.name): _feed(sample, value) for value in graph.inputs} for sample in samples]
         running = [index for index in range(len(samples)) if held_out[index] or needed.intersection(names)]
-        outputs = dict(zip(running, run_layer(visit.model, names, [feeds[index] for index in running]), strict=True))
+        outputs = dict(zip(running, run_layer(model, names, [feeds[index] for index in running]), strict=True))
         for index, sample in enumerate(samples):
             sample.update(outputs.get(index, {}))
             for name in sample.keys() - needed:
@@ -216,13 +215,28 @@ class Walk:
         return [sample["hidden"] for sample in samples]
 
 # %% ../../nbs/porting/18_walk.ipynb #42b552d1
-def _in_memory(model: ir.Model) -> ir.Model:
-    "A copy of `model` that reads each weight once."
-    copy = copy_graph(model)
-    for value in copy.graph.initializers.values():
-        if isinstance(tensor := value.const_value, Lazy):
-            value.const_value = Lazy(cache(tensor.make), tensor.shape.numpy(), tensor.dtype.numpy())
-    return copy
+@contextmanager
+def _keeping_weights(model: ir.Model) -> Iterator[None]:
+    "Within the block, each of a layer's weights is read once. One of over a gigabyte, a large head's, is not kept."
+    kept: dict[str, Array] = {}
+    is_keeping = True
+
+    def read(name: str, make: Callable[[], Array]) -> Array:
+        if not is_keeping:
+            return make()
+        if name not in kept:
+            kept[name] = make()
+        return kept[name]
+
+    for name, value in model.graph.initializers.items():
+        tensor = value.const_value
+        if isinstance(tensor, Lazy) and tensor.nbytes <= 2**30:
+            value.const_value = Lazy(partial(read, name, tensor.make), tensor.shape.numpy(), tensor.dtype.numpy())
+    try:
+        yield
+    finally:
+        is_keeping = False
+        kept.clear()
 
 
 def _few_of(patches: int) -> Array:

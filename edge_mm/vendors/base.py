@@ -26,6 +26,7 @@ from ..inputs.configs import Configs, read_json
 from ..inputs.pictures import PictureLike
 from ..inputs.text_config import TextConfig
 from ..porting.compiler_checkpoint import write_compiler_checkpoint
+from ..porting.layer_ranges import LayerRange
 from ..porting.passes import WeightPass
 from ..porting.placement import Placement
 from ..porting.recipe import ByStage
@@ -70,6 +71,8 @@ class ExportOptions:
     shards: int = 1  # of each decoder layer
     weight_passes: tuple[WeightPass, ...] = ()
     share_weights: bool | None = None  # between shape groups; by default, if this machine can load that
+    layer_ranges: tuple[LayerRange, ...] = ()  # the layers that have another precision than their stage
+    work: Path | None = None  # a folder for finished files, which an interrupted export finds again
 
     def compiler_checkpoint(self, folder: Path) -> Path:
         """The checkpoint for a tool that builds the decoder itself, as a path from the unfinished bundle `folder`.
@@ -118,6 +121,7 @@ class Vendor:
     tools: ClassVar[dict[str, Callable[[], Path]]] = {}  # what `edge-mm setup` installs
     in_float16: ClassVar[bool] = False  # whether its chips need the norms scaled
     shares_weights: ClassVar[bool] = False  # whether its exports take `share_weights`
+    mixes_precisions: ClassVar[bool] = False  # whether a stage's layers may have different precisions
     judged_as: ClassVar[dict[str, str]] = {}  # the doctor's names for its precisions, where those differ
     settled: ClassVar[tuple[str, ...]] = ()  # the arguments of `load` that its folders do not take
 
