@@ -7,9 +7,9 @@ __all__ = ['PRODUCT_TOLERANCE', 'HEAD_TOLERANCE', 'RAISED_SHARE', 'FITTING_TOLER
            'plan_products', 'FitProducts', 'products_to_raise', 'choose_static']
 
 # %% ../../nbs/porting/12_integer_recipe.ipynb #862eff41
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import combinations, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -43,11 +43,11 @@ def with_static_integers(family: Family, recipe: Recipe, repair: bool) -> Recipe
     return replace(recipe, weight_passes=(*recipe.weight_passes, *rotations), stored_prefix=True)
 
 # %% ../../nbs/porting/12_integer_recipe.ipynb #872727a0
-def plan_products(trial: "Trial", precision: str) -> dict[str, "ProductPlan"]:
-    "A plan for each matmul of a layer, by node."
+def plan_products(trial: "Trial", precision: str, offered: Collection[str] | None = None) -> dict[str, "ProductPlan"]:
+    "A plan for each matmul of a layer, by node. By default every step is `offered`."
     from edge_mm.graphs.qdq import product_bias
     from edge_mm.graphs.quantize import constant_matmuls
-    from edge_mm.porting.product_fitting import Activations, Product, fit_products
+    from edge_mm.porting.product_fitting import STEPS, Activations, Product, fit_products
 
     groups: dict[str, dict[str, Product]] = {}  # by the name of the input that they share
     outputs: dict[str, Activations] = {}
@@ -70,7 +70,7 @@ def plan_products(trial: "Trial", precision: str) -> dict[str, "ProductPlan"]:
             activations.hold_out(tensors[name])
     plans = {}
     for name, products in groups.items():
-        plans.update(fit_products(inputs[name], products, PRECISIONS[precision]))
+        plans.update(fit_products(inputs[name], products, PRECISIONS[precision], STEPS if offered is None else offered))
     return plans
 
 
@@ -111,20 +111,20 @@ class FitProducts(GraphPass):
 # %% ../../nbs/porting/12_integer_recipe.ipynb #03b1e24d
 PRODUCT_TOLERANCE = 0.015
 HEAD_TOLERANCE = 0.01
-RAISED_SHARE = 0.34
+RAISED_SHARE = 0.38
 FITTING_TOLERANCE = 0.04
 LAYER_LIMITS = {8: 0.2, 4: 0.5}  # by the bits of the weights
 
 
 def products_to_raise(errors: Mapping[str, float], sizes: Mapping[str, int], limit: float) -> list[str]:
-    "Those past `limit`, and then those past the tolerance that lose the most for their size, while they fit the share."
+    "Those past `limit`, and of those past the tolerance the set with the most squared error that fits the share."
     raised = [node for node in errors if errors[node] > limit]
     room = RAISED_SHARE * sum(sizes.values()) - sum(sizes[node] for node in raised)
-    for node in sorted(errors, key=lambda node: errors[node] ** 2 / sizes[node], reverse=True):
-        if node not in raised and errors[node] > PRODUCT_TOLERANCE and sizes[node] <= room:
-            raised.append(node)
-            room -= sizes[node]
-    return raised
+    doubtful = [node for node in errors if PRODUCT_TOLERANCE < errors[node] <= limit]
+    doubtful = sorted(doubtful, key=errors.__getitem__, reverse=True)[:12]  # every set of them is tried
+    sets = [each for count in range(len(doubtful) + 1) for each in combinations(doubtful, count)]
+    fitting = [each for each in sets if sum(sizes[node] for node in each) <= room]
+    return [*raised, *max(fitting, key=lambda each: sum(errors[node] ** 2 for node in each), default=())]
 
 
 def _in_int8(trial: "Trial", name: str) -> Candidate:
@@ -132,6 +132,8 @@ def _in_int8(trial: "Trial", name: str) -> Candidate:
     limit = LAYER_LIMITS[PRECISIONS[name].bits] / 2
     if trial.stage in ("head", "image_head"):
         limit = HEAD_TOLERANCE
+    elif trial.name == "vision.input":
+        limit = PRODUCT_TOLERANCE
     raised = products_to_raise({node: plan.error for node, plan in plans.items()}, trial.products, limit)
     return Candidate(name, (FitProducts(plans),), dict.fromkeys(raised, _narrowed(trial, PRECISIONS[name].higher)))
 
