@@ -102,10 +102,10 @@ class FitProducts(GraphPass):
         if graph.precision.emulated != "int8":
             return
         ranges = {}
-        for node in graph.model.graph:
-            if node.name in plans and node.inputs[0] is not None:
-                ranges[str(node.inputs[0].name)] = plans[node.name].input.span
-                ranges[str(product_output(node).name)] = plans[node.name].span
+        for product in graph.model.graph:
+            if product.name in plans and product.inputs[0] is not None:
+                ranges[str(product.inputs[0].name)] = plans[product.name].input.span
+                ranges[str(product_output(product).name)] = plans[product.name].span
         insert_qdq(graph.model, ranges, "int8", bits=graph.precision.bits, nodes=plans.keys())
 
 # %% ../../nbs/porting/12_integer_recipe.ipynb #03b1e24d

@@ -50,7 +50,7 @@ class Activations:
 
 
 def _spaced(tokens: Floats, most: int) -> Floats:
-    return tokens[np.linspace(0, len(tokens) - 1, min(most, len(tokens))).astype(int)]
+    return np.asarray(tokens[np.linspace(0, len(tokens) - 1, min(most, len(tokens))).astype(int)])
 
 
 @dataclass(frozen=True)
