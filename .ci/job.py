@@ -19,6 +19,7 @@ import edge_mm
 from edge_mm.inputs.pictures import open_picture, open_pictures
 from edge_mm.inputs.tokenizer import Tokenizer
 from edge_mm.inputs.video import open_video
+from edge_mm.jobs.items import read_items
 
 DATA = Path(__file__).parent.parent / "data"
 READER, PAINTER = DATA / "format-1/checkpoint", DATA / "mini-janus"
@@ -54,13 +55,15 @@ def results(folder: Path) -> dict[str, object]:
         found["the video"] = [frame.getpixel((0, 0)) for frame in frames]
         found["the HEIC photo"] = open_picture(folder / "photo.heic").size
         found["the PDF"] = [(page.size, page.getpixel((0, 0))) for page in open_pictures(folder / "scan.pdf")]
+        found["the Parquet file"] = [(item.prompt, item.images) for item in read_items(folder / "list.parquet")]
     return dict(json.loads(json.dumps(found)))
 
 
 def write_inputs(folder: Path) -> None:
-    "A tokenizer of each kind that edge_mm reads, a video, a HEIC photo and a PDF."
+    "A tokenizer of each kind that edge_mm reads, a video, a HEIC photo, a PDF and a Parquet file."
     import av
     import pillow_heif
+    import pyarrow.parquet
 
     from edge_mm.fixtures.pangu_vl import tiny_pangu_vl
     from edge_mm.inputs.checkpoints import find_checkpoint
@@ -80,6 +83,8 @@ def write_inputs(folder: Path) -> None:
     pillow_heif.from_pillow(Image.open(DATA / "photos/chelsea.png")).save(folder / "photo.heic")
     black, white = Image.new("1", (30, 40), 0), Image.new("1", (40, 30), 1)
     black.save(folder / "scan.pdf", save_all=True, append_images=[white])
+    row = {"question": "What?", "image": {"bytes": (DATA / "photos/text.png").read_bytes(), "path": None}}
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist([row]), folder / "list.parquet")
     with av.open(folder / "clip.mkv", "w") as clip:
         stream = clip.add_stream("ffv1", rate=4, width=32, height=32, pix_fmt="bgr0")
         for shade in range(0, 240, 40):

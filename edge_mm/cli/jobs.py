@@ -11,7 +11,7 @@ import os
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import product
-from typing import Annotated, get_args, get_type_hints
+from typing import Annotated, Any, get_args, get_type_hints
 
 from typer import Argument, Exit, Option
 
@@ -30,8 +30,8 @@ from ..jobs.bench import bench as benchmark
 from ..jobs.bench import bench_figure, bench_table
 from ..jobs.evaluate import evaluate as run_study
 from ..jobs.items import read_items
-from ..jobs.metrics import METRICS
 from ..jobs.results import read_rows
+from ..jobs.scoring import check_metric, groups_by
 from ..porting.recipe import ByStage
 
 # %% ../../nbs/cli/07_jobs.ipynb #c442670b
@@ -42,7 +42,9 @@ Detail = Annotated[
 
 @with_groups
 def batch(
-    items: Annotated[str, Argument(help="A folder of pictures, a PDF or TIFF, a CSV file or a JSON Lines file.")],
+    items: Annotated[
+        str, Argument(help="A folder of pictures, a PDF or TIFF, or a list: CSV, TSV, JSON Lines or Parquet.")
+    ],
     out: Annotated[str, Option("--out", "-o", help="The results, as JSON Lines. A run that was cut off goes on.")],
     prompt: Annotated[str | None, Option(help="The prompt of the items that have none.")] = None,
     model: flags.Source = DEFAULT_MODEL,
@@ -60,12 +62,12 @@ def batch(
     "Answer every item of a folder or a list."
     check_image_flags(detail, max_pixels)
     options = generation.options()
-    read_items(items, prompt, system)
+    listed = read_items(items, prompt, system)
     second = _changes(compare) if compare else None
     with loading.load(model) as loaded:
         result = run_batch(
             loaded,
-            items,
+            listed,
             out=out,
             prompt=prompt,
             system=system,
@@ -88,7 +90,7 @@ def batch(
 
 @with_groups
 def evaluate(
-    items: Annotated[str, Argument(help="A CSV or JSON Lines file of questions, with an answer column to score by.")],
+    items: Annotated[str, Argument(help="Questions as CSV, TSV, JSON Lines or Parquet, with answers to score by.")],
     model: Annotated[
         list[str] | None, Option("--model", "-m", help="A model, as SOURCE or NAME=SOURCE. Repeat it.")
     ] = None,
@@ -102,14 +104,23 @@ def evaluate(
     reference: Annotated[
         str | None, Option(help="The name of the model to compare with. By default the first.")
     ] = None,
-    metric: Annotated[str, Option(help="exact, contains or anls.")] = "exact",
+    metric: Annotated[
+        str | None, Option(help="exact, contains, anls, choice or vqa. By default the one that suits each item.")
+    ] = None,
     prompt: Annotated[str | None, Option(help="The prompt of the items that have none.")] = None,
     ray: Annotated[str | None, Option(help="Run on Ray Data: local, or a cluster's address.")] = None,
     workers: Annotated[int | None, Option(help="Ray workers.")] = None,
-    detail: Detail = None,
-    system: flags.System = None,
+    detail: Annotated[
+        list[str] | None,
+        Option(help="auto, low or high. By default auto, or that of the stored rows. Repeat it to compare."),
+    ] = None,
+    system: Annotated[list[str] | None, Option(help='System text. Repeat it to compare; "" is none.')] = None,
     as_json: flags.AsJson = False,
-    max_pixels: flags.MaxPixels = None,
+    max_pixels: Annotated[
+        list[int] | None, Option(help="The most pixels at which a picture is seen. Repeat it to compare.")
+    ] = None,
+    by: Annotated[str | None, Option(help="Also give the scores for each value in this column.")] = None,
+    agreement: Annotated[bool, Option(help="Measure top-1 and KL, which can take a second pass.")] = True,
     *,
     generation: Annotated[GenerationFlags, Group(without=("draft_tokens", "logprobs", "top_logprobs"))],
     loading: Annotated[
@@ -120,38 +131,38 @@ def evaluate(
     ],
 ) -> None:
     "Score several models on a list of questions, and compare them."
-    check_image_flags(detail, max_pixels)
+    for each_detail in detail or []:
+        check_image_flags(each_detail, None)
+    for each_size in max_pixels or []:
+        check_image_flags(None, each_size)
     options = generation.options()
-    read_items(items, prompt, system)
-    check_choice("metric", metric, METRICS)
+    shared, variants = _variants({"detail": detail or [], "max_pixels": max_pixels or [], "system": system or []})
+    listed = read_items(items, prompt, shared.get("system"))
+    check_metric(metric, listed)
+    if by is not None:
+        groups_by(listed, by)
     if report is not None:
         check_report_path(report)
-    wanted = {}
-    precisions: list[str | None] = [*precision] if precision else [None]
-    for text, each in product(model or [DEFAULT_MODEL], precisions):
-        label, source = text.split("=", 1) if "=" in text and not os.path.exists(text) else (text, text)
-        name = f"{label} {each}" if each else label
-        if name in wanted:
-            raise InputError(f"{name} is given twice. Tell them apart with --model NAME=SOURCE.")
-        wanted[name] = (source, replace(loading, precision=each))
+    wanted = _wanted_models(model or [DEFAULT_MODEL], precision or [], loading)
     if reference is not None:
-        check_choice("reference", reference, wanted)
+        check_choice("reference", reference, [name + suffix for name in wanted for suffix in variants])
     with ExitStack() as stack:
         models = {}
         for name, (source, load_flags) in wanted.items():
-            models[name] = stack.enter_context(load_flags.load(source))
+            loaded = stack.enter_context(load_flags.load(source))
+            for suffix, own in variants.items():
+                models[name + suffix] = loaded.using(options=own) if own else loaded
         study = run_study(
             models,
-            items,
+            listed,
             out=out,
             reference=reference,
             metric=metric,
-            prompt=prompt,
-            system=system,
-            detail=detail,
-            max_pixels=max_pixels,
+            by=by,
+            agreement=agreement,
             ray=ray,
             workers=workers,
+            **shared,
             **options,
         )
     if as_json:
@@ -191,6 +202,37 @@ def bench(
         drawn = io.BytesIO()
         bench_figure(result).savefig(drawn, format=path.suffix[1:])
         save_whole(path, drawn.getvalue(), overwrite=overwrite)
+
+
+def _wanted_models(texts: list[str], precisions: list[str], loading: LoadFlags) -> dict[str, tuple[str, LoadFlags]]:
+    "The source and the flags of each model to load, by name."
+    wanted = {}
+    asked: list[str | None] = [*precisions] if precisions else [None]
+    for text, precision in product(texts, asked):
+        label, source = text.split("=", 1) if "=" in text and not os.path.exists(text) else (text, text)
+        name = f"{label} {precision}" if precision else label
+        if name in wanted:
+            raise InputError(f"{name} is given twice. Tell them apart with --model NAME=SOURCE.")
+        wanted[name] = (source, replace(loading, precision=precision))
+    return wanted
+
+
+def _variants(given: dict[str, list[Any]]) -> tuple[Json, dict[str, Json]]:
+    "The options that were given once; and each combination of those that were repeated, by the end of its name."
+    shared = {name: values[0] for name, values in given.items() if len(values) == 1}
+    variants: dict[str, Json] = {"": {}}
+    for name, values in given.items():
+        if len(values) < 2:
+            continue
+        if len(set(values)) < len(values):
+            raise InputError(f"--{name.replace('_', '-')} is given twice with the same value.")
+        extended = {}
+        for suffix, options in variants.items():
+            for number, value in enumerate(values, start=1):
+                label = f"system {number}" if name == "system" else value
+                extended[f"{suffix} {label}"] = options | {name: value or None}
+        variants = extended
+    return shared, variants
 
 
 def _changes(texts: list[str]) -> Json:

@@ -22,6 +22,7 @@ from ..core.identity import digest
 from ..core.progress import progress
 from ..core.types import Json
 from ..engine.parts import Parts
+from .embedded import as_data_url
 from .provenance import describe
 
 # %% ../../nbs/jobs/05_cluster.ipynb #6703dfcc
@@ -101,7 +102,7 @@ def rows_from_ray(
             raise BackendError(f"Ray has room for {room} workers of {threads} CPU(s), not {size}.")
         context = data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False
-        records = [{"task": json.dumps(task)} for task in tasks]
+        records = [{"task": json.dumps(task, default=as_data_url)} for task in tasks]
         rows = data.from_items(records, override_num_blocks=min(-(-len(records) // 4), 10_000)).map(
             Worker,
             fn_constructor_args=(plans, job, options),

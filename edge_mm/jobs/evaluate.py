@@ -8,34 +8,31 @@ __all__ = ['evaluate']
 # %% ../../nbs/jobs/11_evaluate.ipynb #06c1b260
 import os
 import re
-import statistics
 from collections.abc import Mapping
 from contextlib import ExitStack, closing, suppress
-from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Unpack
 
-import numpy as np
-
 from ..api.model import Model
-from ..core.errors import InputError, check_choice, check_number
+from ..core.errors import InputError, check_choice, check_flag
 from ..core.files import path_of
 from ..core.identity import digest
 from ..core.types import Json
 from ..engine.options import Options
 from .batch import check_suited, checked_job, for_job
 from .cluster import results_of
-from .items import Item, Items, by_page, read_items
+from .items import Items, by_page, read_items
 from .keys import keyed
 from .measuring import Measurer
-from .metrics import METRICS, Metric, interval, paired_p
+from .metrics import Metric
 from .provenance import describe, flattened
 from .results import appending, read_rows
-from .studies import Study, StudyRow
-from .timings import Timings, comparable_timings
-from ..porting.recipe import PRECISIONS
+from .scoring import check_metric, groups_by, item_score, metric_name
+from .studies import Study
+from .summaries import Answers, study_row
+from .timings import comparable_timings
 
 # %% ../../nbs/jobs/11_evaluate.ipynb #2c35c294
 def evaluate(
@@ -45,6 +42,8 @@ def evaluate(
     out: str | os.PathLike[str] | None = None,
     reference: str | Model | None = None,
     metric: str | Metric | None = None,
+    by: str | None = None,
+    agreement: bool = True,
     prompt: str | None = None,
     system: str | None = None,
     detail: str | None = None,
@@ -55,11 +54,16 @@ def evaluate(
 ) -> Study:
     "Put every item to every model, and compare them."
     named, first = _named(models, reference)
-    scorer = metric if callable(metric) else METRICS[check_choice("metric", metric or "exact", METRICS)]
+
     asked = checked_job("auto" if detail is None else detail, options, max_pixels)
     keywords = Json(options, system=system, detail=detail, max_pixels=max_pixels)
     named = {name: for_job(model, keywords) for name, model in named.items()}
-    questions = keyed(by_page(read_items(items, prompt, system), keep_labelled=True))
+    if not check_flag("agreement", agreement):
+        asked["agreement"] = False
+    listed = by_page(read_items(items, prompt, system), keep_labelled=True)
+    check_metric(metric, listed)
+    groups = {} if by is None else groups_by(listed, by)
+    questions = keyed(listed)
     facts = {name: describe(named[name]) for name in (first, *named)}
     if detail is None and out is not None:
         asked["detail"] = _stored_detail(path_of("out", out), facts, first, asked) or "auto"
@@ -73,7 +77,7 @@ def evaluate(
         paths = {name: folder / _file_name(name, made_by[name]) for name in facts}
         files = [stack.enter_context(appending(paths[name], made_by[name])) for name in facts]
         tasks = [
-            {"key": key, "item": asdict(item), "wanted": wanted}
+            {"key": key, "item": vars(item), "wanted": wanted}
             for key, item in questions.items()
             if (wanted := [index for index, (done, _) in enumerate(files) if key not in done])
         ]
@@ -85,18 +89,19 @@ def evaluate(
         stored = {name: {row["key"]: row for row, _ in read_rows(paths[name])} for name in named}
 
     rows = {name: [stored[name][key] for key in questions] for name in named}
-    listed = list(questions.values())
-    scores = {name: [_score(scorer, *pair) for pair in zip(rows[name], listed, strict=True)] for name in named}
+    scores = {name: [item_score(*pair, metric) for pair in zip(listed, rows[name], strict=True)] for name in named}
+    answers = Answers(listed, rows, scores, first)
     timings = comparable_timings(rows, first)
     return Study(
-        rows={name: _summary(name, named[name], facts[name], rows[name], scores, first, timings) for name in named},
+        rows={name: study_row(name, named[name], facts[name], answers, groups, timings) for name in named},
         reference=first,
-        metric=getattr(scorer, "__name__", type(scorer).__name__),
+        metric=metric_name(listed, metric),
+        by=by,
         questions=len(listed),
         timed=timings.questions,
         run=timings.run,
         options=asked,
-        cases=_cases(listed, rows, scores),
+        cases=answers.cases(),
     )
 
 # %% ../../nbs/jobs/11_evaluate.ipynb #66faaec0
@@ -132,61 +137,3 @@ def _stored_detail(folder: Path, facts: dict[str, Json], reference: str, asked: 
             is_foreign = all(path.name != _file_name(name, made_by[name]) for name in facts)
             found.append((is_foreign, row.get("run", ""), detail != "low", detail))  # with no run, low was the default
     return str(min(found)[-1]) if found else None
-
-
-def _score(metric: Metric, row: Json, item: Item) -> float | None:
-    if not item.answers or "error" in row:
-        return 0.0 if item.answers else None
-    found = [metric(row["text"], label) for label in item.answers]
-    return max(check_number("A metric's score", float(x) if isinstance(x, bool | np.bool_) else x, 0, 1) for x in found)
-
-
-def _summary(
-    name: str,
-    model: Model,
-    facts: Json,
-    rows: list[Json],
-    scores: dict[str, list[float | None]],
-    reference: str,
-    timings: Timings,
-) -> StudyRow:
-    ours = [score for score in scores[name] if score is not None]
-    theirs = [score for score in scores[reference] if score is not None]
-    sound = [row for row in rows if "error" not in row]
-    compared = [row["compared"] for row in rows if "compared" in row]
-
-    def mean_by_token(key: str) -> float | None:
-        if not compared:
-            return None
-        return statistics.fmean([each[key] for each in compared], [each["tokens"] for each in compared])
-
-    how = " and ".join(facts["backend"])
-    if facts["target"] == "cpu" and any(PRECISIONS[each].emulated for each in facts["precision"].values()):
-        how += ", with its precision emulated"
-    return StudyRow(
-        scored=len(ours),
-        accuracy=statistics.fmean(ours) if ours else None,
-        interval=interval(ours) if ours else None,
-        difference=statistics.fmean(ours) - statistics.fmean(theirs) if ours else None,
-        within_noise=paired_p(ours, theirs) >= 0.05 if ours else None,
-        top1=mean_by_token("top1"),
-        kl=mean_by_token("kl"),
-        first_token=timings.first_token.get(name),
-        tokens_per_second=timings.tokens_per_second.get(name),
-        cache_bytes=round(statistics.fmean(row["cache_bytes"] for row in sound)) if sound else None,
-        cut=sum(row["finish_reason"] == "length" for row in sound),
-        errors=len(rows) - len(sound),
-        evidence=f"{how}; edge_mm's {model.family.name} family is checked at the level: {model.family.evidence}",
-        model=facts,
-    )
-
-
-def _cases(items: list[Item], rows: dict[str, list[Json]], scores: dict[str, list[float | None]]) -> list[Json]:
-    cases = []
-    for place, item in enumerate(items):
-        texts = {name: each[place].get("text", f"Error: {each[place].get('error')}") for name, each in rows.items()}
-        if len(set(texts.values())) > 1 or any("error" in each[place] for each in rows.values()):
-            case: Json = {name: getattr(item, name) for name in ("id", "prompt", "images", "page", "videos", "answers")}
-            case |= {"texts": texts, "scores": {name: each[place] for name, each in scores.items()}}
-            cases.append(case | {"file": item.locate(item.images[0]) if item.images else None})
-    return sorted(cases, key=lambda case: len(set(case["scores"].values())) == 1)

@@ -16,7 +16,7 @@ from pathlib import Path
 from ..core.identity import digest, file_digest
 from ..core.progress import progress
 from ..core.types import Json
-from .items import Item
+from .items import Item, located
 from .provenance import flattened
 
 # %% ../../nbs/jobs/16_keys.ipynb #154466b4
@@ -29,7 +29,10 @@ def keyed(items: Sequence[Item]) -> dict[str, Item]:
         for item in items:
             words = digest(_words(item))
             seen[words] += 1
-            files: list[object] = [content_of(item.locate(name)) for name in item.files]
+            files: list[object] = []
+            for name in item.files:
+                is_embedded = name in item.embedded  # its name is a digest already
+                files.append(name if is_embedded else content_of(located(name, item.home)))
             if item.pages and item.page is None:
                 files.append(item.pages)
             found[f"{words}-{seen[words]}-{digest(files)}"] = item

@@ -19,6 +19,7 @@ from ..api.model import Model
 from ..api.prompts import Processor, Request
 from ..core.compare import agreement
 from ..core.types import Floats, Json
+from ..engine.parts import PICTURE_STAGES
 from ..engine.trace import Trace
 from .items import Item
 from .rows import ItemRun, faults_into, item_options, item_request, item_row, reply_fields, steps_of
@@ -35,8 +36,9 @@ class Measurer:
 
     def __init__(self, models: Sequence[Model], options: Json) -> None:
         self.models = models
-        self.options = options
-        self._encoded: dict[int, _Encoded] = {}  # the last, by set of graphs
+        self.options = dict(options)
+        self.with_agreement: bool = self.options.pop("agreement", True)
+        self._encoded: dict[int, _Encoded] = {}  # each model's last
 
     def __call__(self, task: Json) -> Json:
         item = Item(**task["item"])
@@ -56,13 +58,13 @@ class Measurer:
             model = self.models[index]
             row = rows[index]
             with faults_into(row):
-                request, vision_seconds = self._encoded_request(model, item)
-                run = ItemRun(model, item, request, self.options, keep_logits=True)
+                request, vision_seconds = self._encoded_request(index, item)
+                run = ItemRun(model, item, request, self.options, keep_logits=self.with_agreement)
                 costs = _measure(run, vision_seconds)
                 reply = run.generation.reply()
                 row |= reply_fields(reply) | costs
                 del row["parsed"]  # a study scores the text
-                if index == 0:
+                if index == 0 and self.with_agreement:
                     tokens = steps_of(reply)
                     expected = run.logits_for(tokens)
                 if expected is None or expected.shape[1] != model.family.text.vocab:
@@ -71,13 +73,15 @@ class Measurer:
                     with faults_into({}):  # the reference's answer may be too long for this model
                         row["compared"] = vars(agreement(expected, run.logits_for(tokens)))
 
-    def _encoded_request(self, model: Model, item: Item) -> tuple[Request, float]:
-        "An item's request with its pictures encoded, and the seconds that they took."
+    def _encoded_request(self, index: int, item: Item) -> tuple[Request, float]:
+        "An item's request to one model with its pictures encoded, and the seconds that they took."
+        model = self.models[index]
         request = item_request(model, item, self.options)
         processor = Processor(model.family, model.engine)
         options = item_options(model, item, self.options)
         layouts = [picture.layout for picture in request.pictures]
         key = (
+            _tower_of(model),
             item.home,
             item.images,
             item.videos,
@@ -87,14 +91,21 @@ class Measurer:
             options.max_pixels,
             layouts,
         )
-        graphs = id(processor.engine.graphs)
-        if graphs not in self._encoded or self._encoded[graphs].key != key:
+        encoded = next((each for each in self._encoded.values() if each.key == key), None)
+        if encoded is None:
             start = time.perf_counter()
             for picture in request.pictures:
                 picture_features(processor, picture, Trace())
-            self._encoded[graphs] = _Encoded(key, request.pictures, time.perf_counter() - start)
-        encoded = self._encoded[graphs]
+            encoded = _Encoded(key, request.pictures, time.perf_counter() - start)
+        self._encoded[index] = encoded
         return replace(request, pictures=encoded.pictures), encoded.seconds
+
+
+def _tower_of(model: Model) -> object:
+    "What is equal for two models if they give a picture the same features."
+    engine = model.engine
+    parts = [part for stage in PICTURE_STAGES if stage in engine.graphs for part in engine.parts.inside(stage)]
+    return id(engine.graphs), [id(part) for part in parts]
 
 
 def _measure(run: ItemRun, vision_seconds: float) -> Json:
@@ -124,4 +135,5 @@ def _cache_bytes(model: Model, lengths: list[int]) -> int:
         part.bits + getattr(part, "bits_per_head", 0) / text.head_dim for part in parts.cache if hasattr(part, "bits")
     ]
     row_bytes = min([model.scheduler.decoder.cache.token_bytes, *(numbers * each / 8 for each in bits)])
-    return round(len(lengths) * rows * row_bytes)
+    running = 1 - len(parts.skipped_layers("decoder")) / text.layers
+    return round(len(lengths) * rows * row_bytes * running)

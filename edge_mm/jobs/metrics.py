@@ -77,15 +77,19 @@ def _has_run(said: list[Word], wanted: list[Word]) -> bool:
 
 
 def anls(text: str, label: str) -> float:
-    a, b = (" ".join(unicodedata.normalize("NFC", each).lower().split()) for each in (text, label))
+    text = unicodedata.normalize("NFC", text)
+    label = unicodedata.normalize("NFC", label)
+    a = " ".join(text.lower().split())
+    b = " ".join(label.lower().split())
     row = list(range(len(b) + 1))  # the distances from the start of `a` to each start of `b`
     for i, letter in enumerate(a, 1):
         above = row
         row = [i]
         for j, other in enumerate(b):
             row.append(min(above[j] + (letter != other), above[j + 1] + 1, row[j] + 1))
-    distance = row[-1] / max(len(a), len(b), 1)
-    return 1 - distance if distance < 0.5 else 0.0
+    length = max(len(text.upper()), len(label.upper()), 1)  # as lmms-eval counts it, with all the spaces
+    similarity = 1 - row[-1] / length
+    return similarity if similarity >= 0.5 else 0.0
 
 
 METRICS: dict[str, Metric] = {"exact": exact, "contains": contains, "anls": anls}

@@ -16,6 +16,7 @@ from ..api.model import Model
 from ..core.identity import digest, file_digest, fingerprint
 from ..core.types import Json
 from ..engine.bundle import is_bundle
+from ..engine.parts import Parts
 
 # %% ../../nbs/jobs/09_provenance.ipynb #9e28449b
 def describe(model: Model) -> Json:
@@ -32,10 +33,16 @@ def describe(model: Model) -> Json:
         "content": _content(model),
     }
     if parts := engine.parts.describe():
-        facts |= {"parts": parts, "code_of_parts": fingerprint(vars(engine.parts)), "chunk": engine.groups.chunk}
+        facts |= {"parts": parts, "code_of_parts": _code_of(engine.parts), "chunk": engine.groups.chunk}
     if options := {name: value for name, value in model.default_options.items() if name != "reuse"}:
         facts["options"] = json.loads(json.dumps(options, default=lambda number: number.item()))  # of NumPy's
     return facts
+
+
+def _code_of(parts: Parts) -> str:
+    "Stored rows hold this digest, so a place for parts that they did not know counts only when it is used."
+    always = ("prompt", "mask", "cache", "logits", "guide")
+    return fingerprint({place: chain for place, chain in vars(parts).items() if chain or place in always})
 
 
 def _content(model: Model) -> str:

@@ -8,6 +8,7 @@ __all__ = ['RENAME', 'item_fields', 'as_list', 'paths_in']
 # %% ../../nbs/jobs/20_records.ipynb #d615203e
 import json
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,7 +17,8 @@ from ..core.errors import InputError, check_choice, check_count
 from ..core.types import Json
 from ..engine.sequence import check_options
 from ..families.vision import DETAILS
-from .columns import is_missing, meaning, option_name, own_options
+from .columns import file_name_columns, is_missing, list_in, meaning, option_name, own_options
+from .vqa import VQA_ANSWERS
 
 # %% ../../nbs/jobs/20_records.ipynb #0e8fa79b
 RENAME = "If that column is no option, rename it."
@@ -39,11 +41,18 @@ def item_fields(record: object, *, has_prompt: bool = False) -> Json:
 def _read_mapping(record: Mapping[Any, Any], found: Json, has_prompt: bool) -> None:
     "Fill `found`, the fields of an item."
     option_cells: Json = {}
+    carried = file_name_columns(record)
     for key, value in record.items():
-        if option_name(key) == "stop" and isinstance(value, str) and value:  # a line break is a stop
+        if isinstance(value, InputError):
+            found["error"] = str(value)
+        elif option_name(key) == "stop" and isinstance(value, str) and value:  # a line break is a stop
             option_cells[key] = value
         elif is_missing(value):
             continue
+        elif key in carried:
+            found["columns"][key] = _plain(value)
+        elif meaning(key) == "answers":
+            _add_answers(_answers_in(value, is_benchmark="index" in record), found)
         elif option_name(key):
             option_cells[key] = value
         elif key == "options" and isinstance(value, Mapping) and any(map(option_name, value)):
@@ -72,8 +81,7 @@ def _read_cell(key: str, value: Any, found: Json) -> None:
     column = meaning(key)
     if column is None:
         found["columns"][key] = _plain(value)
-    elif column == "answers":
-        found[column] += [str(each).strip() for each in as_list(value) if not is_missing(each)]
+
     elif column in ("images", "videos"):
         found[column] += paths_in(key, value)
     elif column == "prompt" and is_messages(value):
@@ -85,6 +93,37 @@ def _read_cell(key: str, value: Any, found: Json) -> None:
         found[column] = text
     else:
         raise InputError(f"{key} must be text; got {value!r:.40}.")
+
+
+def _answers_in(cell: Any, *, is_benchmark: bool) -> list[str]:
+    "The labels in a cell: one, a list of them, or a list of objects that each have an `answer`."
+    labels = _spelt_list(cell, is_benchmark) if isinstance(cell, str) else as_list(cell)
+    labels = [each["answer"] if isinstance(each, Mapping) and "answer" in each else each for each in labels]
+    given = [str(each).strip() for each in labels if not is_missing(each)]
+    if given and len(labels) == VQA_ANSWERS and all(isinstance(each, str) for each in labels):
+        return [each.strip() for each in labels]  # a person who wrote nothing still counts
+    return given
+
+
+def _spelt_list(text: str, is_benchmark: bool) -> list[Any]:
+    "The labels that a text lists in brackets. Outside a benchmark, JSON may be the very answer that is wanted."
+    try:
+        listed = list_in(text)
+    except InputError:
+        return [text]
+    if listed is None or not all(isinstance(each, str | Mapping) for each in listed):
+        return [text]
+    if is_benchmark or len(listed) == VQA_ANSWERS or re.match(r"\s*\[\{?'", text):
+        return listed
+    return [text]
+
+
+def _add_answers(labels: list[str], found: Json) -> None:
+    "Ten people's answers stand alone. A column beside them only repeats the commonest."
+    if len(labels) == VQA_ANSWERS:
+        found["answers"] = labels
+    elif len(found["answers"]) != VQA_ANSWERS:
+        found["answers"] += labels
 
 
 def _plain(value: object) -> Any:
@@ -103,7 +142,7 @@ def paths_in(key: str, value: object) -> list[str]:
     "The paths in the cell under `key`."
     names = value.split("|") if isinstance(value, str) else as_list(value)
     if not all(isinstance(name, str | os.PathLike) for name in names):
-        raise InputError(f"{key} must be a path or a list of paths; got {value!r:.40}.")
+        raise InputError(f"{key} must be a path, a picture or a list of them; got {value!r:.40}.")
     return [path for name in names if (path := os.fspath(name).strip())]
 
 
@@ -112,7 +151,7 @@ def _messages(given: Any) -> tuple[list[Json], str]:
 
     def name(source: object) -> str:
         if not isinstance(source, str | os.PathLike):
-            raise InputError(f"In a list of items, a url must be a path or a data: URL; got {type(source).__name__}.")
+            raise InputError(f"A url must be a path or a picture that can be read; got {type(source).__name__}.")
         return os.fspath(source)
 
     if not (messages := with_sources(given, name)):

@@ -78,7 +78,7 @@ def item_options(model: Model, item: Item, job_options: Json) -> RequestOptions:
 def item_request(model: Model, item: Item, job_options: Json) -> Request:
     "The prompt and the pictures of `item`, laid out for `model`."
     videos = [item.locate(name) for name in item.videos]
-    processor = Processor(model.family, model.engine)
+    processor = model._processor  # it knows whose tower an encoded picture must come from
     return processor.request(item.asked, item.pictures, videos, item_options(model, item, job_options))
 
 

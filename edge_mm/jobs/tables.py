@@ -10,49 +10,72 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from ..inputs.configs import decode_text
 from .columns import looks_like_media, may_hold_files, meaning, names_a_picture, option_name
 
 # %% ../../nbs/jobs/14_tables.ipynb #8ff3ff9b
-def read_records(path: Path) -> list[object]:
+_START = 2**20  # how many characters are searched for the header
+
+
+def read_records(path: Path, shrink: Callable[[object], object] = lambda record: record) -> list[object]:
     "For each row of a file: a dict, a picture's path, or the `InputError` that says what is wrong with it."
-    text = _unfenced(_text(path))
+    with closing(_lines(path)) as rest, _long_cells():
+        start = _unfenced(_first_lines(rest))
+        is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(
+            r'\s*(\{\s*["}]|\[\s*["{\]])', start
+        )
+        header = None if is_json else _find_header(start, path)
+        if header:
+            table = _table_records(chain(io.StringIO(start, newline=""), rest), header, path)
+            return [shrink(record) for record in table]
+        text = start + "".join(rest)
     numbered = enumerate(re.split(r"\r\n|\r|\n", text), start=1)
     lines = {number: line.strip() for number, line in numbered if line.strip()}
     if not lines:
         return []
-    if path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'\s*(\{\s*["}]|\[\s*["{\]])', text):
-        return _json_records(text, lines, path)
-    with _cells_up_to(len(text)):
-        header = _find_header(text, path)
-        if header:
-            return _table_records(text, header, path)
+    if is_json:
+        return [shrink(record) for record in _json_records(text, lines, path)]
     if all(re.fullmatch(r'"?[^\t]*\.[A-Za-z]\w{1,3}"?', line) for line in lines.values()):
         return [line.strip('"') for line in lines.values()]
     first = next(iter(lines.values()))
     raise InputError(f"{path} has no header with a column image, video or prompt. Its first line is {first!r:.100}.")
 
 
-def _text(path: Path) -> str:
+def _lines(path: Path) -> Generator[str, None, None]:
+    "The lines of a text file, with their ends."
+    count = 0
     try:
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            first_bytes = file.peek(4)[:4]
+            if first_bytes in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+                raise InputError(f"{path} is a workbook or an archive. Save the sheet as CSV UTF-8.")
+            with io.TextIOWrapper(file, json.detect_encoding(first_bytes), newline="") as text:
+                for line in text:
+                    yield line.removesuffix("\x1a")
+                    count += 1
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if data[:4] in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{path} is a workbook or an archive. Save the sheet as CSV UTF-8.")
-    try:
-        return decode_text(data).removesuffix("\x1a")
-    except UnicodeError as error:
-        line = data[: error.args[2]].count(b"\n") + 1
-        raise InputError(f"{path} is not UTF-8 or UTF-16 text, at line {line}. Save it as CSV UTF-8.") from None
+    except UnicodeDecodeError as error:
+        number = count + error.object[: error.start].count(b"\n") + 1
+        raise InputError(f"{path} is not UTF-8 or UTF-16 text, at line {number}. Save it as CSV UTF-8.") from None
+
+
+def _first_lines(lines: Iterator[str]) -> str:
+    taken: list[str] = []
+    length = 0
+    for line in lines:
+        taken.append(line)
+        length += len(line)
+        if length >= _START and not taken[0].startswith("```"):  # a fence is taken off the whole text
+            break
+    return "".join(taken)
 
 
 def _unfenced(text: str) -> str:
@@ -110,7 +133,7 @@ def _known_name(cell: str) -> str | None:
 def _possible_headers(text: str, separator: str) -> Iterator[_Header]:
     rows: list[tuple[int, list[str]]] = []
     with suppress(csv.Error):
-        rows.extend(islice(_rows(_reader(text, separator)), _ROWS_SEARCHED))
+        rows.extend(islice(_rows(_reader(io.StringIO(text, newline=""), separator)), _ROWS_SEARCHED))
     for place, (line, cells) in enumerate(rows):
         if any(map(looks_like_media, cells)):
             return  # the data has begun
@@ -139,42 +162,49 @@ def _find_header(text: str, path: Path) -> _Header | None:
 _MISSING = {"NaN", "nan", "<NA>", "#N/A"}  # what pandas, NumPy and Excel write. "None" and "N/A" can be answers
 
 
-def _table_records(text: str, header: _Header, path: Path) -> list[object]:
-    reader = _reader(text, header.separator, strict=True)
-    try:
-        rows = [cells for line, cells in _rows(reader) if line > header.line]
-    except csv.Error as error:
-        raise InputError(
-            f"{path} has a quote that is not closed, at or before line {reader.line_num}: {error}."
-        ) from None
+def _table_records(lines: Iterable[str], header: _Header, path: Path) -> Iterator[object]:
     names = _column_names(header.cells, path)
-    _check_pictures_are_named(names, rows, path)
-    records: list[object] = []
-    for row in rows:
+    for_files = [place for place, name in enumerate(names) if may_hold_files(name) or meaning(name) == "images"]
+    has_rows = False
+    has_files = False
+    for row in _rows_below(lines, header, path):
+        has_rows = True
+        if any(row[place].strip() for place in for_files if place < len(row)):
+            has_files = True
         if row == header.cells and len(names) > 1:  # two files were joined
             continue
         if any(cell.strip() for cell in row[len(names) :]):
             advice = f"Quote text that holds {header.separator!r}."
-            records.append(InputError(f"The row {row!r:.80} has more cells than the header. {advice}"))
+            yield InputError(f"The row {row!r:.80} has more cells than the header. {advice}")
         else:
             cells = zip(names, row, strict=False)
-            records.append({name: cell for name, cell in cells if not _marks_a_gap(name, cell)})
-    return records
+            yield {name: cell for name, cell in cells if not _marks_a_gap(name, cell)}
 
-
-def _check_pictures_are_named(names: list[str], rows: list[list[str]], path: Path) -> None:
-    "Refuse a table whose columns for pictures are all empty, as when the sheet held the pictures themselves."
     promised = [name for name in names if _known_name(name) in ("images", "videos")]
-    cells = (cell for row in rows for name, cell in zip(names, row, strict=False) if may_hold_files(name))
-    if promised and rows and not any(cell.strip() for cell in cells):
+    if promised and has_rows and not has_files:  # as when the sheet showed the pictures themselves
         raise InputError(
             f"In {path}, no row has anything under {' or '.join(promised)}. "
             "Put the pictures' paths there, or delete the column to ask with no picture."
         )
 
 
+def _rows_below(lines: Iterable[str], header: _Header, path: Path) -> Iterator[list[str]]:
+    reader = _reader(lines, header.separator, strict=True)
+    try:
+        for line, cells in _rows(reader):
+            if line > header.line:
+                yield cells
+    except csv.Error as error:
+        raise InputError(
+            f"{path} has a quote that is not closed, at or before line {reader.line_num}: {error}."
+        ) from None
+
+
 def _marks_a_gap(name: str, cell: str) -> bool:
-    return cell.strip() in _MISSING and (meaning(name) == "answers" or option_name(name) is not None)
+    if cell.strip() not in _MISSING:
+        return False
+    is_letter = len(name) == 1 and name.isupper()  # an option of a multiple-choice question
+    return is_letter or meaning(name) == "answers" or option_name(name) is not None
 
 
 def _column_names(cells: list[str], path: Path) -> list[str]:
@@ -193,8 +223,8 @@ def _column_names(cells: list[str], path: Path) -> list[str]:
     return names
 
 
-def _reader(text: str, separator: str, strict: bool = False) -> Any:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _rows(reader: Any) -> Iterator[tuple[int, list[str]]]:
@@ -205,10 +235,9 @@ def _rows(reader: Any) -> Iterator[tuple[int, list[str]]]:
 
 
 @contextmanager
-def _cells_up_to(characters: int) -> Iterator[None]:
-    "Raise the csv module's limit on a cell, which a picture in a `data:` URL soon passes."
-    before = csv.field_size_limit()
-    csv.field_size_limit(max(before, min(characters + 1, 2**31 - 1)))
+def _long_cells() -> Iterator[None]:
+    "Lift the csv module's limit on a cell, which a picture soon passes."
+    before = csv.field_size_limit(2**31 - 1)
     try:
         yield
     finally:
