@@ -7,7 +7,7 @@ website:
         contents:
           - auto: components/*.ipynb
           - section: Explorers and the playground
-            contents: [lab/10_explorers.ipynb, lab/15_model_explorers.ipynb, lab/16_playground.ipynb]
+            contents: [lab/10_explorers.ipynb, lab/15_model_explorers.ipynb, lab/18_inside_explorers.ipynb, lab/16_playground.ipynb]
           - section: CPU kernels
             contents: kernels/*
       - section: Experiments

@@ -9,7 +9,6 @@ __all__ = ['batch', 'checked_job', 'for_job', 'check_suited']
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -82,7 +81,7 @@ def batch(
         with row_writer(path, made_by, format_1) as (_, add):
             by_key = keyed(listed)
             done = Resumption(path, by_key, made_by, format_1).matches
-            tasks = [{"key": key, "item": asdict(item)} for key, item in by_key.items() if key not in done]
+            tasks = [{"key": key, "item": vars(item)} for key, item in by_key.items() if key not in done]
             with closing(results_of(Answerer, models, asked, tasks, ray, workers)) as rows:
                 for row in rows:
                     add(row)
