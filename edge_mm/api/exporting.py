@@ -36,6 +36,7 @@ from ..engine.shapes import ShapeGroups
 from ..engine.trace import Trace
 from ..families.base import Family
 from ..families.painter import Painter
+from ..inputs.edited_weights import WeightsFunction, check_weights_function
 from ..inputs.pictures import PictureLike
 from ..porting.export import work_for, write_bundle
 from ..porting.graph_passes import ScaleNorms
@@ -59,6 +60,7 @@ def export(
     layers_per_graph: int | None = None,
     revision: str | None = None,
     adapter: str | os.PathLike[str] | None = None,
+    weights: WeightsFunction | None = None,
     image_size: int | None = None,
     repair: bool = True,
     calibration: PictureLike | Sequence[PictureLike] | None = None,
@@ -70,6 +72,7 @@ def export(
     "Write a checkpoint's bundle to the folder `out`, and return that folder. An older bundle there is replaced."
     check_choice("target", target, ("cpu", *CHIPS))
     folder = path_of("out", out)
+    check_weights_function(weights)
     repair = check_flag("repair", repair)
     stand_in = check_flag("stand_in", stand_in)
     if target == "cpu" and (stand_in or cache_sizes is not None):
@@ -82,6 +85,8 @@ def export(
     ready = bundle_at(source)
     if ready and not (stand_in and ready.manifest.target == "cpu"):
         raise InputError(f"{source} is a bundle already. Export from the checkpoint that it came from.")
+    if ready and weights is not None:
+        raise InputError(f"{source} is exported already, so its weights cannot change. Export its checkpoint.")
     checkpoint, family = checkpoint_and_family(source, revision, adapter, image_size)
     check_replaceable(folder)
     pictures = read_calibration(calibration, family)
@@ -90,6 +95,8 @@ def export(
         groups = cpu_groups(family, context, chunk)
         recipe = planned(family, pictures, repair, recipe)
         check_pictures_used(pictures, recipe)
+        if weights is not None:
+            family = family.edited_by(weights, checkpoint.fetch_weights())
         recipe = calibrate(checkpoint, family, pictures, recipe)
         return write_bundle(checkpoint, family, recipe, groups, folder).folder
 
@@ -116,7 +123,12 @@ def export(
     )
     options = replace(options, share_weights=share_weights, layer_ranges=tuple(ranges))
     vendor_of(target).check(options)
-    export_for_chip(options, ready, chip_groups(target, family, context, chunk, cache_sizes), repair)
+    groups = chip_groups(target, family, context, chunk, cache_sizes)
+    if weights is not None:
+        options = replace(options, family=family.edited_by(weights, checkpoint.fetch_weights()))
+    if repair and not ready:
+        options = replace(options, weight_passes=vendor_of(target).rewrites(options))
+    export_for_chip(options, ready, groups, repair)
     return folder
 
 # %% ../../nbs/api/09_exporting.ipynb #0e19f862

@@ -25,6 +25,7 @@ from ..families.base import Family
 from ..families.registry import DEFAULT_MODEL, choose_family
 from ..inputs.checkpoints import Checkpoint, find_checkpoint
 from ..inputs.configs import Configs
+from ..inputs.edited_weights import WeightsFunction, check_weights_function
 from ..inputs.pictures import PictureLike
 from ..porting.accelerating import with_kernels
 from ..porting.cache import cached_bundle
@@ -48,6 +49,7 @@ def load(
     layers_per_graph: int | None = None,
     revision: str | None = None,
     adapter: str | os.PathLike[str] | None = None,
+    weights: WeightsFunction | None = None,
     image_size: int | None = None,
     tokenizer: str | os.PathLike[str] | None = None,
     repair: bool = True,
@@ -66,18 +68,20 @@ def load(
         "layers_per_graph": layers_per_graph,
         "revision": revision,
         "adapter": adapter,
+        "weights": weights,
         "image_size": image_size,
         "tokenizer": tokenizer,
         "repair": repair,
         "calibration": calibration,
         "shards": shards,
     }
+    check_weights_function(weights)
     check_flag("repair", repair)
     origin |= {name: str(home) for name in ("source", "adapter", "tokenizer") if (home := _folder(origin[name]))}
     origin["calibration"] = _with_absolute_paths(calibration)
     bundle = bundle_at(source)
     placement = Placement(backend, threads, RUNTIMES)
-    settled = ["layers_per_graph", "revision", "adapter", "calibration"]
+    settled = ["layers_per_graph", "revision", "adapter", "weights", "calibration"]
 
     root = _folder(source)
     for vendor in VENDORS:
@@ -106,6 +110,8 @@ def load(
         pictures = read_calibration(calibration, family)
         recipe = planned(family, pictures, repair, recipe)
         check_pictures_used(pictures, recipe)
+        if weights is not None:
+            family = family.edited_by(weights, checkpoint.fetch_weights())
         measure = partial(calibrate, checkpoint, family, pictures)
         bundle = cached_bundle(checkpoint, family, recipe, cpu_groups(family), measure)
 

@@ -154,6 +154,8 @@ def doctor(
             examination.notes.append(
                 f"The bundle is of revision {revision[:12]}, and the reference of {checkpoint.revision[:12]}."
             )
+        if bundle and "edited_weights" in bundle.manifest.source:
+            examination.notes.append("The bundle's weights were changed by a function, and the reference's were not.")
         if not recorded:
             traced.engine.close()  # to make room for transformers
 

@@ -29,6 +29,7 @@ from .vision import DETAILS, Layout, Media, VideoVision, Vision, without_escapes
 from ..inputs.adapters import Adapter
 from ..inputs.configs import Configs
 from ..inputs.decoder_weights import as_llama
+from ..inputs.edited_weights import EditedWeights, WeightsFunction
 from ..inputs.packing import Packing
 from ..inputs.pictures import LazyImage
 from ..inputs.text_config import TextConfig
@@ -58,6 +59,7 @@ class FamilyOptions:
     "The settings of a family that do not come from the checkpoint's configs."
 
     adapter: Adapter | None = None  # to be merged into the weights
+    edits: EditedWeights | None = None  # to take the place of the checkpoint's own tensors
     image_size: int | None = None  # the side of the square that pictures are resized to
     fixed_grid: tuple[int, int] | None = None  # columns and rows of tokens, if the tower is compiled for one size
     fixed_video_grid: tuple[int, int] | None = None  # the same, where video has a graph of its own
@@ -132,12 +134,24 @@ class Family(Frozen):
 
     # What to export
 
-    def weights(self, folder: Path) -> Weights:
-        "The checkpoint's tensors, under the names that `stages` and `tables` use."
+    def checkpoint_tensors(self, folder: Path) -> Weights:
+        "The checkpoint's tensors under its own names, unpacked, and with any adapter merged."
         weights = open_unpacked(folder, self.packing)
         weights.ignore(r"rotary_emb\.inv_freq$")  # older checkpoints saved this buffer
         if self.options.adapter:
             self.options.adapter.merge_into(weights)
+        return weights
+
+    def edited_by(self, function: WeightsFunction, folder: Path) -> Self:
+        "The family whose tensors are what `function` makes of those in `folder`. It is run now."
+        edits = EditedWeights(self.checkpoint_tensors(folder), function)
+        return self.with_options(edits=edits if edits.files else None)
+
+    def weights(self, folder: Path) -> Weights:
+        "The checkpoint's tensors, under the names that `stages` and `tables` use."
+        weights = self.checkpoint_tensors(folder)
+        if self.options.edits:
+            self.options.edits.apply(weights)
         as_llama(weights, self.text)
         self.rename(weights)
         return weights

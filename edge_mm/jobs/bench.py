@@ -42,6 +42,8 @@ def bench(
     rounds = check_count("rounds", rounds)
     tokens = check_count("tokens", tokens, 3)
     family = model.family
+    if model.origin.get("weights") is not None:
+        raise InputError("The benchmark loads the model in other processes. Export it with weights=, and load that.")
     if model.engine.parts.describe():
         raise InputError("The benchmark loads the model again, without its parts. Time a variant with evaluate.")
     threads = model.origin["threads"] or os.cpu_count() or 1

@@ -6,6 +6,8 @@
 __all__ = ['stored_rows', 'write_compiler_checkpoint']
 
 # %% ../../nbs/porting/08_compiler_checkpoint.ipynb #fd793f5c
+import json
+import re
 import shutil
 from collections.abc import Sequence
 from functools import partial
@@ -17,6 +19,7 @@ from ..core.errors import CheckpointError
 from ..core.types import Array, Ints
 from ..families.base import Family
 from ..inputs.checkpoints import Checkpoint
+from ..inputs.configs import decode_text
 from ..inputs.decoder_weights import as_llama
 from ..inputs.weights import Stored, Weights, open_weights
 from .convert import write_shards
@@ -53,7 +56,7 @@ def stored_rows(family: Family, stored: Weights, names: Sequence[str]) -> dict[s
 
 
 def write_compiler_checkpoint(checkpoint: Checkpoint, family: Family, passes: Sequence[WeightPass], out: Path) -> None:
-    "Write the new folder `out`: the checkpoint in its own layout, with the decoder and the head after `passes`."
+    "Write the new folder `out`: the checkpoint in its own layout, with the decoder and its neighbours after `passes`."
     if family.packing:
         raise CheckpointError(
             f"A compiler cannot be given changed weights in a quantised checkpoint ({family.packing}). "
@@ -64,20 +67,29 @@ def write_compiler_checkpoint(checkpoint: Checkpoint, family: Family, passes: Se
     before = _of_the_decoder(family, weights)
     apply_weight_passes(family, weights, passes)
     after = _of_the_decoder(family, weights)
-    if added_or_removed := sorted(before.keys() ^ after.keys()):
+    if added_or_removed := sorted((before.keys() ^ after.keys()) - {_HEAD}):
         raise CheckpointError(
             f"A pass added or removed {added_or_removed[0]}, and the compiler builds what the checkpoint's config says."
         )
 
     copy = open_weights(source)
-    changed = [name for name in after if after[name] is not before[name]]
+    if family.options.edits:
+        family.options.edits.apply(copy)
+    changed = [name for name in after if after[name] is not before.get(name)]
+    embeddings = f"{family.decoder_path}.embed_tokens.weight"
+    files = dict(checkpoint.configs.files.content)
+    if _HEAD in after and after[_HEAD] is not after[embeddings]:
+        files["config.json"] = _untied(files["config.json"])
+        if not any(_STORED_HEAD.search(name) for name in copy.tensors):
+            (stored_name,) = stored_rows(family, copy, [embeddings])
+            copy.tensors[_head_beside(stored_name)] = copy.tensors[stored_name]
     for name, parts in stored_rows(family, copy, changed).items():
         original = copy.tensors[name]
         copy.tensors[name] = Stored(original.shape, partial(_with_rows, original, parts, weights))
 
     out.mkdir()
     write_shards(copy, out, label=f"Copying {checkpoint.name}", limit=_SHARD_VALUES)
-    for name, content in checkpoint.configs.files.content.items():
+    for name, content in files.items():
         (out / name).write_bytes(content)
     for path in source.glob("*.py"):  # a tool may need the makers' model code
         shutil.copyfile(path, out / path.name)
@@ -85,9 +97,31 @@ def write_compiler_checkpoint(checkpoint: Checkpoint, family: Family, passes: Se
 
 _SHARD_VALUES = 2**22  # a shard is held in memory while it is written, so only small tensors share one
 
+_HEAD = "lm_head.weight"
+_STORED_HEAD = re.compile(r"(^|language_model\.)(lm_head|output)\.weight$")  # InternLM2 calls it `output`
+
+
+def _head_beside(embeddings: str) -> str:
+    "The name that a checkpoint would give its head, from the one that it gives its embeddings."
+    found = re.fullmatch(r"(language_model\.)?model\.(embed_tokens|tok_embeddings)\.weight", embeddings)
+    if found is None:
+        return _HEAD
+    module = "lm_head" if found[2] == "embed_tokens" else "output"
+    return f"{found[1] or ''}{module}.weight"
+
+
+def _untied(config_file: bytes) -> bytes:
+    "A config.json that says, for the whole model and for its decoder, that the head has a matrix of its own."
+    config = json.loads(decode_text(config_file))
+    for part in (config, *(config.get(key) for key in ("text_config", "llm_config", "language_config"))):
+        if isinstance(part, dict):
+            part["tie_word_embeddings"] = False
+    return (json.dumps(config, indent=2) + "\n").encode()
+
 
 def _of_the_decoder(family: Family, weights: Weights) -> dict[str, Stored]:
-    prefixes = (f"{family.decoder_path}.", "lm_head.")
+    modules = [family.decoder_path, *family.heads(), *(family.projectors() or [])]
+    prefixes = tuple(f"{module}." for module in modules)
     return {name: tensor for name, tensor in weights.tensors.items() if name.startswith(prefixes)}
 
 

@@ -26,6 +26,8 @@ _BUILDERS = (
     "api/calibration",
     "api/calibration_inputs",
     "components/mixed_precision",
+    "components/rotations",
+    "components/smoothing",
 )
 _STARTED = time.time()
 
@@ -34,7 +36,8 @@ def source_of(checkpoint: Checkpoint, family: Family) -> dict[str, str]:
     "What a manifest says of where its weights came from."
     adapter = family.options.adapter
     adapted = {"adapter": adapter.name, "adapter_revision": adapter.revision} if adapter else {}
-    return {"name": checkpoint.name, "revision": checkpoint.revision} | adapted
+    edited = {"edited_weights": family.options.edits.digest} if family.options.edits else {}
+    return {"name": checkpoint.name, "revision": checkpoint.revision} | adapted | edited
 
 
 def export_key(checkpoint: Checkpoint, family: Family, recipe: Recipe) -> str:

@@ -77,9 +77,9 @@ class ExportOptions:
     def compiler_checkpoint(self, folder: Path) -> Path:
         """The checkpoint for a tool that builds the decoder itself, as a path from the unfinished bundle `folder`.
 
-        That is the user's own, unless there are weight passes. Then a changed copy is written into the bundle.
+        That is the user's own, unless the weights are changed. Then a changed copy is written into the bundle.
         """
-        if not self.weight_passes:
+        if not self.weight_passes and not self.family.options.edits:
             return self.checkpoint.fetch_weights().absolute()
         copy = Path(SOURCE, "checkpoint")
         write_compiler_checkpoint(self.checkpoint, self.family, self.weight_passes, folder / copy)
@@ -154,6 +154,10 @@ class Vendor:
         from edge_mm.graphs.lowerings import PORTABLE
 
         return PORTABLE
+
+    def rewrites(self, options: ExportOptions) -> tuple[WeightPass, ...]:
+        "The passes that a compiler which rounds the weights itself is helped by. `repair=False` leaves them out."
+        return ()
 
     def source_precision(self, options: ExportOptions) -> dict[str, str]:
         "The precision of each stage in the portable bundle that `compile` is given."

@@ -60,7 +60,7 @@ class Bart(Family):
         "Give the tensors the names that transformers has for them."
         weights.rename({r"^(shared|encoder|decoder)\.": r"model.\1."})
 
-    def weights(self, folder: Path) -> Weights:
+    def checkpoint_tensors(self, folder: Path) -> Weights:
         "The shared embeddings have four names, and a file holds only some. An adapter may target any of the four."
         weights = open_unpacked(folder, self.packing)
         path = self.decoder_path
@@ -76,7 +76,6 @@ class Bart(Family):
             adapter.merge_into(weights)
         if copies:
             weights.tensors[names[0]] = _shared_embeddings([weights.tensors.pop(name) for name in names], "The adapter")
-        self.rename(weights)
         return weights
 
     def decoder_graph(self, net: "Net", layers: range) -> "ir.Model":

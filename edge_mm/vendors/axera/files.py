@@ -12,7 +12,7 @@ from itertools import product
 from pathlib import Path
 
 from ...core.errors import BundleError
-from ...engine.bundle import SOURCE, Manifest, Stage, is_bundle
+from ...engine.bundle import SOURCE, Bundle, Manifest, Stage, is_bundle
 from ...families.base import Family
 from .runtime import chip_named
 
@@ -109,4 +109,7 @@ def manifest_of(root: Path, build: Path, family: Family, board: Callable[[], str
     if "embeddings" not in tables:
         raise BundleError(f"{root} lacks {' or '.join(_TABLES['embeddings'])}.")
     target = "ax650" if is_bundle(root) else chip_named(build.name) or board() or "ax650"
-    return Manifest(family.name, target, {"name": root.name, "revision": str(root)}, stages, tables, [], -65536)
+    manifest = Manifest(family.name, target, {"name": root.name, "revision": str(root)}, stages, tables, [], -65536)
+    if is_bundle(root) and (rotated := Bundle(root).manifest.repairs.get("rotated")):
+        manifest.repairs["rotated"] = rotated
+    return manifest

@@ -21,6 +21,8 @@ from ...engine.shapes import ShapeGroups
 from ...families.base import Family
 from ...inputs.configs import CONFIG_FILES
 from ...inputs.text_config import TextConfig
+from ...porting.passes import WeightPass
+from ...porting.rewrites import rotations_for
 from ...porting.samples import Samples
 from ..base import PLAIN_DECODER, ExportOptions, LoadOptions, Traffic, Vendor
 from .converter import write_converter
@@ -74,6 +76,10 @@ class Rkllm(Vendor):
             raise InputError("RKLLM has the decoder and the head in one file, so give them one precision.")
         if family.vision and not options.stand_in:
             tool_python("rknn")
+
+    def rewrites(self, options: ExportOptions) -> tuple[WeightPass, ...]:
+        rounds_activations = options.precision["decoder"] == "int8"  # its w8a8; int4 is w4a16
+        return rotations_for(options.family) if rounds_activations else ()
 
     def compile(self, options: ExportOptions, portable: Bundle, samples: Callable[[], Mapping[str, Samples]]) -> None:
         manifest = portable.manifest
