@@ -6,9 +6,10 @@
 __all__ = ['Source', 'Revision', 'Adapter', 'Precision', 'Calibration', 'Backend', 'Context', 'Threads', 'Chunk', 'Form',
            'LayersPerGraph', 'ImageSize', 'Tokenizer', 'Images', 'Videos', 'Detail', 'System', 'MaxNewTokens',
            'MinNewTokens', 'Temperature', 'TopK', 'TopP', 'RepetitionPenalty', 'PresencePenalty', 'FrequencyPenalty',
-           'NumBeams', 'NoRepeat', 'DraftTokens', 'Seed', 'Stop', 'Choices', 'Schema', 'Logprobs', 'TopLogprobs',
-           'KeepSpecial', 'MaxPixels', 'Messages', 'Shards', 'Overwrite', 'Target', 'CacheSizes', 'AsJson', 'per_stage',
-           'picture_size', 'sizes', 'stop_texts', 'choice_texts', 'json_in', 'print_json', 'note']
+           'NumBeams', 'NoRepeatNgramSize', 'DraftTokens', 'Seed', 'Stop', 'Choices', 'Schema', 'Logprobs',
+           'TopLogprobs', 'KeepSpecial', 'MaxPixels', 'Messages', 'Shards', 'Overwrite', 'Target', 'CacheSizes',
+           'AsJson', 'per_stage', 'picture_size', 'sizes', 'stop_texts', 'choice_texts', 'json_in', 'print_json',
+           'note']
 
 # %% ../../nbs/cli/02_flags.ipynb #6d5e1eb5
 import json
@@ -63,7 +64,7 @@ RepetitionPenalty = Annotated[float | None, Option(help="Above 1, discourages to
 PresencePenalty = Annotated[float | None, Option(help="-2 to 2: what a token's logit loses once it is in the answer.")]
 FrequencyPenalty = Annotated[float | None, Option(help="-2 to 2: what a logit loses for each use of its token.")]
 NumBeams = Annotated[int | None, Option(help="Beams to search with. 1 is greedy; Florence-2 defaults to 3.")]
-NoRepeat = Annotated[int | None, Option(help="No run of this many tokens may come twice. 0 is no limit.")]
+NoRepeatNgramSize = Annotated[int | None, Option(help="No run of this many tokens may come twice. 0 is no limit.")]
 DraftTokens = Annotated[int | None, Option(help="Guess this many tokens a step from the text so far; try 3 or 7.")]
 Seed = Annotated[int | None, Option(help="Makes sampling repeatable.")]
 Stop = Annotated[list[str] | None, Option(help=r"End the answer before this text; \n is a new line. Repeat it.")]

@@ -64,7 +64,7 @@ def ask(
         raise InputError("Give a question, or --messages.")
     if out is not None:
         picture_paths(out, 1, overwrite=overwrite)
-        if not (pictures or history) or generation.schema is not None:
+        if not (pictures or history) or options["schema"] is not None:
             raise InputError("--out draws the boxes of an answer, so it needs a picture, and takes no --schema.")
     request = Json(options, images=pictures, videos=clips, system=system, detail=detail, max_pixels=max_pixels)
     with loading.load(model) as loaded:

@@ -9,7 +9,6 @@ __all__ = ['Detail', 'batch', 'evaluate', 'bench']
 import io
 import os
 from contextlib import ExitStack
-from dataclasses import replace
 from itertools import product
 from typing import Annotated, Any, get_args, get_type_hints
 
@@ -213,7 +212,7 @@ def _wanted_models(texts: list[str], precisions: list[str], loading: LoadFlags) 
         name = f"{label} {precision}" if precision else label
         if name in wanted:
             raise InputError(f"{name} is given twice. Tell them apart with --model NAME=SOURCE.")
-        wanted[name] = (source, replace(loading, precision=precision))
+        wanted[name] = (source, loading.replace(precision=precision))
     return wanted
 
 
