@@ -22,6 +22,7 @@ from ..families.base import Family
 from ..families.registry import FAMILIES, choose_family
 from ..inputs.checkpoints import find_checkpoint
 from ..inputs.configs import Configs
+from ..porting.compiled_report import float16_by_stage
 from ..porting.layer_formats import integer_shares, layer_formats
 from ..porting.recipe import stage_names
 from ..vendors.registry import RUNTIMES
@@ -54,6 +55,8 @@ def describe_bundle(bundle: Bundle) -> Json:
         "context": ShapeGroups(manifest.shape_groups).context,
         "bytes": sum(file["size"] for file in manifest.files.values()),
     }
+    if compiled := float16_by_stage(manifest):
+        facts["compiled"] = compiled
     if layers := layer_formats(manifest):
         facts["integer_share"] = integer_shares(layers)
         facts["layers"] = [asdict(layer) for layer in layers]

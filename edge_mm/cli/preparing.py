@@ -15,6 +15,7 @@ from . import flags
 from .flags import note, per_stage, print_json
 from ..families.registry import DEFAULT_MODEL
 from ..porting import convert as conversion
+from ..porting.compiled_report import file_report, float16_by_stage
 from ..porting.layer_formats import LayerFormat, summarize
 
 # %% ../../nbs/cli/04_preparing.ipynb #1239417d
@@ -62,10 +63,9 @@ def export(
     )
     bundle = loading.bundle_at(folder)
     for file, check in bundle.manifest.compiled.items() if bundle and not stand_in else ():
-        note(
-            f"{file}: {check['precision']}, worst cosine {check['worst_cosine']:.5f}; "
-            f"on the CPU: {', '.join(check['on_cpu']) or 'nothing'}"
-        )
+        note(file_report(file, check))
+    for stage, line in float16_by_stage(bundle.manifest).items() if bundle else ():
+        note(f"{stage}: {line}")
     if as_json:
         print_json({"out": folder} | (describing.describe_bundle(bundle) if bundle else {}))
     else:
@@ -97,6 +97,8 @@ def info(
     layers = [LayerFormat(**layer) for layer in facts.pop("layers", [])]
     if shares := facts.pop("integer_share", None):
         facts["in integers"] = {stage: f"{share:.0%}" for stage, share in shares.items()}
+    for stage, line in facts.pop("compiled", {}).items():
+        facts[f"compiled {stage}"] = line
     for name, value in facts.items():
         if isinstance(value, dict):
             value = [f"{key} {each}" for key, each in value.items()]

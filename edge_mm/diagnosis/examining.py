@@ -19,13 +19,16 @@ from ..core.errors import InputError
 from ..core.types import Array
 from .audit import Audit, Range
 from .causes import ids_cause, mask_cause, pixel_cause, positions_cause
+from .clipping import WORST_LOSS, Clipping, watching_ranges
 from .following import Stages, TracedModel
 from .limits import LIMITS, PIXEL_LIMIT, token_errors
 from .replaying import Replay
 from .reports import Check, Report
+from ..engine.bundle import Bundle, Manifest
 from ..engine.recording import Recorder
 from ..inputs.weights import layer_of
 from ..porting.recipe import PRECISIONS
+from ..vendors.registry import CHIPS, vendor_of
 
 # %% ../../nbs/diagnosis/09_examining.ipynb #7bc624d0
 _OWNERS = {"pixels": "vision", "features": "vision", "latents": "vq_encoder", "logits": "head", "layer": "decoder"}
@@ -36,6 +39,19 @@ def owner(stage: str) -> str:
     "The stage of a bundle that computes a stage of a report."
     name = stage.partition(".")[0]
     return _OWNERS.get(name, name)
+
+
+def _precisions(manifest: Manifest) -> dict[str, str]:
+    "Each stage's precision, under the name that its limits have."
+    judged_as = vendor_of(manifest.target).judged_as if manifest.target in CHIPS else {}
+    return {name: judged_as.get(stage.precision, stage.precision) for name, stage in manifest.stages.items()}
+
+
+def _has_static_ranges(bundle: Bundle, stage: str, precision: Mapping[str, str]) -> bool:
+    "Whether the stage, or any layer of it, was exported in a static precision."
+    layers = [layer for layer in bundle.manifest.repairs.get("layers", []) if layer["name"].partition(".")[0] == stage]
+    names = [precision[stage], *(layer["precision"] for layer in layers)]
+    return any(PRECISIONS[name].static for name in names)
 
 
 class Examination:
@@ -62,21 +78,51 @@ class Examination:
     def of_port(self, model: Model) -> tuple[Report, dict[str, str]]:
         "The report on a model that runs here, and the module of each of its layers. The model is closed."
         manifest = model.engine.bundle.manifest
-        precision = {name: stage.precision for name, stage in manifest.stages.items()}
+        precision = _precisions(manifest)
+        static = [stage for stage in manifest.stages if _has_static_ranges(model.engine.bundle, stage, precision)]
         emulated = {PRECISIONS[name].emulated for name in precision.values()} - {""}
         port = TracedModel(model, ranges="float16" in emulated)
         try:
             run = port.follow(self.request, self.tokens)
-            alone = port.follow(self.request, self.tokens, self.expected).seen
+            with watching_ranges(port.engine, static, lambda: port.trace.real_tokens()) as clippings:
+                separate = port.follow(self.request, self.tokens, self.expected)
+            alone = separate.seen
             audit, overflows = self._audit(port.peaks, port.modules, precision)
             answer = port.answer(run.request, len(self.tokens))
         finally:
             port.engine.close()
+        for trace in (run, separate):
+            for stage in trace.inner_layers if trace.has_prefix else ():  # no graph computes the first token there
+                trace.seen[stage][0][:, 0] = self.expected[stage][0][:, 0]
         errors = {stage: token_errors(stage, self.expected[stage], alone[stage]) for stage in self._compared(alone)}
+        overflows = self._clipped(clippings, errors, precision) | overflows
         checks = self._checks(run.seen, errors, precision, overflows, run.seen.get("mask", []), self.ids)
         evidence = dict.fromkeys(port.engine.backends[stage].evidence for stage in manifest.stages)
         label = "emulated" if emulated and port.hooks_by_stage else " and ".join(evidence)
-        return self._report(precision, label, checks, run.seen, answer, audit), port.modules
+        report = self._report(precision, label, checks, run.seen, answer, audit)
+        if static and not clippings:
+            note = "Clipped ranges were not looked for: that takes the bundle's source folder."
+            report = replace(report, notes=[*report.notes, note])
+        return report, port.modules
+
+    def _clipped(
+        self, clippings: Sequence[Clipping], errors: Mapping[str, Array], precision: Mapping[str, str]
+    ) -> dict[str, str]:
+        "The first clipped range in each stage of the report. A milder one may explain a stage that fails."
+        stages = {module: stage for stage, module in self.reference.modules.items()}
+        order = list(self.expected)
+        causes: dict[str, str] = {}
+        for clipping in clippings:
+            stage = stages.get(layer_of(clipping.module), _RESULTS.get(clipping.stage))
+            if stage not in order:
+                continue
+            seen = next((each for each in order[order.index(stage) :] if each in errors), None)
+            if seen is None:
+                continue
+            fails = errors[seen].max() > LIMITS[precision[clipping.stage]].one
+            if clipping.is_fault or (fails and clipping.worst_loss > WORST_LOSS / 3):
+                causes.setdefault(seen, str(clipping))
+        return causes
 
     def with_kernels(self, report: Report, model: Model) -> Report:
         """`report`, which is of onnxruntime, with a check of each stage that `model` runs on our kernels.

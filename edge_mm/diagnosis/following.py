@@ -42,11 +42,13 @@ Stages: TypeAlias = dict[str, list[Array]]  # in running order, with an array fo
 class StageTrace(Trace):
     "Records each stage's output in `seen`. Where `given` has that stage, the run goes on with the given array."
 
-    def __init__(self, given: Stages, basis: Basis | None = None) -> None:
+    def __init__(self, given: Stages, basis: Basis | None = None, *, has_prefix: bool = False) -> None:
         super().__init__()
         self.is_tapped = True
         self.given = given
         self.basis = basis or Basis()  # of the layers that hooks show, which do not pass through the engine
+        self.has_prefix = has_prefix  # if so, the graphs hold a copy of the second token in place of the first
+        self.inner_layers: set[str] = set()  # the decoder's stages that hooks have shown
         self.seen = Stages()
         self.tokens: list[int] = []
         self.request: Request  # with its pictures' features, as far as they got
@@ -66,16 +68,23 @@ class StageTrace(Trace):
         self.tap(stage, array)
         return new.astype(array.dtype) if new is not None and new.shape == array.shape else array
 
+    def real_tokens(self) -> int:
+        "How many tokens of the decoder's present chunk are not padding."
+        return int(self.seen["embeddings"][-1].shape[1])
+
     def inside(self, stage: str, array: Array) -> None:
         if stage.startswith("layer."):
-            real = self.seen["embeddings"][-1].shape[1]
-            array = self.basis.to_model(array[:, :real])
+            self.inner_layers.add(stage)
+            array = self.basis.to_model(array[:, : self.real_tokens()])
         self.seen.setdefault(stage, []).append(array.copy())
 
     def replacement(self, stage: str, feeds: Tensors) -> Array | None:
         new = self._upcoming(stage)
         if new is None or not stage.startswith("layer."):
             return new
+        if self.has_prefix and stage not in self.seen:
+            new = new.copy()
+            new[:, 0] = new[:, 1] if new.shape[1] > 1 else 0
         return np.pad(self.basis.to_graphs(new), [(0, 0), (0, feeds["hidden"].shape[1] - new.shape[1]), (0, 0)])
 
 
@@ -98,6 +107,7 @@ class TracedModel:
     Do not use `model` afterwards: its stages on onnxruntime are closed, and opened again with hooks on their layers.
     """
 
+    trace: StageTrace  # of the latest run
     head = "head"  # the stage that gives its logits
     aligner = ""  # the stage, if any, that embeds the tokens which it feeds back
 
@@ -123,7 +133,8 @@ class TracedModel:
 
     def follow(self, request: Request, tokens: int | Sequence[int], given: Stages | None = None) -> StageTrace:
         "Run `request`, and then these `tokens`, or this many greedy ones. NaN logits end the run early."
-        trace = StageTrace(given or {}, self.engine.basis)
+        trace = StageTrace(given or {}, self.engine.basis, has_prefix="prefix" in self.engine.tables)
+        self.trace = trace
         trace.request = replace(request, pictures=[replace(picture) for picture in request.pictures])
         for hooks in self.hooks_by_stage.values():
             hooks.viewer = trace

@@ -31,6 +31,7 @@ from ..inputs.checkpoints import find_checkpoint
 from ..inputs.pictures import LazyImage, PictureLike, listed_pictures
 from ..inputs.weights import Grid, Stored, Weights, layer_of
 from ..porting.export import build_graphs
+from ..porting.graph_passes import StaticIntegers
 from ..porting.recipe import ByStage, Recipe, cpu_groups, stage_names
 from ..vendors.base import Traffic
 from ..vendors.registry import CHIPS, chip_groups, chip_precisions, vendor_of
@@ -107,6 +108,7 @@ class _Shapes(Weights):
 def _weight_bytes(family: Family, recipe: Recipe, widest: int) -> tuple[dict[str, int], int]:
     "Each stage's bytes, at no more than `widest` bytes a number, and the count of numbers in the tables."
     weights = _Shapes(family)
+    recipe = recipe.starting_with(StaticIntegers().with_statistics({"ranges": {}, "hessians": {}}))  # for its weights
     sizes = {}
     for stage, files in build_graphs(family, weights, recipe).items():
         tensors = [value.const_value for model in files.values() for value in model.graph.initializers.values()]
@@ -114,6 +116,18 @@ def _weight_bytes(family: Family, recipe: Recipe, widest: int) -> tuple[dict[str
             tensor.size * min(int(tensor.dtype.itemsize), widest) for tensor in tensors if tensor is not None
         )
     return sizes, sum(read().size for read in family.tables(weights).values())
+
+
+def _compiled_bytes(bundle: Bundle | None, target: str, precision: ByStage) -> dict[str, int]:
+    "The bytes of each stage that `bundle` has compiled for this target and precision. Some products may be float16."
+    if bundle is None or bundle.manifest.target != target or not isinstance(precision, dict):
+        return {}
+    sizes = {}
+    for name, stage in bundle.manifest.stages.items():
+        checks = [bundle.manifest.compiled.get(file, {}) for file in stage.files]
+        if stage.precision == precision.get(name) and all("weight_bytes" in check for check in checks):
+            sizes[name] = sum(check["weight_bytes"] for check in checks)
+    return sizes
 
 
 def _host_seconds(traffic: Traffic) -> float:
@@ -169,6 +183,7 @@ def plan(
     else:
         groups = cpu_groups(family, context, chunk)
     recipe = Recipe.choose(family, precision, None, None)
+    compiled = _compiled_bytes(bundle, target, precision)
 
     lengths = family.prompt_lengths()
     name = {"name": checkpoint.name}
@@ -216,6 +231,7 @@ def plan(
         problems.append(f"Prompt and answer need a context of {held}.")
     number_bytes = 4 if on_cpu else 2  # of each number that is not quantised
     weights, table = _weight_bytes(family, recipe, number_bytes)
+    weights |= compiled
     token_bytes = 2 * text.layers * text.kv_heads * text.head_dim * number_bytes  # one token's keys and values
     encoder_tokens = chunks[0] if lengths else 0
     cross_cache_bytes = token_bytes * encoder_tokens

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..api.calibration import calibrated, pattern
+from ..api.calibration import calibrate, calibrated, pattern
 from ..api.loading import load
 from .examining import Examination, owner
 from .following import WITH_HOOKS
@@ -34,12 +34,15 @@ def repair_port(
 ) -> Report:
     "Write a repaired bundle to `out`, and report on it."
     pictures = []
-    if any(PRECISIONS[name].emulated in ("float16", "int8") for name in recipe.precisions_used):
-        recipe = recipe.starting_with(ScaleNorms())
-    if not any(PRECISIONS[name].static for name in recipe.precisions_used) and recipe.in_float16:
+
+    is_static = any(PRECISIONS[name].static for name in recipe.precisions_used)
+    if not is_static and recipe.in_float16:
         stills = [image for picture in examination.request.pictures if (image := picture.still())]
         pictures = [pattern(), *stills[:1]] if stills else []
-    recipe = calibrated(checkpoint, family, pictures, False, recipe)
+    recipe = calibrated(checkpoint, family, pictures, is_static, recipe)  # static ranges start from an export's steps
+    may_use_float16 = any(PRECISIONS[name].emulated in ("float16", "int8") for name in recipe.precisions_used)
+    if may_use_float16 and not any(isinstance(step, ScaleNorms) for step in recipe.graph_passes):
+        recipe = calibrate(checkpoint, family, pictures, recipe.starting_with(ScaleNorms()))
     count = 1
     while True:
         bundle = write_bundle(checkpoint, family, recipe, examination.reference.engine.groups, out)

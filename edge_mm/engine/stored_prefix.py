@@ -14,6 +14,7 @@ import numpy as np
 
 from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Graph, Tensors
+from ..components.stored_prefix import mask_for_stored_prefix
 from ..core.errors import BundleError, InputError
 from ..core.types import Array, Floats
 from .bundle import SOURCE, Bundle
@@ -84,15 +85,10 @@ class StoredPrefix:
         return first
 
     def _hide_first_token(self, feeds: dict[str, Array], place: int) -> None:
-        mask = feeds["mask"][place]
-        tokens = len(mask)
-        own_column = mask.shape[1] - tokens
-        mask[:, 0] = mask[:, own_column]
-        mask[1:, own_column] = self.mask_value
-        if tokens == 1:
+        feeds["mask"][place] = mask_for_stored_prefix(feeds["mask"][place], self.mask_value)
+        if feeds["hidden"].shape[1] == 1:
             feeds["hidden"][place] = 0  # as padding is
             return
-        mask[0, 0] = mask[1, 0]
         for name, array in feeds.items():
             if name in ("hidden", "cos", "sin") or name.startswith("deep."):
                 array[place, 0] = array[place, 1]

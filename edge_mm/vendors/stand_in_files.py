@@ -44,7 +44,9 @@ def write_stand_in(
 
     for index, node in enumerate(model.graph.node):
         node.name = node.name or f"node{index}"
-    emulate(graph := ir.from_proto(onnx.shape_inference.infer_shapes(model)), arithmetic)
+    graph = ir.from_proto(onnx.shape_inference.infer_shapes(model))
+    if "emulated" not in graph.metadata_props:
+        emulate(graph, arithmetic, nodes={node.name for node in model.graph.node if node.op_type != "QuantizeLinear"})
     packed = ir.to_proto(graph).SerializeToString()
     dtypes = {value.name: dtype(value) for value in (*model.graph.input, *model.graph.output)}
     session = _session(packed)

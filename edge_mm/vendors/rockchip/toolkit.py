@@ -22,6 +22,7 @@ from ...backends.protocol import Tensors, TensorSpec
 from ...core.errors import BackendError
 from ...core.tools import set_up, tool_folder, tool_python
 from ...core.types import Array, Json
+from .mixed import write_float_graph
 
 # %% ../../../nbs/vendors/rockchip/04_toolkit.ipynb #1add49c1
 def set_up_toolkit() -> Path:
@@ -53,6 +54,11 @@ class Toolkit:
             )
         self.close = weakref.finalize(self, _stop, self._process, self._folder)
 
+    @property
+    def is_running(self) -> bool:
+        "Whether the worker can take another request."
+        return self.close.alive and self._process.poll() is None
+
     def _ask(self, do: str, graph: Path, **fields: Any) -> str:
         "Send a request, and return what was logged meanwhile."
         if not self.close.alive:
@@ -82,16 +88,18 @@ class Toolkit:
                     link.symlink_to(graph.parent / name)
                 lines.append(" ".join(link.name for link in links))
             (self.home / "dataset.txt").write_text("\n".join(lines))
-            log = self._ask(
-                "build",
-                graph,
-                **options,
-                dataset="dataset.txt" if lines else None,
-                out=out and str(out),
-                verbose=bool(out),
-            )
-            for litter in self.home.glob("check*.onnx*"):
-                litter.unlink()
+            file = graph
+            try:
+                if options.get("is_qdq"):
+                    file = self.home / "float.onnx"
+                    write_float_graph(graph, file)
+                dataset = "dataset.txt" if lines else None
+                log = self._ask(
+                    "build", graph, **options, file=str(file), dataset=dataset, out=out and str(out), verbose=bool(out)
+                )
+            finally:
+                for litter in [*self.home.glob("check*.onnx*"), *self.home.glob("float.*")]:
+                    litter.unlink()
         return cpu_operators(log)
 
     def run(self, graph: Path, options: Json, feeds: Tensors) -> dict[str, Array]:
@@ -109,7 +117,7 @@ class Toolkit:
     def release(self, graph: Path) -> None:
         "Forget a graph."
         with self._lock:
-            if self.close.alive and self._process.poll() is None:
+            if self.is_running:
                 self._ask("release", graph)
 
 

@@ -20,24 +20,39 @@ from .stand_in import RknnStandIn
 from .toolkit import Simulator, set_up_toolkit
 
 # %% ../../../nbs/vendors/rockchip/01_vendor.ipynb #48fda51c
+_NOT_IN_FOUR_BITS = ("vision", "video", "encoder", "head", "image_head", "image_aligner", "vq_encoder", "vq_decoder")
+
+
 class Rockchip(Vendor):
-    chips: ClassVar = {"rk3588": Chip(("fp16", "int8"), 8, 34.1), "rk3576": Chip(("fp16", "int8"), 4, 17.1)}
+    chips: ClassVar = {
+        "rk3588": Chip(("fp16", "int8"), 8, 34.1),
+        "rk3576": Chip(("fp16", "int8", "int4"), 4, 17.1, dict.fromkeys(_NOT_IN_FOUR_BITS, ("fp16", "int8"))),
+    }
     runtimes: ClassVar = {"rknn": Rknn, "rknn-sim": Simulator, "rknn-standin": RknnStandIn}
     stand_ins: ClassVar = dict.fromkeys(["rknnlite.api", "rknnlite.api.rknn_lite"], RknnStandIn.module)
     tools: ClassVar = {"rknn": set_up_toolkit}
     in_float16 = True
-    judged_as: ClassVar = {"int8": "w8a8"}
+    judged_as: ClassVar = {"int8": "w8a8", "int4": "w4a16"}
 
     def check(self, options: ExportOptions) -> None:
-        integer = "int8" in options.precision.values()
-        if options.stand_in and integer:
-            raise InputError(
-                f"The {options.target}'s stand-in does not imitate that precision. The doctor emulates w8a8."
-            )
         if not options.stand_in:
             tool_python("rknn")
-        if integer and options.family.vision and not options.pictures:
-            raise InputError(f"int8 on the {options.target} needs calibration pictures like those that it will see.")
+
+    def source_precision(self, options: ExportOptions) -> dict[str, str]:
+        "int8 is our `w8a8`. The toolkit rounds 4-bit weights itself, and for the stand-in we do."
+        names = {"fp16": "fp32", "int8": "w8a8", "int4": "w4a16" if options.stand_in else "fp32"}
+        precisions = {stage: names[name] for stage, name in options.precision.items()}
+        for stage, plan in self.fit(options.family).stages().items():
+            if plan.free_size:
+                precisions[stage] = "fp32"
+        return precisions
 
     def compile(self, options: ExportOptions, portable: Bundle, samples: Callable[[], Mapping[str, Samples]]) -> None:
+        for stage, wanted in self.source_precision(options).items():
+            held = portable.manifest.stages[stage].precision
+            if wanted not in ("fp32", held):
+                raise InputError(
+                    f"The {stage} stage of {portable.folder} is {held}, and {options.precision[stage]} on the "
+                    f"{options.target} starts from {wanted}. Export from the checkpoint."
+                )
         write_rockchip(portable, samples(), options)
