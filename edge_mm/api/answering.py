@@ -79,7 +79,8 @@ class Generation:
             )
         if engine.parts.guide:
             answer.warnings.append("The guide part is for drawing, so this answer was made without it.")
-        if answer.search or engine.parts.cache or engine.parts.reaches("decoder"):
+        sees_chunks = engine.parts.around_layers("decoder") or engine.parts.before_products("decoder")
+        if answer.search or engine.parts.cache or sees_chunks:
             answer.forgo_drafts()
         prepare_output(answer, family)
         answer.parts = engine.parts

@@ -17,7 +17,7 @@ from ..inputs.pictures import LazyImage
 from ..inputs.video import LazyVideo
 
 # %% ../../nbs/api/18_embeddings.ipynb #12eaf4fa
-def picture_features(processor: Processor, picture: Picture, trace: Trace) -> Floats:
+def picture_features(processor: Processor, picture: Picture, trace: Trace, *, keep_thumbnail: bool = False) -> Floats:
     "A picture's or a video's features. The vision stage runs only if it has none yet."
     if picture.features is not None:
         return picture.features
@@ -30,6 +30,8 @@ def picture_features(processor: Processor, picture: Picture, trace: Trace) -> Fl
         with trace.timed("pixels"):
             image = picture.still()
         assert vision and image
+        if keep_thumbnail:
+            picture.thumbnail = image.reduce(-(-max(image.size) // 384))
         features = vision.features(processor.engine, image, picture.layout, trace)
     picture.features = trace.through("features", processor.engine.basis.to_model(features))
     if vision and vision.keeps_picture and isinstance(lazy, LazyImage):

@@ -21,7 +21,8 @@ from .calibration import calibrate, check_pictures_used, exercise, pattern, plan
 from .calibration_inputs import picture_digest, read_calibration
 from .loading import bundle_at, checkpoint_and_family, family_of
 from .model import Model
-from .survey import Survey
+from .schedules import Schedule, with_schedule
+from .survey import Survey, stripes
 from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Backend
 from ..components.masks import MASK_VALUE
@@ -44,6 +45,7 @@ from ..porting.layer_formats import LayerFormat, layer_formats
 from ..porting.layer_ranges import split_layer_ranges
 from ..porting.recipe import PRECISIONS, ByStage, Recipe, cpu_groups, stage_names
 from ..porting.samples import FeedSaver, Samples
+from ..porting.ties import tie_allowance
 from ..vendors.base import ExportOptions
 from ..vendors.registry import CHIPS, chip_groups, chip_precisions, vendor_of
 
@@ -68,6 +70,7 @@ def export(
     cache_sizes: Sequence[int] | None = None,
     shards: int | None = None,
     share_weights: bool | None = None,
+    layer: Schedule = None,
 ) -> Path:
     "Write a checkpoint's bundle to the folder `out`, and return that folder. An older bundle there is replaced."
     check_choice("target", target, ("cpu", *CHIPS))
@@ -88,6 +91,9 @@ def export(
     if ready and weights is not None:
         raise InputError(f"{source} is exported already, so its weights cannot change. Export its checkpoint.")
     checkpoint, family = checkpoint_and_family(source, revision, adapter, image_size)
+    if ready and layer is not None:
+        raise InputError(f"{source} is exported already, so its layers cannot change. Export its checkpoint.")
+    checkpoint, family = with_schedule(checkpoint, family, layer)
     check_replaceable(folder)
     pictures = read_calibration(calibration, family)
     if target == "cpu":
@@ -228,7 +234,12 @@ def _expected(portable: Bundle, family: Family, groups: ShapeGroups) -> dict[str
     "The survey's results on the CPU. They do not depend on the shapes, so it runs few."
     few = ShapeGroups.for_npu(groups.context, family.prefilled(128), batch=groups.batch)
     with _opened(portable, family, few, OnnxRuntime()) as engine:
-        return _surveyed(family, engine)
+        expected = _surveyed(family, engine)
+        if family.vision and family.options.merges:
+            picture = stripes()
+            pixels = family.vision.pixels(picture, family.vision.layout(picture.size, "low"))
+            expected["ties"] = np.array(tie_allowance(engine.graphs["vision"][0], {"pixels": pixels}))
+        return expected
 
 
 def _samples(

@@ -33,6 +33,7 @@ class Picture:
     lazy: LazyImage | LazyVideo | None = field(default=None, repr=False)  # decoded at its turn, and let go again
     max_pixels: int | None = field(default=None, repr=False)  # that it was laid out with
     scalable: Scalable | None = field(default=None, repr=False)  # at automatic detail, until it is fitted to a prompt
+    thumbnail: Image.Image | None = field(default=None, repr=False)  # what `encode` keeps, to show attention on
     tower: str = field(default="", repr=False)  # tells the variants apart whose parts change the features
 
     def still(self) -> Image.Image | None:

@@ -326,7 +326,7 @@ class Model:
         if len(pictures) > 1:
             raise InputError(f"encode takes one picture, and this file has {len(pictures)} pages. Give it to ask.")
         (picture,) = fitted(pictures, lambda candidates: picture_tokens(candidates) <= processor.room)
-        picture_features(processor, picture, Trace())
+        picture_features(processor, picture, Trace(), keep_thumbnail=True)
         picture.image = picture.still()
         return picture
 

@@ -137,7 +137,7 @@ def _pictures_among_keys(processor: Processor, request: Request) -> list[SeenPic
     seen: list[SeenPicture | str] = []
     for picture in request.pictures:
         keys, places = np.split(places, [picture.layout.tokens])
-        image = picture.still()
+        image = picture.thumbnail or picture.still()
         if vision and image:
             seen.append(SeenPicture(image, keys, vision.token_boxes(picture.layout)))
         else:
@@ -149,7 +149,7 @@ def _in_tower(processor: Processor, request: Request, probe: Probe, tile: int | 
     vision = processor.family.vision
     images = [picture.still() for picture in request.pictures]
     if vision is None or len(images) != 1 or images[0] is None:
-        raise InputError('stage="vision" takes exactly one picture, and no video.')
+        raise InputError('stage="vision" takes exactly one picture: not a video, and not what encode made of one.')
     layout = request.pictures[0].layout
     engine = probe.engine(processor.engine)
     pixels: Array = vision.pixels(images[0], layout)

@@ -17,12 +17,14 @@ from PIL import Image
 
 from .graph_file import GraphFile, spec_of
 from .protocol import Tensors, check_feeds, thread_count
+from ..components.merging import MERGE_MODULE
 from ..core.errors import BackendError, EdgeMMError
 from ..core.progress import progress
 from ..core.types import Array
 from ..kernels.processors import kernels_version, this_processor
 
 if TYPE_CHECKING:
+    from edge_mm.backends.mixed import MixedGraph
     from edge_mm.kernels.programs import Ready, Workspace
 
 # %% ../../nbs/backends/05_fast.ipynb #4adb4066
@@ -55,16 +57,26 @@ class Fast:
     def refusal(self, path: Path) -> str | None:
         "Why the kernels cannot run the graph at `path`, if they cannot. No weights are read."
         try:
-            FastGraph(path, self.threads)
+            self._unprepared(path, None)
         except BackendError as error:
             return str(error)
         return None
 
-    def open(self, path: Path, *, edited: bytes | None = None) -> "FastGraph":
+    def open(self, path: Path, *, edited: bytes | None = None) -> "FastGraph | MixedGraph":
         "Load the ONNX file at `path`, or an `edited` form of it."
-        graph = FastGraph(path, self.threads, edited)
+        graph = self._unprepared(path, edited)
         graph.prepare()
         return graph
+
+    def _unprepared(self, path: Path, edited: bytes | None) -> "FastGraph | MixedGraph":
+        try:
+            return FastGraph(path, self.threads, edited)
+        except BackendError:
+            if edited or not any(MERGE_MODULE in node.name for node in GraphFile(path).graph.node):
+                raise
+        from edge_mm.backends.mixed import MixedGraph
+
+        return MixedGraph(path, self.threads)
 
     def resize(self, picture: Image.Image, sizes: list[tuple[int, int]]) -> Image.Image:
         "An RGB `picture` taken to each of `sizes` in turn, by Lanczos's filter."

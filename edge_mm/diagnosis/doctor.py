@@ -80,6 +80,11 @@ def doctor(
     if check_flag("draw", draw) and (extra := [name for name, value in given.items() if value is not None]):
         raise InputError(f"The examination of a drawing takes no {extra[0]}.")
     bundle = bundle_at(source)
+    if bundle and "layer" in bundle.manifest.source:
+        raise InputError(
+            f"{source} was exported with {bundle.manifest.source['layer']}, so its layers are not its checkpoint's. "
+            "Examine an export without that, or use `edge-mm check` on this one."
+        )
     original = reference or (bundle.manifest.source["name"] if bundle else source)
     if bundle and not reference and "/" not in str(original):
         raise InputError(f"{source} was exported from a folder called {original}. Name that with reference=.")

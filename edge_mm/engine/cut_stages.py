@@ -19,6 +19,7 @@ from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Graph, Tensors, check_feeds
 from ..backends.sections import CutGraph, layer_keys, run_weighted
 from ..components.merging import MergePatches
+from ..components.skipping import SkipLayers
 from ..core.errors import BundleError, PartError
 from ..core.types import Array, Floats
 from .bundle import Bundle, is_bundle
@@ -43,16 +44,21 @@ def why_uncuttable(engine: "Engine", stage: str, graph: Graph) -> str:
         return "is not a graph that edge_mm built"
     if stage == "decoder" and engine.bundle.manifest.shards:
         return "is split into shards"
+    if stage == "vision" and "merge_patches" in engine.bundle.manifest.source.get("layer", ""):
+        return "was exported with its merging built in"
     return ""
 
 
 def refusal(engine: "Engine", stage: str, reason: str) -> PartError:
     "The error for parts that reach a stage that cannot take them."
-    names = " and ".join(name_of(part) for part in engine.parts.inside(stage))
-    return PartError(
-        f"The part {names} cannot reach inside the {stage} stage, since that {reason}. Load the checkpoint with the "
-        'default backend, or keep the part to other stages with an attribute such as part.stages = ["decoder"].'
-    )
+    parts = engine.parts.inside(stage)
+    advice = "Load the checkpoint itself, with the default backend."
+    if all(isinstance(part, MergePatches | SkipLayers) for part in parts):
+        advice += " Or build it in, with export(..., layer=...)."
+    elif stage != "decoder" and not any(hasattr(part, "stages") for part in parts):
+        advice += ' If it is only for the decoder, say so with part.stages = ["decoder"].'
+    names = " and ".join(map(name_of, parts))
+    return PartError(f"The part {names} cannot reach inside the {stage} stage, since that {reason}. {advice}")
 
 
 def cut_graph(engine: "Engine", stage: str, graph: Graph) -> CutGraph:

@@ -325,7 +325,8 @@ class FusedDecoder(StaticDecoder):
     "Drives the fused graph, which updates a cache in the per-head layout in place."
 
     def __init__(self, graph: InPlaceGraph, text: TextConfig, groups: ShapeGroups, **options: Any) -> None:
-        dtype = graph.inputs["k_cache.0"].dtype
+        self._stored = [n for n in range(text.layers) if f"k_cache.{n}" in graph.inputs]  # a variant may skip some
+        dtype = graph.inputs[f"k_cache.{self._stored[0]}"].dtype
         cache = PooledCache(
             layers=text.layers, kv_heads=text.kv_heads, head_dim=text.head_dim, dtype=dtype, layout="heads"
         )
@@ -355,7 +356,7 @@ class FusedDecoder(StaticDecoder):
         feeds["hidden"] = chunk.hidden
         output = self._bound_to(chunk.batch)(feeds)["output"]
         if self.parts.cache:
-            for layer in range(self.text.layers):
+            for layer in self._stored:
                 self._store_again(chunk, layer, layer)
         return trace.through(f"layer.{self.text.layers - 1}", output[:, : chunk.real])
 
@@ -382,7 +383,7 @@ class FusedDecoder(StaticDecoder):
         if key not in self.cache.bindings:
             inputs = {}
             outputs = {}
-            for layer in range(self.text.layers):
+            for layer in self._stored:
                 for name, buffer in zip("kv", self.cache.buffers.read(layer), strict=True):
                     inputs[f"{name}_cache.{layer}"] = outputs[f"{name}.{layer}"] = buffer[batch]
             self.cache.bindings[key] = self.graph.bind(inputs, outputs)

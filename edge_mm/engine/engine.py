@@ -204,11 +204,14 @@ def own_decoder(engine: Engine) -> StaticDecoder:
     portable: Callable[..., StaticDecoder] = PortableDecoder
     is_cut = engine.parts.reaches("decoder")
     if is_cut:
-        from edge_mm.engine.layer_decoders import FusedLayerDecoder, PortableLayerDecoder, decoder_layers
+        from edge_mm.engine import layer_decoders
 
-        layers = decoder_layers(engine)
-        fused = partial(FusedLayerDecoder, layers, engine.basis)
-        portable = partial(PortableLayerDecoder, layers, engine.basis)
+        engine.parts.check_layers("decoder", engine.text.layers)
+        if shallower := layer_decoders.shallower_graph(engine):
+            return FusedDecoder(shallower, engine.text, engine.groups, **options)
+        layers = layer_decoders.decoder_layers(engine)
+        fused = partial(layer_decoders.FusedLayerDecoder, layers, engine.basis)
+        portable = partial(layer_decoders.PortableLayerDecoder, layers, engine.basis)
     if manifest.stages["decoder"].form == "fused" and isinstance(graphs[0], InPlaceGraph):
         graph = _maskable(engine) if engine.parts.mask and not is_cut else graphs[0]
         return fused(graph, engine.text, engine.groups, **options)

@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from ..backends.protocol import Tensors
+from ..components.merging import MergePatches
 from ..components.positions import position_ids
+from ..components.skipping import SkipLayers
 from ..core.errors import InputError, check_choice, check_count
 from ..core.frozen import Frozen
 from ..core.types import Array, Ints, Json
@@ -28,7 +30,7 @@ from .reference_adapter import ReferenceAdapter
 from .vision import DETAILS, Layout, Media, VideoVision, Vision, without_escapes
 from ..inputs.adapters import Adapter
 from ..inputs.configs import Configs
-from ..inputs.decoder_weights import as_llama
+from ..inputs.decoder_weights import as_llama, drop_layers
 from ..inputs.edited_weights import EditedWeights, WeightsFunction
 from ..inputs.packing import Packing
 from ..inputs.pictures import LazyImage
@@ -64,6 +66,8 @@ class FamilyOptions:
     fixed_grid: tuple[int, int] | None = None  # columns and rows of tokens, if the tower is compiled for one size
     fixed_video_grid: tuple[int, int] | None = None  # the same, where video has a graph of its own
     one_shape: bool = False  # build each graph in one size, since a chip needs a compiled file for every size
+    merges: MergePatches | None = None  # to be built into the tower
+    skipped: SkipLayers | None = None  # the checkpoint's layers to leave out; the configs count those that are left
 
 
 class Release(NamedTuple):
@@ -154,7 +158,13 @@ class Family(Frozen):
             self.options.edits.apply(weights)
         as_llama(weights, self.text)
         self.rename(weights)
+        self.drop_skipped(weights)
         return weights
+
+    def drop_skipped(self, weights: Weights) -> None:
+        "Take out the decoder's layers that the options skip, and number the others anew."
+        if self.options.skipped:
+            drop_layers(weights, self.options.skipped.decoder)
 
     def rename(self, weights: Weights) -> None:
         "Give the tensors the names that the builders use, and mark those that inference never uses as ignored."

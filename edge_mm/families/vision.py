@@ -109,6 +109,7 @@ class Vision(Frozen):
     marker: str = "<image>"  # what the chat template writes for a picture
     keeps_picture: ClassVar[bool] = False  # whether the picture outlives its encoding, so that boxes can be drawn on it
     compiled_takes_uint8: ClassVar[bool] = False  # whether the published NPU graphs have normalisation inside
+    takes_fewer_patches: ClassVar[bool] = False  # whether its builder can merge patches, through `tower_layers`
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer) -> None:
         self.configs = configs

@@ -16,6 +16,7 @@ import onnx_ir as ir
 from numpy.typing import DTypeLike
 from onnxscript import GraphBuilder
 
+from ..components.merging import MergePatches
 from ..core.types import Array, Floats
 from .lowerings import FUSED_DOMAIN, PORTABLE, Lowering
 from ..inputs.weights import Weights
@@ -54,21 +55,28 @@ class _Operators:
 
 
 class Net:
-    "A graph under construction, seen from the module at `path`."
+    "A graph under construction, seen from the module at `path`. A tower merges patches as `merges` says."
 
     def __init__(
-        self, weights: Weights, lowering: Lowering = PORTABLE, *, path: str = "", builder: GraphBuilder | None = None
+        self,
+        weights: Weights,
+        lowering: Lowering = PORTABLE,
+        *,
+        merges: MergePatches | None = None,
+        path: str = "",
+        builder: GraphBuilder | None = None,
     ) -> None:
         if builder is None:
             builder = GraphBuilder(ir.Graph([], [], nodes=[], opset_imports=dict(lowering.opsets), name="edge_mm"))
         self._builder = builder
         self.weights = weights
         self.lowering = lowering
+        self.merges = merges
         self.path = path
         self.op = _Operators(builder, path, lowering.domains)
 
     def __truediv__(self, name: str | int) -> "Net":
-        return Net(self.weights, self.lowering, path=self._name(name), builder=self._builder)
+        return Net(self.weights, self.lowering, merges=self.merges, path=self._name(name), builder=self._builder)
 
     def _name(self, name: str | int) -> str:
         return f"{self.path}.{name}".strip(".")

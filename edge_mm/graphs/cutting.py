@@ -74,11 +74,17 @@ class Cutter:
         return [self.nodes[place] for place in sorted(places)]
 
     def extract(
-        self, inputs: Collection[str], outputs: Sequence[str], names: Mapping[str, str] | None = None
+        self,
+        inputs: Collection[str],
+        outputs: Sequence[str],
+        names: Mapping[str, str] | None = None,
+        *,
+        with_shapes: bool = False,
     ) -> onnx.ModelProto:
         """The graph of `nodes_between`, with tensors renamed as `names` says.
 
-        It takes those of `inputs`, and those of the model's own inputs, that its nodes read.
+        It takes those of `inputs`, and those of the model's own inputs, that its nodes read. They are declared without
+        shapes, so that a layer can be fed any number of tokens, unless `with_shapes`.
         """
         names = names or {}
         nodes = self.nodes_between(inputs, outputs)
@@ -87,8 +93,8 @@ class Cutter:
         graph = helper.make_graph(
             nodes,
             self.model.graph.name,
-            [self._without_shape(name, names.get(name, name)) for name in fed],
-            [self._without_shape(name, names.get(name, name)) for name in outputs],
+            [self._declaration(name, names.get(name, name), with_shapes) for name in fed],
+            [self._declaration(name, names.get(name, name), with_shapes) for name in outputs],
             [self.initializers[name] for name in read if name in self.initializers],
         )
         for node in graph.node:
@@ -96,7 +102,23 @@ class Cutter:
             node.output[:] = [names.get(name, name) for name in node.output]
         return helper.make_model(graph, ir_version=self.model.ir_version, opset_imports=self.model.opset_import)
 
-    def _without_shape(self, tensor: str, name: str) -> onnx.ValueInfoProto:
-        "A tensor's type alone, so that a layer can be fed any number of tokens."
+    def without_layers(self, skipped: Collection[int]) -> onnx.ModelProto:
+        "The graph in which whatever read these layers' exits reads their entries. It has none of their outputs."
+        sources: dict[str, str] = {}
+        inside: set[str] = set()
+        for index in sorted(skipped):
+            layer = self.layers[index]
+            sources[layer.exit] = sources.get(layer.entry, layer.entry)
+            inside.update(name for node in self.nodes_between([layer.entry], [layer.exit]) for name in node.output)
+        edited = onnx.ModelProto()
+        edited.CopyFrom(self.model)
+        for node in edited.graph.node:
+            node.input[:] = [sources.get(name, name) for name in node.input]
+        moved = {sources[name]: name for name in self.outputs if name in sources}
+        return Cutter(edited).extract([], [*moved, *(name for name in self.outputs if name not in inside)], moved)
+
+    def _declaration(self, tensor: str, name: str, with_shape: bool) -> onnx.ValueInfoProto:
+        if with_shape:
+            return helper.make_value_info(name, self._declared[tensor].type)
         element = self._declared[tensor].type.tensor_type.elem_type if tensor in self._declared else None
         return helper.make_tensor_value_info(name, element or TensorProto.FLOAT, None)

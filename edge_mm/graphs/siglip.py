@@ -11,6 +11,7 @@ from onnx_ir import Value
 from ..core.types import Json
 from .builder import Net
 from .layers import layer_norm
+from .schedules import tower_layers
 from .transformer import Block, Mlp, Norm, SelfAttention
 
 # %% ../../nbs/graphs/04_siglip.ipynb #32ab54be
@@ -46,8 +47,7 @@ def siglip(
     x = embed_patches(net / "embeddings.patch_embedding", pixels, side, patch, width)
     positions = net / "embeddings.position_embedding"
     x = positions.op.Add(x, positions.weight("weight", (side // patch) ** 2, width))
-    for index in range(config["num_hidden_layers"]):
-        x = block(net / "encoder.layers" / index, x)
+    x = tower_layers(net, "encoder.layers", block, x, config["num_hidden_layers"], (side // patch) ** 2)
     if final_norm:
         x = layer_norm(net / "post_layernorm", x, width, eps)
     return x

@@ -75,6 +75,7 @@ def write_compiler_checkpoint(checkpoint: Checkpoint, family: Family, passes: Se
     copy = open_weights(source)
     if family.options.edits:
         family.options.edits.apply(copy)
+    family.drop_skipped(copy)
     changed = [name for name in after if after[name] is not before.get(name)]
     embeddings = f"{family.decoder_path}.embed_tokens.weight"
     files = dict(checkpoint.configs.files.content)

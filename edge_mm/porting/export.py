@@ -54,10 +54,19 @@ def apply_weight_passes(family: Family, weights: Weights, passes: Sequence[Weigh
 def float_graphs(family: Family, weights: Weights, recipe: Recipe) -> Graphs:
     "Each stage's graphs as the family builds them."
     from edge_mm.graphs.builder import Net
+    from edge_mm.graphs.schedules import MERGING_OPERATORS, layer_nodes, remove_layers
 
     graphs = {"decoder": _decoder_graphs(family, weights, recipe)}
     for stage, plan in family.stages().items():
-        graphs[stage] = {f"{stage}.onnx": plan.build(Net(weights, _lowering(recipe, stage)))}
+        graphs[stage] = {
+            f"{stage}.onnx": plan.build(Net(weights, _lowering(recipe, stage), merges=family.options.merges))
+        }
+    for tower in graphs.get("vision", {}).values():
+        if family.options.merges:
+            tower.meta["operators"] = MERGING_OPERATORS.union(tower.meta["operators"])
+        if skipped := family.options.skipped:
+            skipped.check_layers("vision", len(layer_nodes(tower)))
+            remove_layers(tower, skipped.vision)
     return graphs
 
 

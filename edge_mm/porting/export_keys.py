@@ -37,7 +37,9 @@ def source_of(checkpoint: Checkpoint, family: Family) -> dict[str, str]:
     adapter = family.options.adapter
     adapted = {"adapter": adapter.name, "adapter_revision": adapter.revision} if adapter else {}
     edited = {"edited_weights": family.options.edits.digest} if family.options.edits else {}
-    return {"name": checkpoint.name, "revision": checkpoint.revision} | adapted | edited
+    parts = [repr(part) for part in (family.options.merges, family.options.skipped) if part]
+    scheduled = {"layer": ", ".join(parts)} if parts else {}
+    return {"name": checkpoint.name, "revision": checkpoint.revision} | adapted | edited | scheduled
 
 
 def export_key(checkpoint: Checkpoint, family: Family, recipe: Recipe) -> str:

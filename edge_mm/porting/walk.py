@@ -90,6 +90,8 @@ class Walk:
         is_first_time = self._unvisited.pop(file, None) is not None
         plan = self.family.stages().get(stage)
         may_thin = self.calibration.thorough is not None and plan is not None and plan.any_patches
+        if self.family.options.merges:  # which fixes the number of tokens in each layer
+            may_thin = False
         patches = 0  # how many there were, while only a few are kept
         for place, layer in enumerate(layers):
             state = str(layer.residual or layer.model.graph.inputs[0].name) if may_thin else ""

@@ -79,7 +79,8 @@ class ExportOptions:
 
         That is the user's own, unless the weights are changed. Then a changed copy is written into the bundle.
         """
-        if not self.weight_passes and not self.family.options.edits:
+        skipped = self.family.options.skipped
+        if not self.weight_passes and not self.family.options.edits and not (skipped and skipped.decoder):
             return self.checkpoint.fetch_weights().absolute()
         copy = Path(SOURCE, "checkpoint")
         write_compiler_checkpoint(self.checkpoint, self.family, self.weight_passes, folder / copy)

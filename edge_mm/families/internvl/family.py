@@ -39,6 +39,7 @@ class InternVision(Vision):
     "A grid of tiles, and a thumbnail."
 
     keeps_picture = True
+    takes_fewer_patches = True
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer) -> None:
         super().__init__(configs, tokenizer)

@@ -14,6 +14,7 @@ from ...core.types import Floats
 from .config import VisionConfig
 from ...graphs.builder import Net
 from ...graphs.layers import activation, layer_norm, linear
+from ...graphs.schedules import tower_layers
 from ...graphs.siglip import embed_patches, pixel_shuffle
 from ...graphs.transformer import Block, Mlp, Norm, SelfAttention
 
@@ -26,9 +27,7 @@ def internvit(net: Net, pixels: Value, vision: VisionConfig) -> Value:
     x = embeddings.op.Concat(embeddings.weight("cls_token", 1, 1, width), x, axis=1)
     if vision.table_grid:
         x = embeddings.op.Add(x, _positions(embeddings, vision))
-    block = _block(vision)
-    for index in range(vision.layers):
-        x = block(net / "encoder.layer" / index, x)
+    x = tower_layers(net, "encoder.layer", _block(vision), x, vision.layers, 1 + vision.grid**2, class_tokens=1)
     if vision.final_norm:
         x = layer_norm(net / "layernorm", x, width, vision.eps)
     return net.op.Slice(x, [1], [1 + vision.grid**2], [1])

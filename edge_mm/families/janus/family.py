@@ -57,6 +57,8 @@ _SYSTEM = (  # the words that the model was tuned on
 class JanusVision(Vision):
     "Pads every picture to a square of one size."
 
+    takes_fewer_patches = True
+
     def __init__(self, configs: Configs, tokenizer: Tokenizer) -> None:
         super().__init__(configs, tokenizer)
         self.tower = _VISION | setting(configs.model, "vision_config", {})

@@ -51,6 +51,7 @@ class SmolVision(Vision):
     "Square tiles, each after a token for its row and column, and then the whole picture."
 
     compiled_takes_uint8 = True
+    takes_fewer_patches = True
 
     def __init__(self, configs: Configs, tokenizer: Tokenizer) -> None:
         super().__init__(configs, tokenizer)
