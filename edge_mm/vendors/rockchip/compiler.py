@@ -29,6 +29,7 @@ from ...engine.bundle import SOURCE, Bundle, Manifest, Stage, writing_bundle
 from ...inputs.weights import layer_of
 from ...porting.layer_formats import LayerFormat, layer_formats
 from ...porting.samples import Samples
+from ...porting.ties import tie_allowance
 from ..base import ExportOptions
 from .mixed import describe_weights, has_integer_weights, read_products
 from .toolkit import Toolkit
@@ -87,7 +88,7 @@ def _simulate(
                 found = simulated[name].reshape(expected.shape)
                 cosines.append(worst_cosine(expected, np.nan_to_num(found)))
                 errors.append(worst_error(expected, found))
-                limit = LARGEST_ERROR[precision]
+                limit = LARGEST_ERROR[precision] + tie_allowance(exact, wide)
                 if ours:
                     limit += 2 * worst_error(expected, rounded[name])
                 if errors[-1] > limit:
