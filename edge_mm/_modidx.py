@@ -5107,6 +5107,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                               'edge_mm/porting/integer_recipe.py'),
                                                 'edge_mm.porting.integer_recipe._in_int8': ( 'porting/integer_recipe.html#_in_int8',
                                                                                              'edge_mm/porting/integer_recipe.py'),
+                                                'edge_mm.porting.integer_recipe._limit': ( 'porting/integer_recipe.html#_limit',
+                                                                                           'edge_mm/porting/integer_recipe.py'),
                                                 'edge_mm.porting.integer_recipe._narrowed': ( 'porting/integer_recipe.html#_narrowed',
                                                                                               'edge_mm/porting/integer_recipe.py'),
                                                 'edge_mm.porting.integer_recipe.choose_static': ( 'porting/integer_recipe.html#choose_static',

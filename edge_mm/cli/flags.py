@@ -34,7 +34,7 @@ Adapter = Annotated[
 ]
 Precision = Annotated[
     str | None,
-    Option(help="int8 (the default), fp32 or int4; fp16 or bf16, emulated; or by part: vision=fp32,decoder.0-3=int8."),
+    Option(help="int8 (the default), fp32, int4; an NPU's fp16, w8a8, w8a16i; by part: vision=fp32,decoder.0-3=int8."),
 ]
 Calibration = Annotated[
     list[str] | None, Option(help="A picture, or a folder of them, to calibrate and check the export on.")
