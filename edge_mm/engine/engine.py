@@ -23,7 +23,8 @@ from ..core.errors import BackendError, BundleError
 from ..core.types import Array, Floats, Json, widen
 from .basis import Basis, RotatedDecoder
 from .bundle import Bundle, is_bundle
-from .decoders import Decoder, FusedDecoder, PortableDecoder, StaticDecoder, check_rows
+from .decoders import Decoder, PortableDecoder, StaticDecoder, check_rows
+from .fused_decoder import FusedDecoder
 from .parts import Parts
 from .shapes import ShapeGroups
 from .split import split_layers

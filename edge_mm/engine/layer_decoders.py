@@ -25,7 +25,8 @@ from ..core.errors import PartError
 from ..core.types import Array, Floats
 from .basis import Basis
 from .cut_stages import cut_graph, refusal, why_uncuttable
-from .decoders import Chunk, Feed, FusedDecoder, PortableDecoder, StaticDecoder
+from .decoders import Chunk, Feed, PortableDecoder, StaticDecoder
+from .fused_decoder import FusedDecoder
 from .layer_calls import LayerPass
 from .trace import Trace
 from ..graphs.editing import remove_rounding
