@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeAlias
 
+from ..components.mixed_precision import parts_to_raise
 from ..components.smoothing import smoothing_scales
 from .graph_passes import RoundToNearest
 from .passes import GraphPass, StageGraph
@@ -52,15 +53,9 @@ def raise_products(trial: "Trial", candidate: Candidate, precision: str, toleran
     def raising(nodes: Sequence[str]) -> Candidate:
         return replace(candidate, raised={**candidate.raised, **dict.fromkeys(nodes, precision)})
 
-    if trial.error(candidate) <= tolerance:
-        return candidate
     left = [node for node in trial.products if candidate.raised.get(node) != precision]
-    if len(left) > 1:
-        left.sort(key=lambda node: trial.error(raising([node])))
-    for count in range(1, len(left)):
-        if trial.error(raising(left[:count])) <= tolerance:
-            return raising(left[:count])
-    return Candidate(precision)
+    nodes = parts_to_raise(left, lambda nodes: trial.error(raising(nodes)), tolerance)
+    return Candidate(precision) if len(nodes) == len(left) else raising(nodes)
 
 # %% ../../nbs/porting/17_candidates.ipynb #bf099313
 TOLERANCES = {"int8": 0.1, "int4": 0.4}

@@ -131,7 +131,11 @@ def output_peaks(model: ir.Model, observe: Observe) -> dict[str, Floats]:
 
 def hessians(model: ir.Model, observe: Observe) -> dict[str, Floats]:
     "`X.T @ X` of each matmul's input. Each token's norm is capped, or the first token's would be all that it held."
-    inputs = _matmul_inputs(model)
+    matrices = {node.name: matrix for node, matrix in constant_matmuls(model.graph, None)}
+    inputs = {}
+    for node, name in _matmul_inputs(model).items():
+        if matrices[node].shape.numpy()[0] <= 2**13 and matrices[node].size <= 150e6:
+            inputs[node] = name
     sums: dict[str, Floats] = {}
     for tensors in observe(list(inputs.values())):
         for name, array in tensors.items():
