@@ -908,6 +908,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                           'edge_mm/components/merging.py')},
             'edge_mm.components.mixed_precision': { 'edge_mm.components.mixed_precision.layer_error': ( 'components/mixed_precision.html#layer_error',
                                                                                                         'edge_mm/components/mixed_precision.py'),
+                                                    'edge_mm.components.mixed_precision.parts_to_raise': ( 'components/mixed_precision.html#parts_to_raise',
+                                                                                                           'edge_mm/components/mixed_precision.py'),
                                                     'edge_mm.components.mixed_precision.token_errors': ( 'components/mixed_precision.html#token_errors',
                                                                                                          'edge_mm/components/mixed_precision.py')},
             'edge_mm.components.mrope': { 'edge_mm.components.mrope.MultiRotary': ( 'components/mrope.html#multirotary',

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
+from weakref import WeakValueDictionary
 
 import numpy as np
 import onnx_ir as ir
@@ -219,20 +220,21 @@ class Walk:
 # %% ../../nbs/porting/18_walk.ipynb #42b552d1
 @contextmanager
 def _keeping_weights(model: ir.Model) -> Iterator[None]:
-    "Within the block, each of a layer's weights is read once. One of over a gigabyte, a large head's, is not kept."
-    kept: dict[str, Array] = {}
+    "Within the block, each of a layer's weights is read once. A head of over a gigabyte is kept only while in use."
+    in_use = WeakValueDictionary[str, Array]()
+    kept = []
     is_keeping = True
 
     def read(name: str, make: Callable[[], Array]) -> Array:
-        if not is_keeping:
-            return make()
-        if name not in kept:
-            kept[name] = make()
-        return kept[name]
+        array = in_use.get(name)
+        if array is None:
+            array = in_use[name] = np.asarray(make())
+            if is_keeping and array.nbytes <= 2**30:
+                kept.append(array)
+        return array
 
     for name, value in model.graph.initializers.items():
-        tensor = value.const_value
-        if isinstance(tensor, Lazy) and tensor.nbytes <= 2**30:
+        if isinstance(tensor := value.const_value, Lazy):
             value.const_value = Lazy(partial(read, name, tensor.make), tensor.shape.numpy(), tensor.dtype.numpy())
     try:
         yield
