@@ -36,25 +36,28 @@ LEAST_COSINE = 0.98
 MOST_ERROR = 0.2
 
 
-def _real_tokens(feeds: Tensors) -> Array:
-    "Which of a decoder step's `[batch, tokens]` are not padding. Padding starts as zeros, and no other token sees it."
-    real = np.asarray(feeds["hidden"].any(axis=-1))
-    tokens = real.shape[1]
-    if "mask" in feeds and tokens > 1:
-        seen_by_last = feeds["mask"][:, -1, -tokens:] == 0
-        seen_by_last[:, -1] = seen_by_last[:, -2]  # every token sees itself
-        real &= seen_by_last
+def _real_tokens(feeds: Tensors, output: Array) -> Array:
+    "Which tokens of `output`, `[..., width]`, are not padding."
+    real = np.ones(output.shape[:-1], bool)
+    if "hidden" in feeds and feeds["hidden"].shape[:-1] == real.shape:
+        real &= feeds["hidden"].any(axis=-1)  # a decoder's padding starts as zeros
+        tokens = real.shape[-1]
+        if "mask" in feeds and tokens > 1:  # and no other token sees it
+            seen_by_last = feeds["mask"][:, -1, -tokens:] == 0
+            seen_by_last[:, -1] = seen_by_last[:, -2]
+            real &= seen_by_last
+    elif "padding_mask" in feeds and feeds["padding_mask"].size % real.size == 0:
+        patches = feeds["padding_mask"].reshape(*real.shape, -1)  # a tower may merge several into a token
+        real &= (patches == 0).all(axis=-1)
     return real
 
 
 def _pairs(feeds: Tensors, expected: Tensors, found: Tensors) -> Iterator[tuple[Array, Array]]:
     "What is compared: each output, and of a decoder's layer the update of all its tokens as one vector."
-    is_decoder = "hidden" in feeds and feeds["hidden"].ndim == 3
-    real = _real_tokens(feeds) if is_decoder else np.array(False)
     for name, exact in expected.items():
-        if exact.shape[:2] != real.shape or not real.any():
-            yield exact, found[name]
-            continue
+        real = _real_tokens(feeds, exact)
+        if not real.any():
+            raise BackendError("Its sample input is nothing but padding, so its binary cannot be checked.")
         yield exact[real], found[name][real]
         if name == "output" and "mask" in feeds:
             yield (exact - feeds["hidden"])[real].ravel(), (found[name] - feeds["hidden"])[real].ravel()
