@@ -15,6 +15,7 @@ import numpy as np
 from PIL import Image
 
 from .calibration_inputs import calibration_for
+from .drawing_examples import with_drawings
 from .model import Model
 from ..core.errors import InputError
 from ..families.base import Family
@@ -52,7 +53,11 @@ def planned(family: Family, pictures: Pictures, repair: bool, recipe: Recipe) ->
     recipe = with_static_integers(family, recipe, repair)
     if repair and recipe.policy is None and recipe.precisions_used != {"fp32"}:
         recipe = replace(recipe, policy=choose)
-    return with_examples(pictures, recipe)
+    recipe = with_examples(pictures, recipe)
+    rounds_every_tensor = any(PRECISIONS[name].emulated == "int16" for name in recipe.precisions_used)
+    if rounds_every_tensor and family.painter and family.tokenizer.present:
+        recipe = replace(recipe, calibration=with_drawings(recipe.calibration))
+    return recipe
 
 
 def with_examples(pictures: Pictures, recipe: Recipe) -> Recipe:

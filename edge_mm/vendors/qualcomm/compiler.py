@@ -136,11 +136,11 @@ def _compile_once(portable: Bundle, file: str, samples: Samples, options: Export
 def write_qualcomm(portable: Bundle, samples: Mapping[str, Samples], options: ExportOptions) -> None:
     "Write `portable` with each graph that has `samples` compiled."
     manifest = portable.manifest
-    out = options.out.resolve()
-    work = out.with_name(f".{out.name}.compiled")
+
     compiled = {}
     stages = {}
-    with writing_bundle(options.out) as folder:
+    with writing_bundle(options.out) as folder, TemporaryDirectory(prefix="edge_mm-") as scratch:
+        work = (options.work or Path(scratch)) / "qualcomm"
         for name in manifest.files:
             if name.removesuffix(".data") not in samples:
                 shutil.copyfile(portable.folder / name, folder / name)
@@ -159,4 +159,3 @@ def write_qualcomm(portable: Bundle, samples: Mapping[str, Samples], options: Ex
                     bar.update()
         options.save_expected(folder)
         replace(manifest, target=options.target, stages=stages, compiled=compiled).write(folder)
-    shutil.rmtree(work, ignore_errors=True)
