@@ -84,6 +84,7 @@ def _sizes(graph: Graph, shapes: Sequence[Sequence[int]]) -> dict[str, int]:
 def compile_graph(source: Path, samples: Samples, target: str, out: Path, *, share_weights: bool = False) -> Json:
     "Compile the ONNX file `source` to the index `out` and its binaries, and return their check."
     from edge_mm.vendors.qualcomm.integers import fit_integers
+    from edge_mm.vendors.qualcomm.offsets import cancel_offsets
 
     fitted = source.with_suffix(".npu.onnx")
     with closing(OnnxRuntime().open(source)) as exact, TemporaryDirectory(prefix="edge_mm-") as scratch:
@@ -92,7 +93,10 @@ def compile_graph(source: Path, samples: Samples, target: str, out: Path, *, sha
             results = Path(scratch, f"{len(cases)}.npz")
             cases.append({"sizes": _sizes(exact, shapes), "feeds": files[-1], "results": results})
         try:
-            fit_integers(source, fitted, wide_products=provider.SOCS[target].generation >= 73)
+            is_oldest = provider.SOCS[target].generation == 68
+            fit_integers(source, fitted, wide_products=not is_oldest)
+            if is_oldest:
+                cancel_offsets(fitted, target)
             in_worker("compile_shapes", source=fitted, out=out, target=target, share_weights=share_weights, cases=cases)
         finally:
             fitted.unlink(missing_ok=True)
