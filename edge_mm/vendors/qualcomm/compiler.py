@@ -38,7 +38,7 @@ MOST_ERROR = 0.2
 
 def _real_tokens(feeds: Tensors, output: Array) -> Array:
     "Which tokens of `output`, `[..., width]`, are not padding."
-    real = np.ones(output.shape[:-1], bool)
+    real: Array = np.ones(output.shape[:-1], bool)
     if "hidden" in feeds and feeds["hidden"].shape[:-1] == real.shape:
         real &= feeds["hidden"].any(axis=-1)  # a decoder's padding starts as zeros
         tokens = real.shape[-1]
