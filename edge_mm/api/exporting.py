@@ -266,6 +266,8 @@ def _exercise_painter(painter: Painter, engine: Engine, seed: int, *, paints: bo
     embeddings = painter.embed_image_tokens(engine, [grammar.visual[code] for code in codes.flat[:batch]])
     decoder = engine.decoder()
     slots = [decoder.cache.allocate() for _ in range(batch)]
-    decoder.forward(Feed(slots, embeddings[:, None], np.zeros((1, batch, 1), np.int64), head="image_head"), Trace())
+    for position in range(2):  # with a stored prefix, no graph sees the first token
+        positions = np.full((1, batch, 1), position, np.int64)
+        decoder.forward(Feed(slots, embeddings[:, None], positions, head="image_head"), Trace())
     if paints:
         painter.paint(engine, codes, Trace())
