@@ -32,14 +32,13 @@ class Viewer(Protocol):
 class ActivationHooks:
     "onnxruntime for one stage. `peaks` has each node's operator and its largest magnitude so far, if `ranges` is set."
 
-    def __init__(self, runtime: OnnxRuntime, stage: str, *, ranges: bool = False, hessians: bool = False) -> None:
+    def __init__(self, runtime: OnnxRuntime, stage: str, *, ranges: bool = False) -> None:
         self.runtime = runtime
         self.stage = stage
         self.ranges = ranges
         self.runs_fused = runtime.runs_fused
         self.suffix = runtime.suffix
         self.evidence = runtime.evidence
-        self.hessians: dict[str, Array] | None = {} if hessians else None  # of each quantised matmul, by node
         self.viewer: Viewer | None = None
         self.modules: dict[str, str] = {}  # for each layer's stage name
         self.peaks: dict[str, tuple[str, float]] = {}
@@ -76,11 +75,6 @@ class HookedGraph:
             if not (hooks.stage == "decoder" and tensor in outputs):  # the engine taps that one itself
                 open_tensor(model.graph, tensor, f"probe.{stage}")
                 self._layers.append(stage)
-        matmuls = [node for node in model.graph.node if node.op_type == "MatMulNBits" and hooks.hessians is not None]
-        self._matmul_inputs = {node.name: node.input[0] for node in matmuls}
-        model.graph.output.extend(
-            onnx.ValueInfoProto(name=name) for name in dict.fromkeys(self._matmul_inputs.values())
-        )
         self._graph = hooks.runtime.open(path, edited=model.SerializeToString())
         self.inputs = {name: spec for name, spec in self._graph.inputs.items() if name in inputs}
         self.outputs = {name: self._graph.outputs[name] for name in outputs}
@@ -110,13 +104,6 @@ class HookedGraph:
         outputs = run({**feeds, **extra})
         for (name, operator), peak in zip(self._probed, outputs.get("peaks", ()), strict=True):
             peaks[name] = (operator, float(np.fmax(peak, peaks.get(name, ("", 0.0))[1])))
-        if (hessians := self.hooks.hessians) is not None:
-            for node, tensor in self._matmul_inputs.items():
-                rows = outputs[tensor].reshape(-1, outputs[tensor].shape[-1])
-                lengths = np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12
-                # Cap each token's norm, or the first token's huge activations would dominate the Hessian.
-                rows = rows * np.minimum(1, 4 * np.median(lengths) / lengths)
-                hessians[node] = hessians.get(node, 0) + rows.T @ rows
         if viewer is not None:
             for stage in self._layers:
                 viewer.inside(stage, outputs[f"probe.{stage}"])
