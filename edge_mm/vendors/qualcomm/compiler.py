@@ -25,7 +25,7 @@ from ...core.identity import digest
 from ...core.progress import progress
 from ...core.types import Array, Json
 from ...engine.bundle import SOURCE, Bundle, writing_bundle
-from ...porting.samples import Samples
+from ...porting.samples import Samples, real_tokens
 from ...porting.ties import tie_allowance
 from ..base import ExportOptions
 from . import provider
@@ -37,26 +37,10 @@ LEAST_COSINE = 0.98
 MOST_ERROR = 0.2
 
 
-def _real_tokens(feeds: Tensors, output: Array) -> Array:
-    "Which tokens of `output`, `[..., width]`, are not padding."
-    real: Array = np.ones(output.shape[:-1], bool)
-    if "hidden" in feeds and feeds["hidden"].shape[:-1] == real.shape:
-        real &= feeds["hidden"].any(axis=-1)  # a decoder's padding starts as zeros
-        tokens = real.shape[-1]
-        if "mask" in feeds and tokens > 1:  # and no other token sees it
-            seen_by_last = feeds["mask"][:, -1, -tokens:] == 0
-            seen_by_last[:, -1] = seen_by_last[:, -2]
-            real &= seen_by_last
-    elif "padding_mask" in feeds and feeds["padding_mask"].size % real.size == 0:
-        patches = feeds["padding_mask"].reshape(*real.shape, -1)  # a tower may merge several into a token
-        real &= (patches == 0).all(axis=-1)
-    return real
-
-
 def _pairs(feeds: Tensors, expected: Tensors, found: Tensors) -> Iterator[tuple[Array, Array]]:
     "What is compared: each output, and of a decoder's layer the update of all its tokens as one vector."
     for name, exact in expected.items():
-        real = _real_tokens(feeds, exact)
+        real = real_tokens(feeds, exact)
         if not real.any():
             raise BackendError("Its sample input is nothing but padding, so its binary cannot be checked.")
         yield exact[real], found[name][real]

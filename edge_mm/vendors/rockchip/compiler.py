@@ -28,7 +28,7 @@ from ...core.types import Json
 from ...engine.bundle import SOURCE, Bundle, Manifest, Stage, writing_bundle
 from ...inputs.weights import layer_of
 from ...porting.layer_formats import LayerFormat, layer_formats
-from ...porting.samples import Samples
+from ...porting.samples import Samples, real_tokens
 from ...porting.ties import tie_allowance
 from ..base import ExportOptions
 from .mixed import describe_weights, has_integer_weights, read_products
@@ -84,15 +84,19 @@ def _simulate(
             simulated = toolkit.run(source, options, feeds)
             wide = {name: array.astype(exact.inputs[name].dtype) for name, array in feeds.items()}
             rounded = ours.run(wide) if ours else {}
-            for name, expected in exact.run(wide).items():
-                found = simulated[name].reshape(expected.shape)
+            for name, whole in exact.run(wide).items():
+                real = real_tokens(wide, whole)
+                if not real.any():  # a sample of nothing but padding is better than none
+                    real[...] = True
+                expected = whole[real]
+                found = simulated[name].reshape(whole.shape)[real]
                 cosines.append(worst_cosine(expected, np.nan_to_num(found)))
                 errors.append(worst_error(expected, found))
                 limit = LARGEST_ERROR[precision] + tie_allowance(exact, wide)
                 if ours:
-                    limit += 2 * worst_error(expected, rounded[name])
+                    limit += 2 * worst_error(expected, rounded[name][real])
                 if errors[-1] > limit:
-                    fault = f"a token of {name}, {list(expected.shape)}, is off by {errors[-1]:.2g}"
+                    fault = f"a token of {name}, {list(whole.shape)}, is off by {errors[-1]:.2g}"
                     faults.append(f"{fault}, where rounding explains {limit:.2g}")
     return Simulated(min(cosines), max(errors), faults[0] if faults else "")
 
