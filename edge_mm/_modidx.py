@@ -3601,6 +3601,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                            'edge_mm/graphs/row_integers.py')},
             'edge_mm.graphs.schedules': { 'edge_mm.graphs.schedules._constant': ( 'graphs/schedules.html#_constant',
                                                                                   'edge_mm/graphs/schedules.py'),
+                                          'edge_mm.graphs.schedules._logarithm': ( 'graphs/schedules.html#_logarithm',
+                                                                                   'edge_mm/graphs/schedules.py'),
                                           'edge_mm.graphs.schedules._mean_keys': ( 'graphs/schedules.html#_mean_keys',
                                                                                    'edge_mm/graphs/schedules.py'),
                                           'edge_mm.graphs.schedules._shaped': ( 'graphs/schedules.html#_shaped',

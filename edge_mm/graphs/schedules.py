@@ -24,7 +24,7 @@ from .transformer import Block, SelfAttention
 from ..inputs.weights import layer_of
 
 # %% ../../nbs/graphs/36_schedules.ipynb #6721baf6
-MERGING_OPERATORS = frozenset({"ArgMax", "Expand", "Gather", "Log", "ReduceMax", "ReduceSum", "TopK"})
+MERGING_OPERATORS = frozenset({"ArgMax", "Expand", "Gather", "ReduceMax", "ReduceSum", "TopK"})
 
 
 def _constant(net: Net, name: str, array: Array) -> Value:
@@ -81,6 +81,15 @@ def _mean_keys(net: Net, layer: Net, block: Block, x: Value, tokens: int) -> Val
     return net.op.ReduceMean(net.op.Reshape(keys, [tokens, attending.heads, -1]), [1], keepdims=0)
 
 
+def _logarithm(net: Net, sizes: Value, largest: int) -> Value:
+    "The logarithms of whole `sizes`, `[tokens, 1]`, as sums of steps. On 16-bit integers, Qualcomm's `Log` is wrong."
+    op = net.op
+    levels = np.arange(1, largest)
+    excess = op.Relu(op.Sub(sizes, _constant(net, "levels", levels)))
+    is_above = op.Sub(1.0, op.Relu(op.Sub(1.0, excess)))
+    return op.ReduceSum(op.Mul(is_above, _constant(net, "steps", np.log1p(1 / levels))), [1])
+
+
 def _weighted_attention(
     net: Net, q: Value, k: Value, v: Value, *, bias: Value, tokens: int, heads: int, head_dim: int
 ) -> Value:
@@ -107,7 +116,9 @@ def tower_layers(net: Net, name: str, block: Block, x: Value, layers: int, token
     assert isinstance(attending, SelfAttention)
     width = attending.width
     head_dim = width // attending.heads
+    all_tokens = tokens
     sizes = None  # [1, tokens]
+    bias = None  # their logarithms, [1, 1, tokens]
     merges = []  # for each: the tokens before it, its members, and the tokens after it
     for index, left in enumerate(counts):
         layer = net / name / index
@@ -116,12 +127,14 @@ def tower_layers(net: Net, name: str, block: Block, x: Value, layers: int, token
             op = merge.op
             keys = _mean_keys(merge, layer, block, _shaped(x, 1, tokens, width), tokens)
             members = _shaped(members_of(merge, keys, tokens, head_dim, tokens - left, class_tokens), left, tokens)
-            patches = members if sizes is None else op.Mul(members, sizes)
-            totals = op.ReduceSum(patches, [1])
-            merged = _shaped(op.MatMul(op.Div(patches, totals), x), 1, left, width)
+            scores = op.Mul(op.Sub(members, 1.0), 30.0)  # far below 0 outside the group
+            if bias is not None:
+                scores = op.Add(scores, op.Reshape(bias, [1, tokens]))
+            merged = _shaped(op.MatMul(op.Softmax(scores, axis=-1), x), 1, left, width)
             merges.append((x, members, merged))
+            totals = op.ReduceSum(members if sizes is None else op.Mul(members, sizes), [1])
             sizes = _shaped(op.Reshape(totals, [1, left]), 1, left)
-            bias = _shaped(op.Log(op.Reshape(totals, [1, 1, left])), 1, 1, left)
+            bias = _shaped(op.Reshape(_logarithm(merge, totals, all_tokens - left + 1), [1, 1, left]), 1, 1, left)
             attend = partial(_weighted_attention, bias=bias, tokens=left, heads=attending.heads, head_dim=head_dim)
             block = replace(block, attention=replace(attending, attend=attend))
             x = merged

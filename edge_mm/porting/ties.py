@@ -13,11 +13,11 @@ from ..components.merging import MERGE_MODULE
 from ..core.compare import worst_error
 
 # %% ../../nbs/porting/32_ties.ipynb #3b7d89de
-NOISE = 0.01  # of the pixels' spread
+NOISE = 0.001  # of the pixels' spread, about what 16 bits lose
 LARGEST_ALLOWANCE = 0.6
 
 
-def tie_allowance(exact: Graph, feeds: Tensors) -> float:
+def tie_allowance(exact: Graph, feeds: Tensors, noise: float = NOISE) -> float:
     "What to add to the limit on a token's `worst_error`. It is 0 unless the ONNX graph `exact` merges patches."
     if "pixels" not in feeds or MERGE_MODULE.encode() not in exact.path.read_bytes():
         return 0.0
@@ -26,6 +26,6 @@ def tie_allowance(exact: Graph, feeds: Tensors) -> float:
     rng = np.random.default_rng(0)
     errors = []
     for _ in range(3):
-        noise = rng.standard_normal(pixels.shape, np.float32) * np.float32(NOISE * pixels.std())
-        errors.append(worst_error(expected, exact.run({"pixels": pixels + noise})["features"]))
+        added = rng.standard_normal(pixels.shape, np.float32) * np.float32(noise * pixels.std())
+        errors.append(worst_error(expected, exact.run({"pixels": pixels + added})["features"]))
     return min(2 * max(errors), LARGEST_ALLOWANCE)
