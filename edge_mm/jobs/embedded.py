@@ -158,9 +158,10 @@ def _cell(key: object, value: Any, store: PictureStore) -> object:
 
 def _messages(messages: Any, store: PictureStore) -> object:
     try:
-        return with_sources(messages, store.add)
+        named = with_sources(messages, store.add)
     except InputError:
         return messages  # they may be a column that is only carried. If they are asked, their fault is found again
+    return named if is_embedded(named) else messages
 
 
 def _is_picture(value: object) -> bool:

@@ -20,7 +20,7 @@ def lettered_options(columns: Json) -> dict[str, str]:
     "The options among a row's columns, by letter. A row with fewer than two has none."
     listed = _column(columns, "options")
     given = listed if isinstance(listed, Mapping) else columns
-    if "A" in given and "B" in given:
+    if len(given.keys() & {"A", "B", "C"}) >= 2:
         return _from_letters(given)
     return _from_list(list_in(listed) or [])
 

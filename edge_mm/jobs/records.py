@@ -41,6 +41,7 @@ def item_fields(record: object, *, has_prompt: bool = False) -> Json:
 def _read_mapping(record: Mapping[Any, Any], found: Json, has_prompt: bool) -> None:
     "Fill `found`, the fields of an item."
     option_cells: Json = {}
+    answer_cells: list[list[str]] = []
     carried = file_name_columns(record)
     for key, value in record.items():
         if isinstance(value, InputError):
@@ -52,7 +53,7 @@ def _read_mapping(record: Mapping[Any, Any], found: Json, has_prompt: bool) -> N
         elif key in carried:
             found["columns"][key] = _plain(value)
         elif meaning(key) == "answers":
-            _add_answers(_answers_in(value, is_benchmark="index" in record), found)
+            answer_cells.append(_answers_in(value, is_benchmark="index" in record))
         elif option_name(key):
             option_cells[key] = value
         elif key == "options" and isinstance(value, Mapping) and any(map(option_name, value)):
@@ -63,6 +64,7 @@ def _read_mapping(record: Mapping[Any, Any], found: Json, has_prompt: bool) -> N
             except InputError as error:
                 found["error"] = str(error)
 
+    found["answers"] = _joined(answer_cells)
     if not (found["prompt"] or has_prompt or "messages" in found) and "messages" in found["columns"]:
         found["messages"] = found["columns"].pop("messages")
     if "messages" in found:
@@ -118,12 +120,12 @@ def _spelt_list(text: str, is_benchmark: bool) -> list[Any]:
     return [text]
 
 
-def _add_answers(labels: list[str], found: Json) -> None:
-    "Ten people's answers stand alone. A column beside them only repeats the commonest."
-    if len(labels) == VQA_ANSWERS:
-        found["answers"] = labels
-    elif len(found["answers"]) != VQA_ANSWERS:
-        found["answers"] += labels
+def _joined(cells: list[list[str]]) -> list[str]:
+    "The labels of all cells. Ten people's answers stand alone, since a column beside them only repeats the commonest."
+    for labels in cells:
+        if len(labels) == VQA_ANSWERS:
+            return labels
+    return [label for labels in cells for label in labels]
 
 
 def _plain(value: object) -> Any:

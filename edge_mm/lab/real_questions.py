@@ -12,12 +12,12 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..core.errors import InputError, check_count
 from ..core.types import Json
-from ..jobs.studies import Study
 
 # %% ../../nbs/lab/24_real_questions.ipynb #904d4695
 def data_folder(repository: str) -> Path:
@@ -117,7 +117,7 @@ def receipt_questions(receipts: int = 70) -> list[Json]:
     return items
 
 # %% ../../nbs/lab/24_real_questions.ipynb #6ef07cc2
-def save_scores(study: Study, out: str | os.PathLike[str]) -> None:
+def save_scores(study: Any, out: str | os.PathLike[str]) -> None:
     "Save a study as JSON, without its cases and its times."
     rows = {name: replace(row, first_token=None, tokens_per_second=None) for name, row in study.rows.items()}
     replace(study, rows=rows, cases=[], timed=0, run=None).save(out)
