@@ -122,7 +122,7 @@ def compile_graph(toolkit: Toolkit, source: Path, samples: Samples, target: str,
     if not fault:
         source.with_suffix(".json").write_text(json.dumps(options))
         check = {"precision": precision, "worst_cosine": result.cosine, "worst_error": result.error, "on_cpu": on_cpu}
-        return check | describe_weights(source, precision)
+        return check | describe_weights(source, precision, options.get("products"))
     if precision == "fp16":
         raise BackendError(
             f'{source.name} compiles for the {target}, but {fault}. Run the doctor with precision="fp16" to see why.'
@@ -187,7 +187,7 @@ def write_rockchip(
 
 
 def _layers_as_compiled(manifest: Manifest) -> list[LayerFormat]:
-    "The export's record of its layers, with those in float16 whose integer graph was refused."
+    "The export's record of its layers, with what the toolkit has left in float16: refused graphs, and split products."
     refused: set[str] = set()  # the names of stages, and of the decoder's layers
     for name, stage in manifest.stages.items():
         for check in (manifest.compiled.get(file, {}) for file in stage.files):
@@ -200,7 +200,22 @@ def _layers_as_compiled(manifest: Manifest) -> list[LayerFormat]:
         if layer.name in refused or layer.stage in refused:
             layer = replace(layer, precision="fp16", raised={}, error=None, integer_weights=0)
         layers.append(layer)
+    for name, stage in manifest.stages.items():
+        for file in stage.files:
+            for module, size in manifest.compiled.get(file, {}).get("split", {}).items():
+                _raise_product(layers, name, module, size)
     return layers
+
+
+def _raise_product(layers: list[LayerFormat], stage: str, module: str, size: int) -> None:
+    "Record a product as float16 in its layer. One outside the numbered layers goes to the last that can hold it."
+    number = layer_of(module).rpartition(".")[2]
+    for index, layer in reversed(list(enumerate(layers))):
+        suffix = layer.name.partition(".")[2]
+        is_its_layer = suffix == number if number else not suffix.isdigit()
+        if layer.stage == stage and is_its_layer and (integer := layer.integer_weights or 0) >= size:
+            layers[index] = replace(layer, raised=layer.raised | {module: "fp16"}, integer_weights=integer - size)
+            return
 
 
 def _reachable(source: Path, precision: str) -> str:

@@ -7,6 +7,7 @@ __all__ = ['Product', 'read_products', 'has_integer_weights', 'write_float_graph
 
 # %% ../../../nbs/vendors/rockchip/07_mixed.ipynb #2a93ae54
 import math
+from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -93,14 +94,20 @@ def write_float_graph(source: Path, out: Path) -> None:
     onnx.save(model, out, save_as_external_data=True, location=f"{out.name}.data")
 
 # %% ../../../nbs/vendors/rockchip/07_mixed.ipynb #cfb3fa84
-def describe_weights(path: Path, precision: str) -> Json:
-    "How the graph at `path` is stored on the chip at `precision`: its bytes, and which products stay in float16."
+def describe_weights(path: Path, precision: str, kept: Container[str] | None = None) -> Json:
+    """How the graph at `path` is stored on the chip at `precision`: its bytes, and which products stay in float16.
+
+    `kept` names the weights of the int8 products that the toolkit has kept whole. By default that is all of them.
+    """
     import onnx
 
     products = read_products(path)
     integer = []
+    split = []
     if precision == "int8":
-        integer = [product for product in products if product.rounding]
+        rounded = [product for product in products if product.rounding]
+        integer = [product for product in rounded if kept is None or product.weight in kept]
+        split = [product for product in rounded if product not in integer]
     elif precision == "int4":
         integer = products
     integer_weights = sum(product.size for product in integer)
@@ -111,4 +118,5 @@ def describe_weights(path: Path, precision: str) -> Json:
         "integer_weights": integer_weights,
         "weight_bytes": round(integer_weights * bytes_each) + 2 * (numbers - integer_weights),
         "in_float16": [product.module for product in products if product not in integer],
+        "split": {product.module: product.size for product in split},
     }

@@ -78,7 +78,10 @@ class Toolkit:
         return log
 
     def build(self, graph: Path, options: Json, out: Path | None = None) -> list[str]:
-        "Compile `graph`, and keep it for `run`. With `out`, save it and return the operators that fall to the CPU."
+        """Compile `graph`, and keep it for `run`. With `out`, save it and return the operators that fall to the CPU.
+
+        A product that the toolkit could not keep in int8 is taken out of `options["products"]`.
+        """
         with self._lock:
             lines = []
             for index, sample in enumerate(options["calibration"]):  # the list is split at spaces, so it gets links
@@ -100,6 +103,9 @@ class Toolkit:
             finally:
                 for litter in [*self.home.glob("check*.onnx*"), *self.home.glob("float.*")]:
                     litter.unlink()
+            if options.get("products"):
+                for weight in json.loads((self.home / "split.json").read_text()):
+                    del options["products"][weight]
         return cpu_operators(log)
 
     def run(self, graph: Path, options: Json, feeds: Tensors) -> dict[str, Array]:

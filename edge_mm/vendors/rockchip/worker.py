@@ -39,8 +39,11 @@ _FOLDING_RULES = [
 ]
 
 
-def choose_formats(graph: Any, config: dict[str, Any], products: dict[str, Any]) -> None:
-    "Edit a hybrid `config` so that only `products`, which are given by their weights' names, are int8."
+def choose_formats(graph: Any, config: dict[str, Any], products: dict[str, Any]) -> list[str]:
+    """Edit a hybrid `config` so that only `products`, which are given by their weights' names, are int8.
+
+    Returns those that the toolkit has cut into pieces. We have no ranges for their partial sums, so they stay float16.
+    """
     parameters = config["quantize_parameters"]
     integer = set()
     missing = set(products)
@@ -57,14 +60,15 @@ def choose_formats(graph: Any, config: dict[str, Any], products: dict[str, Any])
 
             parameters[tensor]["min"] = [scale * (-128 - zero_point)]
             parameters[tensor]["max"] = [scale * (127 - zero_point)]
-    if missing:
-        raise RuntimeError(f"the toolkit has not kept the product with {min(missing)}")
+    if not integer:
+        raise RuntimeError("it has kept none of the int8 products whole")
 
     in_float = [value.name for value in graph.output]  # an entry makes the tensor's producer float16
     for node in graph.node:
         if node.op_type != "exDataConvert":
             in_float += [name for name in node.output if name in parameters and not name.endswith("_int8")]
     config["custom_quantize_layers"] = {name: "float16" for name in in_float if name not in integer}
+    return sorted(missing)
 
 
 @contextmanager
@@ -77,7 +81,8 @@ def _mixing(products: dict[str, Any]) -> Iterator[None]:
     def measure_and_mix(quantizer: Any, *arguments: Any, **options: Any) -> Any:
         result = measure(quantizer, *arguments, **options)
         config = quantizer.save_hybrid_cfg("formats.cfg")
-        choose_formats(quantizer.ir.model.graph, config, products)
+        with open("split.json", "w") as file:
+            json.dump(choose_formats(quantizer.ir.model.graph, config, products), file)
         with open("formats.cfg", "w") as file:
             yaml.dump(config, file)
         quantizer.load_hybrid_cfg("formats.cfg")
