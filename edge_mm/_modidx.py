@@ -6226,6 +6226,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                               'edge_mm/vendors/rockchip/compiler.py'),
                                                    'edge_mm.vendors.rockchip.compiler._pack': ( 'vendors/rockchip/compiler.html#_pack',
                                                                                                 'edge_mm/vendors/rockchip/compiler.py'),
+                                                   'edge_mm.vendors.rockchip.compiler._raise_product': ( 'vendors/rockchip/compiler.html#_raise_product',
+                                                                                                         'edge_mm/vendors/rockchip/compiler.py'),
                                                    'edge_mm.vendors.rockchip.compiler._reachable': ( 'vendors/rockchip/compiler.html#_reachable',
                                                                                                      'edge_mm/vendors/rockchip/compiler.py'),
                                                    'edge_mm.vendors.rockchip.compiler._simulate': ( 'vendors/rockchip/compiler.html#_simulate',
