@@ -63,18 +63,20 @@ class Example:
     held_out: bool
     tokens: int
     is_users: bool = False  # the picture, which then must not be left out
+    own_answers: tuple[int, ...] = ()  # ids that the model has written itself, which are read before `answer`
 
     def embed(self, family: Family, engine: Engine) -> tuple[DecoderInput, Tensors | None]:
         "What the decoder is fed, and what an encoder has made of the prompt."
         processor = Processor(family, engine)
         trace = Trace()
-        prompt = DecoderInput(*embed(processor, self._request(family, processor), trace))
+        prompt = DecoderInput(*embed(processor, self.request(family, processor), trace))
         start, cross = family.begin(engine, prompt, trace)
         room = engine.groups.context - len(start.embeddings)
-        answer = self._ids(family, self.answer)[: min(self.tokens, room)]
-        return start.extended(engine, answer), cross
+        answer = [*self.own_answers, *self._ids(family, self.answer)[: self.tokens]]
+        return start.extended(engine, answer[:room]), cross
 
-    def _request(self, family: Family, processor: Processor) -> Request:
+    def request(self, family: Family, processor: Processor) -> Request:
+        "Its prompt, with as much of the picture and the template as the model takes."
         low = RequestOptions(detail="low")
         if self.is_users:
             return processor.request(self.prompt, [self.picture], None, low)

@@ -17,7 +17,7 @@ from numpy.typing import DTypeLike
 from ..core.errors import CheckpointError
 from ..core.types import Array, Floats
 from .builder import Lazy
-from .gptq import gptq
+from .gptq import gptq, refine
 from .lowerings import FUSED_DOMAIN
 
 # %% ../../nbs/graphs/20_quantize.ipynb #a43b7782
@@ -55,14 +55,16 @@ def quantize(
     """Store the constant matrices of the named `nodes`, or of all, in `bits` bits, without reading them yet.
 
     In a fused graph, `integer` also rounds each matmul's input to 8 bits, with a scale for each block of each token.
-    There, a node that has an entry in `hessians` is rounded by GPTQ.
+    There, a node that has an entry in `hessians`, from a `HessianEstimate`, is rounded by GPTQ and refined.
     """
     block = 32 if bits == 4 and not hessians else 64
 
     @lru_cache(maxsize=1)  # a matrix's quantised weights and its scales are written one after the other
     def rounded(make: Callable[[], Array], block: int, node: str | None = None) -> tuple[Array, Floats]:
         if node is not None and node in hessians:
-            return gptq(make().T, hessians[node], bits, block)
+            matrix = make().T
+            quantized, scales = gptq(matrix, hessians[node], bits, block, damping=1e-9)
+            return refine(matrix, hessians[node], quantized, scales, bits)
         return quantize_blocks(make().T, bits, block)
 
     for node, matrix in constant_matmuls(model.graph, nodes):

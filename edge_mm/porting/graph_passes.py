@@ -126,7 +126,7 @@ class StaticIntegers(GraphPass):
 class Gptq(GraphPass):
     "Round the int4 matrices by GPTQ. Those of the queries, keys and values suffer the most, and are left for int8."
 
-    needs = ("hessians",)
+    needs = ("shrunk_hessians",)
 
     def apply(self, graph: StageGraph) -> None:
         from edge_mm.graphs.quantize import quantize
@@ -137,4 +137,5 @@ class Gptq(GraphPass):
         graph.steps.append("GPTQ")
         qkv = {node for node in nodes if "v_proj" in node}  # a fused decoder's three are one matrix
         graph.overrides.update(dict.fromkeys(qkv, INT8))
-        quantize(graph.model, 4, integer=graph.integer, nodes=nodes - qkv, hessians=self.statistics["hessians"])
+        hessians = self.statistics["shrunk_hessians"]
+        quantize(graph.model, 4, integer=graph.integer, nodes=nodes - qkv, hessians=hessians)
