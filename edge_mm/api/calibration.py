@@ -17,16 +17,18 @@ from PIL import Image
 from .calibration_inputs import calibration_for
 from .drawing_examples import with_drawings
 from .model import Model
+from .own_answers import with_own_answers
 from ..core.errors import InputError
 from ..families.base import Family
 from ..inputs.checkpoints import Checkpoint
 from ..inputs.pictures import PictureLike
+from ..porting.cache import cached_bundle
 from ..porting.candidates import choose
 from ..porting.export import measure_statistics
 from ..porting.graph_passes import Gptq, ScaleNorms
 from ..porting.integer_recipe import with_static_integers
 from ..porting.passes import WeightPass
-from ..porting.recipe import PRECISIONS, Recipe
+from ..porting.recipe import PRECISIONS, Recipe, cpu_groups
 
 # %% ../../nbs/api/08_calibration.ipynb #9a83018d
 Pictures: TypeAlias = Sequence[PictureLike] | None
@@ -44,10 +46,17 @@ def suits_gptq(family: Family, recipe: Recipe) -> bool:
     return size < 2e9 and writes and family.default_context() >= 1024
 
 
+def _with_gptq(family: Family, recipe: Recipe) -> Recipe:
+    by_layer = dict(recipe.by_layer)
+    if recipe.precision["decoder"] == "int4" and family.text.layers >= 10:
+        by_layer.setdefault(f"{family.decoder_path}.layers.{family.text.layers - 1}", "int8")
+    return replace(recipe.starting_with(Gptq()), by_layer=by_layer)
+
+
 def planned(family: Family, pictures: Pictures, repair: bool, recipe: Recipe) -> Recipe:
     "`recipe`, with the passes, the policy and the examples that its precisions call for. Nothing runs."
     if suits_gptq(family, recipe):
-        recipe = recipe.starting_with(Gptq())
+        recipe = _with_gptq(family, recipe)
     if repair and recipe.in_float16:
         recipe = recipe.starting_with(ScaleNorms())
     recipe = with_static_integers(family, recipe, repair)
@@ -88,6 +97,10 @@ def calibrate(checkpoint: Checkpoint, family: Family, pictures: Pictures, recipe
             raise ValueError(f"{type(step).__name__} needs {unknown[0]}; calibration has {', '.join(STATISTICS)}.")
     if not recipe.calibration.examples:
         recipe = with_examples(pictures, recipe)
+    if any(isinstance(step, Gptq) and step.missing for step in recipe.graph_passes):
+        in_int8 = planned(family, None, True, Recipe.choose(family, "int8", None, None))
+        writer = cached_bundle(checkpoint, family, in_int8, cpu_groups(family))
+        recipe = replace(recipe, calibration=with_own_answers(recipe.calibration, family, writer))
     done: list[WeightPass] = []
     for step in recipe.weight_passes:
         if step.missing:

@@ -25,6 +25,7 @@ _BUILDERS = (
     "porting",
     "api/calibration",
     "api/calibration_inputs",
+    "api/own_answers",
     "components/mixed_precision",
     "components/rotations",
     "components/smoothing",
