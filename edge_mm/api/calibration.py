@@ -48,8 +48,10 @@ def suits_gptq(family: Family, recipe: Recipe) -> bool:
 
 def _with_gptq(family: Family, recipe: Recipe) -> Recipe:
     by_layer = dict(recipe.by_layer)
-    if recipe.precision["decoder"] == "int4" and family.text.layers >= 10:
-        by_layer.setdefault(f"{family.decoder_path}.layers.{family.text.layers - 1}", "int8")
+    layers = family.text.layers
+    if recipe.precision["decoder"] == "int4":
+        for index in range(layers - layers // 12, layers):
+            by_layer.setdefault(f"{family.decoder_path}.layers.{index}", "int8")
     return replace(recipe.starting_with(Gptq()), by_layer=by_layer)
 
 

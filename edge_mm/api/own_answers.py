@@ -21,6 +21,7 @@ from ..porting.passes import Calibration
 from ..porting.recipe import cpu_groups
 
 # %% ../../nbs/api/25_own_answers.ipynb #194c15c2
+_PROMPT = "Describe this image in detail."  # its answers are long; after a short one, a model samples nonsense
 _ANSWER_TOKENS = 160
 _FEWEST_ANSWERS = 16
 
@@ -32,7 +33,7 @@ def with_own_answers(calibration: Calibration, family: Family, writer: Bundle) -
     backends = dict.fromkeys(writer.manifest.stages, OnnxRuntime())
     with Model(family, open_engine(writer, family.text, backends, cpu_groups(family))) as model:
         processor = Processor(family, model.engine)
-        requests = [example.request(family, processor) for example in examples]
+        requests = [replace(example, prompt=_PROMPT).request(family, processor) for example in examples]
         for request in requests:
             for picture in request.pictures:
                 picture_features(processor, picture, Trace())

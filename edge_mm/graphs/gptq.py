@@ -12,7 +12,7 @@ from ..core.types import Array, Floats
 
 # %% ../../nbs/graphs/18_gptq.ipynb #bb8ac9b6
 def _scales(matrix: Floats, energy: Array, half: int, block: int, signed: bool) -> Floats:
-    "For each block, the signed scale with the least error, weighted by the inputs' energy."
+    "For each block, the signed scale with the least error, weighted by each input's `energy`."
     blocks = matrix.reshape(len(matrix), -1, block)
     importance = energy.reshape(-1, block).astype(np.float32)
     peak = np.take_along_axis(blocks, np.abs(blocks).argmax(axis=2)[..., None], axis=2)
@@ -40,10 +40,13 @@ def gptq(
     matrix = np.pad(matrix, [(0, 0), (0, padding)])
     hessian = np.pad(hessian.astype(np.float64), (0, padding))
     hessian += (damping * hessian.diagonal().mean() + 1e-12) * np.eye(len(hessian))  # calibration sees little
-    scales = _scales(matrix, hessian.diagonal(), half, block, signed)
+
     order = np.argsort(-hessian.diagonal())
     # With hessian = R @ R.T and R upper triangular, column i's target is its weights + errors[:i] @ R[:i, i] / R[i, i].
     factor = np.linalg.cholesky(hessian[np.ix_(order[::-1], order[::-1])])[::-1, ::-1]
+    energy = np.empty(len(hessian))
+    energy[order] = factor.diagonal() ** 2  # of each input, less what the columns after it can make up for
+    scales = _scales(matrix, energy, half, block, signed)
     feedback = (factor / factor.diagonal()).T.astype(np.float32)
     columns = matrix.T[order]
     column_scales = scales.T[order // block]

@@ -57,7 +57,7 @@ def quantize(
     In a fused graph, `integer` also rounds each matmul's input to 8 bits, with a scale for each block of each token.
     There, a node that has an entry in `hessians`, from a `HessianEstimate`, is rounded by GPTQ and refined.
     """
-    block = 32 if bits == 4 and not hessians else 64
+    block = 32 if bits == 4 else 64
 
     @lru_cache(maxsize=1)  # a matrix's quantised weights and its scales are written one after the other
     def rounded(make: Callable[[], Array], block: int, node: str | None = None) -> tuple[Array, Floats]:
