@@ -5366,7 +5366,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                       'edge_mm/porting/statistics.py'),
                                             'edge_mm.porting.statistics.shrunk_hessians': ( 'porting/statistics.html#shrunk_hessians',
                                                                                             'edge_mm/porting/statistics.py')},
-            'edge_mm.porting.ties': {'edge_mm.porting.ties.tie_allowance': ('porting/ties.html#tie_allowance', 'edge_mm/porting/ties.py')},
             'edge_mm.porting.trial': { 'edge_mm.porting.trial.Trial': ('porting/trial.html#trial', 'edge_mm/porting/trial.py'),
                                        'edge_mm.porting.trial.Trial.__init__': ( 'porting/trial.html#trial.__init__',
                                                                                  'edge_mm/porting/trial.py'),

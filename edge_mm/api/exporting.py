@@ -22,7 +22,7 @@ from .calibration_inputs import picture_digest, read_calibration
 from .loading import bundle_at, checkpoint_and_family, family_of
 from .model import Model
 from .schedules import Schedule, with_schedule
-from .survey import Survey, stripes
+from .survey import Survey
 from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Backend
 from ..components.masks import MASK_VALUE
@@ -45,7 +45,6 @@ from ..porting.layer_formats import LayerFormat, layer_formats
 from ..porting.layer_ranges import split_layer_ranges
 from ..porting.recipe import PRECISIONS, ByStage, Recipe, cpu_groups, stage_names
 from ..porting.samples import FeedSaver, Samples
-from ..porting.ties import tie_allowance
 from ..vendors.base import ExportOptions
 from ..vendors.registry import CHIPS, chip_groups, chip_precisions, vendor_of
 
@@ -234,12 +233,7 @@ def _expected(portable: Bundle, family: Family, groups: ShapeGroups) -> dict[str
     "The survey's results on the CPU. They do not depend on the shapes, so it runs few."
     few = ShapeGroups.for_npu(groups.context, family.prefilled(128), batch=groups.batch)
     with _opened(portable, family, few, OnnxRuntime()) as engine:
-        expected = _surveyed(family, engine)
-        if family.vision and family.options.merges:
-            picture = stripes()
-            pixels = family.vision.pixels(picture, family.vision.layout(picture.size, "low"))
-            expected["ties"] = np.array(tie_allowance(engine.graphs["vision"][0], {"pixels": pixels}))
-        return expected
+        return _surveyed(family, engine)
 
 
 def _samples(

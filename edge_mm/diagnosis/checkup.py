@@ -152,9 +152,7 @@ def _twin(survey: Survey, index: int, limit: float) -> int | None:
     return best if best != index and errors[best] < min(limit, errors.get(index, 0) / 4) else None
 
 
-def _judge(
-    result: Outcome, expected: Array | None, precision: Mapping[str, str], one_layer: bool, ties: float
-) -> Finding:
+def _judge(result: Outcome, expected: Array | None, precision: Mapping[str, str], one_layer: bool) -> Finding:
     subject = " and ".join(result.files) or "the answer"
     finding = Finding(result.stage, subject, result.shapes, seconds=result.seconds)
     if isinstance(result.found, BackendError):
@@ -166,8 +164,6 @@ def _judge(
     used = [precision[result.stage]] if result.stage in precision else precision.values()
     short = result.stage in ("head", "image_head", "image_aligner") or (result.stage == "decoder" and one_layer)
     limit = max(LIMITS[name].one if short else LIMITS[name].several for name in used)
-    if result.stage in ("vision", "answer"):
-        limit += ties
     error = _error(result, expected)
     fault = f"{subject} departs at {result.shapes}: it is off by {error:.2g}, where rounding explains {limit:.2g}."
     return replace(finding, error=error, limit=limit, fault=fault if error > limit else "")
@@ -178,7 +174,6 @@ def _graphs(model: Model, report: Checkup) -> None:
     stored = read_arrays(bundle.folder / EXPECTED) if (bundle.folder / EXPECTED).exists() else {}
     precision = {name: stage.precision for name, stage in bundle.manifest.stages.items()}
     precision |= json.loads(str(stored.pop("precision", "{}")))
-    ties = float(stored.pop("ties", 0))  # what a tower that merges patches is allowed beyond rounding
     if not stored:
         report.notes.append("There are no expected outputs, so shape groups are compared only with each other.")
     survey = Survey(model.family, model.engine, dict(stored))
@@ -188,7 +183,7 @@ def _graphs(model: Model, report: Checkup) -> None:
         expected = survey.expected.get(result.key)
         is_reference = not stored and result.key not in seen
         one_layer = len(files) == model.family.text.layers
-        finding = _judge(result, None if is_reference else expected, precision, one_layer, ties)
+        finding = _judge(result, None if is_reference else expected, precision, one_layer)
         if finding.fault and finding.limit and stored and result.stage == "decoder" and not report.first_fault:
             twin = _twin(survey, files.index(finding.subject), finding.limit)
             if twin is not None:

@@ -26,7 +26,6 @@ from ...core.progress import progress
 from ...core.types import Array, Json
 from ...engine.bundle import SOURCE, Bundle, writing_bundle
 from ...porting.samples import Samples, real_tokens
-from ...porting.ties import tie_allowance
 from ..base import ExportOptions
 from . import provider
 from .runtime import Qnn
@@ -86,13 +85,12 @@ def compile_graph(source: Path, samples: Samples, target: str, out: Path, *, sha
         finally:
             fitted.unlink(missing_ok=True)
         scores = []
-        ties = tie_allowance(exact, dict(np.load(cases[0]["feeds"])))  # 0, except in a tower that merges patches
         for case in cases:
             feeds = dict(np.load(case["feeds"]))
             scores.append(compare(feeds, exact.run(feeds), dict(np.load(case["results"]))))
     cosine = min(cosine for cosine, _ in scores)
     error = max(error for _, error in scores)
-    if error > MOST_ERROR + ties or (cosine < LEAST_COSINE and not ties):
+    if error > MOST_ERROR or cosine < LEAST_COSINE:
         raise BackendError(
             f"{source.name} compiles, but its binary is wrong: its worst token has a cosine of {cosine:.4f}, "
             f"and is off by {error:.2g} of its length. A value may be too large for the format: run the doctor."

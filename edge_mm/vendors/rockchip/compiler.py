@@ -29,7 +29,6 @@ from ...engine.bundle import SOURCE, Bundle, Manifest, Stage, writing_bundle
 from ...inputs.weights import layer_of
 from ...porting.layer_formats import LayerFormat, layer_formats
 from ...porting.samples import Samples, real_tokens
-from ...porting.ties import tie_allowance
 from ..base import ExportOptions
 from .mixed import describe_weights, has_integer_weights, read_products
 from .toolkit import Toolkit
@@ -92,7 +91,7 @@ def _simulate(
                 found = simulated[name].reshape(whole.shape)[real]
                 cosines.append(worst_cosine(expected, np.nan_to_num(found)))
                 errors.append(worst_error(expected, found))
-                limit = LARGEST_ERROR[precision] + tie_allowance(exact, wide)
+                limit = LARGEST_ERROR[precision]
                 if ours:
                     limit += 2 * worst_error(expected, rounded[name][real])
                 if errors[-1] > limit:
