@@ -15,7 +15,7 @@ QUARTO := .tools/quarto/bin/quarto
 WITH_QUARTO := micromamba run --prefix $(CURDIR)/.tools/quarto
 endif
 
-.PHONY: demo test test-slow test-install test-x86 test-arm test-rknn test-qnn test-browser test-twice lab docs picture readme export refresh lint in-step
+.PHONY: demo test test-slow test-install test-x86 test-arm test-rknn test-qnn test-browser test-edits lab docs picture readme export refresh lint in-step
 
 demo: .venv/base
 	@edge-mm ask "Describe this image in one sentence." --image data/photos/astronaut.png
@@ -49,8 +49,9 @@ test-browser: .venv/dev
 	@python .ci/search.py
 	@python .ci/browser.py
 
-test-twice: .venv/dev
-	@$(QUIET) python .ci/twice.py
+# NB limits the run to some notebooks. EACH=1 changes one setting at a time.
+test-edits: .venv/dev
+	@$(QUIET) OMP_NUM_THREADS=1 FLAGS="$(TEST_FLAGS)" python .ci/edits.py $(if $(EACH),--each) $(NB)
 
 lab: .venv/dev
 	jupyter lab --notebook-dir . nbs/index.ipynb

@@ -16,6 +16,7 @@ website:
         contents: tutorials/*
       - reference/01_python.ipynb
       - reference/02_command_line.ipynb
+      - glossary.ipynb
       - models.ipynb
       - performance.ipynb
       - architecture.ipynb
