@@ -141,9 +141,10 @@ def export_for_chip(options: ExportOptions, ready: Bundle | None, groups: ShapeG
     "Write a portable bundle at the chip's shapes, unless one is `ready`, and hand it to the vendor."
     vendor = vendor_of(options.target)
     family = options.family
-    recipe = Recipe.choose(
-        family, _source_precision(options), "portable", options.layers_per_graph or 1, options.shards
-    )
+    layers_per_graph = options.layers_per_graph
+    if layers_per_graph is None:
+        layers_per_graph = 1 if options.shards > 1 else vendor.layers_per_graph(family.text)
+    recipe = Recipe.choose(family, _source_precision(options), "portable", layers_per_graph, options.shards)
     recipe = replace(recipe, for_chip=True, lowering=vendor.lowering(), weight_passes=options.weight_passes)
     if ready and options.weight_passes:
         raise InputError(f"{ready.folder} is exported already, so its weights cannot change. Export its checkpoint.")

@@ -58,8 +58,11 @@ def decoder_layers(engine: "Engine") -> dict[int, DecoderLayer]:
         numbers = [number for number in range(engine.text.layers) if f"k_cache.{number}" in graph.inputs]
         if reason := why_uncuttable(engine, "decoder", graph):
             norms_embeddings = "positions" in engine.tables  # inside the first layer's graph
-            if len(numbers) > 1 or norms_embeddings or engine.parts.before_products("decoder"):
+            if norms_embeddings or engine.parts.before_products("decoder"):
                 raise refusal(engine, "decoder", reason)
+            if len(numbers) > 1:
+                reason += f", and {graph.path.name} holds {len(numbers)} layers"
+                raise PartError(f"{refusal(engine, 'decoder', reason)} Or export it with layers_per_graph=1.")
             layers[numbers[0]] = DecoderLayer(Section([(None, graph)], list(graph.outputs)))
             continue
         cut = cut_graph(engine, "decoder", graph)

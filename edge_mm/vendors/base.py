@@ -6,6 +6,7 @@
 __all__ = ['PLAIN_DECODER', 'Chip', 'Traffic', 'ExportOptions', 'LoadOptions', 'Vendor', 'download_root', 'vendor_configs']
 
 # %% ../../nbs/vendors/01_base.ipynb #75acd572
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -137,11 +138,16 @@ class Vendor:
         smaller = doubling if cache_sizes is None else cache_sizes
         return ShapeGroups.for_npu(context, chunk, smaller=smaller, batch=2 if family.painter else 1)
 
+    def layers_per_graph(self, text: TextConfig) -> int:
+        "How many decoder layers one graph holds, in an export that does not say."
+        return 1
+
     def traffic(self, text: TextConfig, rows: int, cross_rows: int) -> Traffic:
         "The cost of a decode step that attends to a cache of `rows`, and to `cross_rows` of an encoder's."
+        graphs = math.ceil(text.layers / self.layers_per_graph(text))
         caches = 2 * (rows + cross_rows) * text.kv_heads * text.head_dim * 2  # in 16 bits
         others = (text.width + rows + 1 + 2 * text.head_dim) * 4  # the state, the mask, cos and sin
-        return Traffic(text.layers * (caches + others) + text.width * 4, text.layers + 1)
+        return Traffic(text.layers * caches + graphs * others + text.width * 4, graphs + 1)
 
     def fit(self, family: Family) -> Family:
         "The family at the sizes that will be compiled."

@@ -6,12 +6,14 @@
 __all__ = ['Rockchip']
 
 # %% ../../../nbs/vendors/rockchip/01_vendor.ipynb #d0abdd19
+import math
 from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 from ...core.errors import InputError
 from ...core.tools import tool_python
 from ...engine.bundle import Bundle
+from ...inputs.text_config import TextConfig
 from ...porting.samples import Samples
 from ..base import Chip, ExportOptions, Vendor
 from .compiler import write_rockchip
@@ -21,6 +23,8 @@ from .toolkit import Simulator, set_up_toolkit
 
 # %% ../../../nbs/vendors/rockchip/01_vendor.ipynb #48fda51c
 _NOT_IN_FOUR_BITS = ("vision", "video", "encoder", "head", "image_head", "image_aligner", "vq_encoder", "vq_decoder")
+_MOST_LAYERS = 10  # in one graph
+_MOST_WEIGHTS = 200_000_000
 
 
 class Rockchip(Vendor):
@@ -33,6 +37,14 @@ class Rockchip(Vendor):
     tools: ClassVar = {"rknn": set_up_toolkit}
     in_float16 = True
     judged_as: ClassVar = {"int8": "w8a8", "int4": "w4a16"}
+
+    def layers_per_graph(self, text: TextConfig) -> int:
+        "As many as the compiler builds in a minute or two, spread evenly over the graphs."
+        attention = 2 * text.width * (text.heads + text.kv_heads) * text.head_dim
+        mlp = 3 * text.width * text.mlp_width
+        most = max(1, min(_MOST_LAYERS, _MOST_WEIGHTS // (attention + mlp)))
+        graphs = math.ceil(text.layers / most)
+        return math.ceil(text.layers / graphs)
 
     def check(self, options: ExportOptions) -> None:
         if not options.stand_in:
