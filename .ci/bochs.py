@@ -41,7 +41,7 @@ flat:   mov $24, %eax; mov %eax, %ds; mov ${DATA}, %edi
 .code64
 wide:   mov $0xD, %eax; xor %ecx, %ecx; cpuid; and $0x600E7, %eax  # the registers of AVX-512, and any tiles
         xor %ecx, %ecx; xor %edx, %edx; xsetbv
-        mov ${DATA}, %esp; xor %edi, %edi
+        mov ${DATA}, %esp; xor %edi, %edi; mov $1, %r9d  # thread 0 of 1
         mov 8(%rsp), %rsi; mov 16(%rsp), %rdx; mov 24(%rsp), %rcx; lea 384(%rcx), %r8; call *(%rsp)
         mov $0xE9, %dx; lea mark(%rip), %rsi; mov ${len(MARK)}, %ecx; rep outsb
         mov 32(%rsp), %rcx; mov %rsp, %rsi; rep outsb
@@ -107,7 +107,7 @@ def emulate(table: np.ndarray, arrays: list[np.ndarray], code: dict[int, int]) -
         moved[inside] = table[inside] - array.ctypes.data + DATA + start
     moved[:, 1] = [code[address] for address in table[:, 1]]
     words = memory.view(np.int64)
-    words[:5] = code[_work.address], DATA + 1024, table[:, 0].sum(), DATA + 512, len(memory)
+    words[:5] = code[_work.address], DATA + 1024, len(table), DATA + 512, len(memory)
     words[128:][: moved.size] = moved.ravel()
     memory.tofile(HOME / "data.bin")
     options = {"cwd": HOME, "env": os.environ | {"TERM": "vt100"}, "capture_output": True, "timeout": 300}

@@ -163,7 +163,7 @@ def pack(
     return Matrix(inputs, outputs, bits, block, Tensor(Constant(packed), shape, np.dtype(np.int32), LANES))
 
 # %% ../../nbs/kernels/05_matmul.ipynb #9782f451
-_ROWS, _LONGEST = 128, 2**20  # of one task: its rows, and the bytes of its weights
+_ROWS = 128  # of one task
 _ZEN_4_OR_LATER = target()[0].startswith("znver") and LANES == 64
 _STREAMS = 1 if _ZEN_4_OR_LATER else 4  # the panels that a lone row reads at once
 
@@ -305,34 +305,72 @@ def _multiply(
     block: int,
     bits: int,
     tiled: int,
-    streams: int,
 ) -> None:
-    x, out = (quantized, scales, sums, blocks, block // 4), (bias, has_bias, added, added_stride, y, outputs)
-    panels, size = (outputs + LANES - 1) // LANES, blocks * (1 + block * bits // 32) * LANES
-    first, top = task % shares * panels // shares, task // shares * _ROWS
-    count, bottom = (task % shares + 1) * panels // shares - first, min(rows, top + _ROWS)
-    in_tiles, in_fours = bottom - (bottom - top) % TILE_ROWS if tiled else top, bottom - (bottom - top) % 4
-    for panel in range(first, first + count):
-        for row in range(top, in_tiles, TILE_ROWS):
-            _on_tiles(x, row, weights, panel * size, out, panel)
-        for row in range(in_tiles, in_fours, 4):
-            at = panel * size
+    x = (quantized, scales, sums, blocks, block // 4)
+    out = (bias, has_bias, added, added_stride, y, outputs)
+    panels = (outputs + LANES - 1) // LANES
+    panel_size = blocks * (1 + block * bits // 32) * LANES
+    row_group, share = divmod(task, shares)
+    top = row_group * _ROWS
+    bottom = min(rows, top + _ROWS)
+    end_of_tiles = bottom - (bottom - top) % TILE_ROWS if tiled else top
+    end_of_fours = bottom - (bottom - top) % 4
+    for panel in range(share * panels // shares, (share + 1) * panels // shares):
+        at = panel * panel_size
+        for row in range(top, end_of_tiles, TILE_ROWS):
+            _on_tiles(x, row, weights, at, out, panel)
+        for row in range(end_of_tiles, end_of_fours, 4):
+            # With `bits` as a constant, each call is compiled for its own width.
             found = _four_rows(x, row, weights, at, 4) if bits == 4 else _four_rows(x, row, weights, at, 8)
             for n, result in enumerate(found):
                 _finish(out, row + n, panel, result)
-        for row in range(in_fours, bottom if streams == 1 else 0):
-            at = panel * size
+        for row in range(end_of_fours, bottom):
             alone = _one_panel(x, row, weights, at, 4) if bits == 4 else _one_panel(x, row, weights, at, 8)
             _finish(out, row, panel, alone)
-    if streams == 1:
+
+
+@Kernel
+def _multiply_in_streams(
+    task: int,
+    quantized: IntPointer,
+    scales: FloatPointer,
+    sums: IntPointer,
+    weights: IntPointer,
+    bias: FloatPointer,
+    has_bias: int,
+    added: FloatPointer,
+    added_stride: int,
+    y: FloatPointer,
+    rows: int,
+    outputs: int,
+    shares: int,
+    blocks: int,
+    block: int,
+    bits: int,
+    tasks_per_share: int,
+) -> None:
+    x = (quantized, scales, sums, blocks, block // 4)
+    out = (bias, has_bias, added, added_stride, y, outputs)
+    panels = (outputs + LANES - 1) // LANES
+    size = blocks * (1 + block * bits // 32) * LANES  # of a panel
+    share, turn = divmod(task, tasks_per_share)
+    first = share * panels // shares
+    count = (share + 1) * panels // shares - first
+    if 4 * turn >= count:
         return
-    for a in range(first, first + (count + 3) // 4):
-        b, c, d = a + count // 4, a + count // 2, a + 3 * count // 4  # unless 4 divides count, some are done twice
-        starts = a * size, b * size, c * size, d * size
-        for row in range(in_fours, bottom):
-            found = _four_panels(x, row, weights, starts, 4) if bits == 4 else _four_panels(x, row, weights, starts, 8)
-            for n, result in enumerate(found):
-                _finish(out, row, (a, b, c, d)[n], result)
+    # Each stream ends where the next begins. One that has ended reads its neighbour's first panel, and stores nothing.
+    begins = (first, first + count // 4, first + count // 2, first + 3 * count // 4, first + count)
+    starts = (
+        (begins[0] + turn) * size,
+        (begins[1] + turn) * size,
+        (begins[2] + turn) * size,
+        (begins[3] + turn) * size,
+    )
+    for row in range(rows):
+        found = _four_panels(x, row, weights, starts, 4) if bits == 4 else _four_panels(x, row, weights, starts, 8)
+        for stream, result in enumerate(found):
+            if begins[stream] + turn < begins[stream + 1]:
+                _finish(out, row, begins[stream] + turn, result)
 
 
 def matmul(
@@ -346,14 +384,18 @@ def matmul(
         check_dense("a bias", bias, matrix.outputs)
     if added:
         check((added.rows, added.width) == (y.rows, y.width), f"{list(y.shape)} to add; got {list(added.shape)}")
+
     panels, blocks = matrix.words.shape[:2]
-    if y.rows <= 8:  # long runs of weights, as many for each thread
-        shares = program.threads * -(-4 * math.prod(matrix.words.shape) // (program.threads * _LONGEST))
-    else:
-        shares = -(-y.width // 64)
-    tasks = min(shares, panels) * -(-y.rows // _ROWS)
     operands = (x.quantized, x.scales, x.sums, matrix.words, bias, bool(bias), added, added.stride if added else 0, y)
-    tiled = (blocks, matrix.bits, matrix.block % 64) == (1, 8, 0) and has_tiles()
-    sizes = (y.rows, y.width, min(shares, panels), blocks, matrix.block, matrix.bits)
-    program.add(_multiply, tasks, *operands, *sizes, tiled, _STREAMS)
+    layout = (blocks, matrix.block, matrix.bits)
+    if y.rows < 4 and _STREAMS == 4:
+        shares = min(program.threads, panels)
+        tasks_per_share = math.ceil(panels / shares / 4)
+        tasks = shares * tasks_per_share
+        program.add(_multiply_in_streams, tasks, *operands, y.rows, y.width, shares, *layout, tasks_per_share)
+    else:
+        shares = panels if y.rows <= 8 else math.ceil(y.width / 64)
+        tasks = shares * math.ceil(y.rows / _ROWS)
+        tiled = blocks == 1 and matrix.bits == 8 and matrix.block % 64 == 0 and has_tiles()
+        program.add(_multiply, tasks, *operands, y.rows, y.width, shares, *layout, tiled)
     return y

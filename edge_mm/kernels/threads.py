@@ -24,27 +24,27 @@ from .vectors import INT, LONG, LongPointer, call, inlined, instruction
 
 # %% ../../nbs/kernels/03_threads.ipynb #2a0b8f8c
 ARGUMENTS = 20  # the most that a kernel may take, after its task's number
-_ENDLESS = 2**62  # naps
-_LOOKS = 256  # at a counter, for each look at the clock
-_DRAWN, _DONE, _BEGUN = 0, 16, 32  # the counters, on cache lines of their own
-_PATIENCE, _LOOKOUT = 100_000, 2_000_000  # nanoseconds before a thread sleeps: within a call, and between two
+_LINE = 16  # counters lie this far apart, so that each has cache lines of its own
+_DONE = 0
+_BEGUN = _LINE
+_NEXT_TASK = 2 * _LINE  # of the first share; those of the others follow
 
 
 @instruction
-def _count_up(builder: Any, counters: Any, index: Any) -> Any:
-    return builder.atomic_rmw("add", builder.gep(counters, [index]), LONG(1), "acq_rel")
+def _add(builder: Any, counters: Any, index: Any, amount: Any) -> Any:
+    return builder.atomic_rmw("add", builder.gep(counters, [index]), amount, "acq_rel")
 
 
 @instruction
-def _count(builder: Any, counters: Any, index: Any) -> Any:
+def _read(builder: Any, counters: Any, index: Any) -> Any:
     return builder.load_atomic(builder.gep(counters, [index]), "acquire", 8)
 
 
 @instruction
-def _draw(builder: Any, counters: Any, index: Any, expected: Any) -> Any:
-    "Count up, if the count is still as `expected`. Returns whether it was."
-    counter, raised = builder.gep(counters, [index]), builder.add(expected, LONG(1))
-    return builder.extract_value(builder.cmpxchg(counter, expected, raised, "acq_rel", "acquire"), 1)
+def _compare_and_swap(builder: Any, counters: Any, index: Any, expected: Any, new: Any) -> Any:
+    "Set a counter to `new`, if it is still `expected`. Returns whether it was."
+    outcome = builder.cmpxchg(builder.gep(counters, [index]), expected, new, "acq_rel", "acquire")
+    return builder.extract_value(outcome, 1)
 
 
 @instruction
@@ -53,19 +53,20 @@ def _now(builder: Any) -> Any:
     with builder.goto_entry_block():
         time = builder.alloca(LONG, 2)
     call(builder, "clock_gettime", INT, INT(CLOCK_MONOTONIC), time)
-    seconds, nanoseconds = (builder.load(builder.gep(time, [LONG(n)])) for n in range(2))
+    seconds = builder.load(time)
+    nanoseconds = builder.load(builder.gep(time, [LONG(1)]))
     return builder.add(builder.mul(seconds, LONG(10**9)), nanoseconds)
 
 
 @instruction
 def _pause(builder: Any) -> None:
-    "Leave the core to its other thread for a moment, if it has one."
+    "Leave the core to its other hardware thread for a moment, if it has one."
     text = "yield" if this_processor() == "arm-dot" else "pause"
     builder.asm(ir.FunctionType(ir.VoidType(), []), text, "", [], side_effect=True)
 
 
 @instruction
-def _nap(builder: Any) -> None:
+def _sleep(builder: Any) -> None:
     call(builder, "usleep", INT, INT(20))
 
 
@@ -76,57 +77,93 @@ def _run_task(builder: Any, table: Any, index: Any, task: Any) -> None:
     signature = ir.FunctionType(ir.VoidType(), [LONG] * (1 + ARGUMENTS))
     builder.call(builder.inttoptr(code, signature.as_pointer()), [task, *arguments])
 
-# %% ../../nbs/kernels/03_threads.ipynb #c3deac5b
+# %% ../../nbs/kernels/03_threads.ipynb #c764fe16
+_SPIN_WITHIN_CALL = 100_000  # nanoseconds
+_SPIN_BETWEEN_CALLS = 2_000_000
+_READS_PER_CLOCK = 256  # the clock is slower to read than a counter
+_FOR_EVER = 2**62
+
+
 @inlined
-def _watch(counters: LongPointer, index: int, wanted: int, nanoseconds: int) -> bool:
+def _spin(counters: LongPointer, index: int, wanted: int, nanoseconds: int) -> bool:
     "Whether a counter reaches `wanted` in that time."
-    looks, start = 0, 0
-    while _count(counters, index) < wanted:
+    reads = 0
+    start = 0
+    while _read(counters, index) < wanted:
         _pause()
-        looks += 1
-        if looks == _LOOKS:
+        reads += 1
+        if reads == _READS_PER_CLOCK:
             start = _now()
-        elif looks % _LOOKS == 0 and _now() - start > nanoseconds:
+        elif reads % _READS_PER_CLOCK == 0 and _now() - start > nanoseconds:
             return False
     return True
 
 
 @inlined
-def _wait(counters: LongPointer, index: int, wanted: int, naps: int) -> bool:
-    "Whether a counter reaches `wanted` while it is watched, or else within so many `naps`."
-    reached: bool = _watch(counters, index, wanted, _PATIENCE)
-    while naps and not reached:
-        _nap()
-        naps, reached = naps - 1, _count(counters, index) >= wanted
-    return reached
+def _wait(counters: LongPointer, index: int, wanted: int, sleeps: int) -> bool:
+    "Whether a counter reaches `wanted` during a short spin, or within so many `sleeps` after it."
+    if _spin(counters, index, wanted, _SPIN_WITHIN_CALL):
+        return True
+    for _ in range(sleeps):
+        _sleep()
+        if _read(counters, index) >= wanted:
+            return True
+    return False
+
+# %% ../../nbs/kernels/03_threads.ipynb #c3deac5b
+@inlined
+def _run_share(table: LongPointer, step: int, first: int, counters: LongPointer, share: int, shares: int) -> int:
+    "Run the tasks of `share` that no thread has started, and count them. The step's tasks are numbered from `first`."
+    tasks = table[step]
+    start = first + tasks * share // shares
+    stop = first + tasks * (share + 1) // shares
+    counter = _NEXT_TASK + share * _LINE
+    count = 0
+    while True:
+        seen = _read(counters, counter)
+        number = max(seen, start)  # the counter may still stand at an earlier step
+        if number >= stop:
+            return count
+        if _compare_and_swap(counters, counter, seen, number + 1):
+            _run_task(table, step + 1, number - first)
+            count += 1
 
 
 @Kernel
-def _work(is_helper: int, table: LongPointer, tasks: int, counters: LongPointer, bell: LongPointer) -> None:
-    if not is_helper:
-        _count_up(bell, 0)
-        _count_up(counters, _BEGUN)
+def _work(thread: int, table: LongPointer, steps: int, counters: LongPointer, calls: LongPointer, threads: int) -> None:
+    is_caller = thread == 0
+    if is_caller:
+        _add(calls, 0, 1)
+        _add(counters, _BEGUN, 1)
     if not _wait(counters, _BEGUN, 1, 50):  # the caller was interrupted, and its arrays may be in other use
         return
-    rung = _count(bell, 0)
-    row, first = 0, 0  # where the current step is in the table, and the number of its first task
-    ticket = _count(counters, _DRAWN)
-    while ticket < tasks:
-        while ticket >= first + table[row]:
-            row, first = row + 2 + ARGUMENTS, first + table[row]
-        _wait(counters, _DONE, first, _ENDLESS)
-        if _draw(counters, _DRAWN, ticket):
-            _run_task(table, row + 1, ticket - first)
-            _count_up(counters, _DONE)
-        ticket = _count(counters, _DRAWN)
-    if is_helper:  # the next call is usually near, and waking a thread takes longer than its steps
-        _watch(bell, 0, rung + 1, _LOOKOUT)
-    else:
-        _wait(counters, _DONE, tasks, _ENDLESS)
+    calls_so_far = _read(calls, 0)
+
+    first = 0  # the number of the step's first task
+    for step in range(0, steps * (2 + ARGUMENTS), 2 + ARGUMENTS):
+        tasks = table[step]
+        if tasks > 1:
+            _wait(counters, _DONE, first, _FOR_EVER)
+            shares = min(threads, tasks)
+            count = 0
+            for share in range(thread, thread + shares):
+                count += _run_share(table, step, first, counters, share % shares, shares)
+            if count:
+                _add(counters, _DONE, count)
+        elif tasks == 1 and is_caller:
+            _wait(counters, _DONE, first, _FOR_EVER)
+            _run_task(table, step + 1, 0)
+            _add(counters, _DONE, 1)
+        first += tasks
+
+    if is_caller:
+        _wait(counters, _DONE, first, _FOR_EVER)
+    else:  # the next call is usually near, and waking a thread takes longer than its steps
+        _spin(calls, 0, calls_so_far + 1, _SPIN_BETWEEN_CALLS)
 
 
-_WORK = CFUNCTYPE(None, c_int64, c_void_p, c_int64, c_void_p, c_void_p)
-_BELL = (c_int64 * 16)()  # counts the calls that have begun
+_WORK = CFUNCTYPE(None, c_int64, c_void_p, c_int64, c_void_p, c_void_p, c_int64)
+_CALLS = (c_int64 * _LINE)()  # counts the calls that have begun
 
 
 @cache
@@ -146,13 +183,9 @@ def _helpers(count: int, process: int) -> SimpleQueue[Callable[[], object]]:
 def run_table(table: Ints, threads: int) -> None:
     "Run each row of `table` in turn: a count of tasks, a kernel's address, and `ARGUMENTS` numbers for it."
     work = _WORK(_work.address)
-    tasks = sum(table[:, 0].tolist())
-    arguments = (
-        byref(c_int64.from_buffer(table.data)),
-        tasks,
-        (c_int64 * 48)(),
-        _BELL,
-    )  # which a late helper keeps alive
-    for _ in range(min(threads, tasks) - 1):
-        _helpers(threads - 1, os.getpid()).put(partial(work, True, *arguments))
-    work(False, *arguments)
+    counters = (c_int64 * (_NEXT_TASK + threads * _LINE))()
+    table_address = byref(c_int64.from_buffer(table.data))  # this keeps the table alive for a helper that comes late
+    arguments = (table_address, len(table), counters, _CALLS, threads)
+    for thread in range(1, threads):
+        _helpers(threads - 1, os.getpid()).put(partial(work, thread, *arguments))
+    work(0, *arguments)
