@@ -206,7 +206,7 @@ class Examination:
         return checks
 
     def _explained(self, checks: list[Check], replay: Replay, overflows: Mapping[str, str]) -> list[Check]:
-        "`checks` with the cause of the first fault worked out. Later ones may only follow from it."
+        "`checks`, with the cause of the first fault worked out. Later faults may be mere results of the first."
         for index, check in enumerate(checks):
             before = checks[:index]
             after = checks[index + 1 :]

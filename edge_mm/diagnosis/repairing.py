@@ -67,7 +67,7 @@ def repair_port(
 
 
 def _sensitive(report: Report, modules: Mapping[str, str], recipe: Recipe) -> dict[str, str]:
-    "The parts that can still be raised, worst first, each with its next precision."
+    "The layers and stages whose precision can still be raised, worst first, each with its next precision."
     wanted = {}
     for check in sorted(report.checks, key=lambda check: (not check.cause, -check.own)):
         stage = owner(check.stage)

@@ -54,7 +54,7 @@ class Replay:
         self.beside: Mapping[str, Array] = {}  # rows of another request's cache, which this one's may hold
 
     def embeddings(self, check: Check, graph_limit: float) -> Check:
-        "Rows that were looked up or copied must be exact. Those that a graph made unseen get `graph_limit`."
+        "Rows that were looked up or copied must be exact. Those from a graph that was not recorded get `graph_limit`."
         expected = _rows(self.seen["embeddings"])
         found = _rows(self.found["embeddings"])
         expected = expected[: len(found)]

@@ -87,7 +87,7 @@ def save_table(folder: Path, name: str, table: Array) -> str:
 
 # %% ../../nbs/engine/03_bundle.ipynb #6da6a129
 def is_bundle(folder: Path) -> bool:
-    "Whether `folder` has a manifest of ours, sound or not."
+    "Whether `folder` has a manifest of ours, valid or not."
     try:
         return FORMAT in decode_text((folder / MANIFEST).read_bytes(), "replace")
     except OSError:

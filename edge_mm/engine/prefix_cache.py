@@ -114,7 +114,7 @@ class PrefixCache:
         return found if isinstance(found, np.ndarray) else None
 
     def mark_used(self, name: Hashable) -> None:
-        "Make an entry the last to go."
+        "Make an entry the last to be evicted."
         with self._lock:
             if name in self._kept:
                 self._kept.move_to_end(name)

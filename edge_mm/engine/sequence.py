@@ -142,7 +142,7 @@ class SequenceState:
         return edited
 
     def process(self, scores: Floats, tokens: Sequence[int]) -> Floats:
-        "The scores for the token after `tokens`, once the processors and the schema have had their say."
+        "The scores for the token after `tokens`, once the processors and the schema have been applied."
         if allowed := self.forced.get(len(tokens)):
             scores = np.full(len(scores), -np.inf, np.float32)
             scores[allowed] = 0

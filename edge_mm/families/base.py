@@ -227,7 +227,7 @@ class Family(Frozen):
 
     @property
     def takes_pictures(self) -> bool:
-        "Whether there is a vision part."
+        "Whether the model accepts pictures."
         return self.vision is not None
 
     @property

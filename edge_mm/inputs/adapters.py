@@ -50,7 +50,7 @@ _STARTS_THAT_CHANGE_THE_BASE = ("pissa", "olora", "corda", "astra", "lora_ga", "
 
 
 def check_variant(name: str, config: Json) -> None:
-    "Refuse an adapter's config unless we know that its sums are those of `Adapter.merge_into`."
+    "Refuse an adapter's config unless we know that `Adapter.merge_into` computes what it describes."
     advice = "Merge it with PEFT's merge_and_unload, and load the result."
     if config.get("peft_type") != "LORA":
         raise CheckpointError(f"The adapter {name} is of type {config.get('peft_type')}; only LORA can be merged.")
@@ -181,7 +181,7 @@ class Adapter:
         return tokenizer.size
 
     def merge_into(self, weights: Weights) -> None:
-        "Change `weights`, which must have the names in the checkpoint's files. The sums wait until they are read."
+        "Change `weights`, which must have the names in the checkpoint's files. Each sum is computed when it is read."
         tensors = _read_tensors(self.name, self.folder, self.config)
         names = {_bare(name): name for name in weights.tensors}
         shared: list[str] = []

@@ -138,7 +138,7 @@ def setting(config: Json, key: str, default: Any = ...) -> Any:
 
 
 def stated(config: Json) -> Json:
-    "A config without its nulls."
+    "A config without the keys whose value is null."
     return {key: value for key, value in config.items() if value is not None}
 
 

@@ -24,7 +24,7 @@ _SYNONYMS |= {"version": "format", "checkpoint_format": "format"}
 
 @dataclass(frozen=True)
 class Packing:
-    "How a checkpoint's matrices are packed. The tensors have the last word on each module's bits and groups."
+    "How a checkpoint's matrices are packed. Each module's bits and groups are finally read from its tensors."
 
     method: str  # gptq or awq
     layout: str
@@ -38,7 +38,7 @@ class Packing:
         return f"{self.method.upper()}{version} at {self.bits} bits"
 
     def groups(self, inputs: int) -> Ints:
-        "The group of each input, where groups are runs."
+        "The group of each input, where each group is a run of consecutive inputs."
         return np.arange(inputs) // (inputs if self.group == -1 else self.group)
 
     @classmethod
@@ -61,7 +61,7 @@ class Packing:
 
 
 def _settings(configs: Configs) -> Json:
-    "Those of config.json, over those of a file beside it, under one set of names."
+    "The settings in config.json and in a separate file, under one set of names. config.json wins."
     model = configs.files.json("config.json")
     settings = Json()
     for file, method in {"quant_config.json": "awq", "quantize_config.json": "gptq"}.items():

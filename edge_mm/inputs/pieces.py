@@ -111,7 +111,7 @@ class Pieces:
         return [*self._before, *ids, *self._after] if add_special else ids
 
     def _plain(self, text: str, controls: Collection[int]) -> list[int]:
-        "Text that holds no added token. A model may reach one's id from a piece of its own, which is then spelt out."
+        "Encode text that holds no added token. A piece that has an added token's id is split into smaller pieces."
         ids: list[int] = []
         for index in self._model.encode(text):
             is_control = index in controls or self.added.get(index, {}).get("special")

@@ -155,7 +155,7 @@ def _from_16_bits(samples: Array, bits: int | None) -> Image.Image:
 
 
 def _from_32_bits(grey: Array, bits: int | None) -> Image.Image:
-    "These formats have no range, so the first of the usual ones that holds the values is taken, or else their own."
+    "These formats state no range. Use the first usual range that holds the values, or else the values' own."
     if not np.isfinite(grey).all():
         raise InputError("its pixels hold NaN or infinity.")
     low = float(grey.min())

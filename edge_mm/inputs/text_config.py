@@ -102,7 +102,7 @@ class TextConfig:
             if heads % kv_heads:
                 raise InputError(f"{heads} query heads cannot be shared among {kv_heads} key heads.")
             if config.get("use_sliding_window") and config.get("max_window_layers", 28) < size("num_hidden_layers"):
-                raise InputError("it uses sliding-window attention, and only full attention is built.")
+                raise InputError("it uses sliding-window attention, and only full attention is supported.")
             if (config | rope).get("partial_rotary_factor", 1) != 1:
                 raise InputError("it has a partial_rotary_factor, and only whole heads are rotated.")
             biased = dict.fromkeys(("llama", "qwen3"), config.get("attention_bias"))

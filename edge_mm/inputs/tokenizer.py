@@ -71,7 +71,10 @@ class Tokenizer:
         return self._typed.escape(text, lambda token: token in self.markup or keep(token)) if self.present else text
 
     def is_special(self, token: str) -> bool:
-        "Whether this control token stays text even in an earlier answer. A model may write tags, but not a turn."
+        """Whether this control token is escaped even in an earlier answer.
+
+        A model's answer may hold tags, but may not start a turn.
+        """
         if token in self.answer_tags:
             return False
         if token not in self._controls or self._controls[token].get("special") or token in self._reserved:
@@ -229,7 +232,7 @@ class Tokenizer:
 
     @cached_property
     def _conversations(self) -> str:
-        "What the template writes around each kind of turn. What it refuses, it cannot write."
+        "Sample conversations as the template writes them. A kind of turn that it refuses is left out."
         # A system turn displaces any default text, whose words are no part of the structure.
         plain = self._render_empty(["system", "user", "assistant", "user"])
         plain = plain or self._render_empty(["user", "assistant", "user"]) or self._render_empty(["user"])
@@ -265,7 +268,7 @@ class Tokenizer:
 
     @cached_property
     def _respelt(self) -> tuple[Any, Controls, dict[str, str], dict[int, int]]:
-        "A second tokenizer, whose control tokens have spellings that nobody can type; and the way back to their ids."
+        "A second tokenizer, whose control tokens have spellings that nobody can type, and a map back to their ids."
         description = self._description()
         secret = secrets.token_hex(8)
         spellings = {token: f"\ufdd1{secret}{index}\ufdd1" for index, token in enumerate(self._controls)}

@@ -285,7 +285,7 @@ def _measure_file(source: File) -> MeasuredVideo:
 def _decoded(
     source: File, times: list[float], stamped: bool, size: tuple[int, int], chosen: list[int]
 ) -> Iterator[Image.Image]:
-    "The frames at these rising places of `times`. One that the decoder drops is stood in for by the next."
+    "The frames at these increasing indices of `times`. If the decoder drops one, the next takes its place."
     waiting = deque(chosen)
     with _stream(source) as stream:
         screen = Screen(stream)

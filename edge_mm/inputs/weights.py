@@ -40,7 +40,7 @@ class Stored:
     grid: Grid | None = None
 
     def rows(self, index: slice | list[int]) -> "Stored":
-        "Some rows of the tensor, still unread, and still on their grid."
+        "Some rows of the tensor, without reading it. They keep their quantisation grid."
         shape = (len(np.arange(self.shape[0])[index]), *self.shape[1:])
         grid = self.grid
 
@@ -76,7 +76,7 @@ class Weights:
         return self.tensors[name].read
 
     def ignore(self, pattern: str) -> None:
-        "Excuse the tensors whose names match the regular expression from being claimed."
+        "Allow the tensors whose names match the regular expression to stay unclaimed."
         self._claimed |= {name for name in self.tensors if re.search(pattern, name)}
 
     def rename(self, rules: Mapping[str, str]) -> None:

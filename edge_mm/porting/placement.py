@@ -54,7 +54,7 @@ def split_shards(backend: ByStage, shards: int) -> tuple[ByStage, dict[int, str]
         else:
             places[int(found[1])] = name
     if places and any(str(key).startswith("decoder.") for key in rest):
-        raise InputError("backend places both shards and ranges of layers, and each crosses the other. Give one kind.")
+        raise InputError("backend places both shards and ranges of layers, which would overlap. Give one kind.")
     return rest, places
 
 

@@ -91,7 +91,7 @@ class FlorenceVision(Vision):
         return self.layout(size, detail)
 
     def token_boxes(self, layout: Layout) -> Array:
-        "The first token is the mean of the others."
+        "The first token is the mean of the others, so it covers the whole picture."
         side = math.isqrt(layout.tokens - 1)
         return np.concatenate([grid_boxes(1, 1), grid_boxes(side, side)])
 

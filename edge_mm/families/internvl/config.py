@@ -37,7 +37,7 @@ class VisionConfig:
 
     @property
     def grid(self) -> int:
-        "Patches a side."
+        "The number of patches along one side of a tile."
         return self.tile // self.patch
 
     @property

@@ -82,7 +82,7 @@ class OriginalConfigs(Configs):
         text = setting(original, "llm_config")
         if original.get("flash_mode") is not None:
             raise CheckpointError(
-                "InternVL3.5-Flash chooses each tile's tokens with a router, which is not built. "
+                "InternVL3.5-Flash chooses each tile's tokens with a router, which is not supported. "
                 "Use the same size without Flash, such as OpenGVLab/InternVL3_5-1B."
             )
         name = original.get("template")
