@@ -30,10 +30,11 @@ from ..engine.decoders import Decoder
 from ..engine.options import Options
 from ..engine.prefix_cache import Prefix, Reuse
 from ..engine.recording import Recorder, check_recording_path
-from ..engine.replies import Reply
+from ..engine.replies import Piece, Reply
 from ..engine.scheduler import Demand, Scheduler, Steps
 from ..engine.sequence import SequenceState
 from ..engine.strategies import Beams, DecoderInput, Sampling, Speculation, Strategy, TeacherForcing, prefill
+from ..engine.thinking_first import ThinkingFirst
 from ..engine.trace import Tap, Trace
 from ..inputs.pictures import LazyImage
 
@@ -62,7 +63,7 @@ class Generation:
         self._scored = scored
         self._forced = forced
         self._reuse = reuse or Reuse()
-        self.outputs: deque[str] = deque()
+        self.outputs: deque[Piece] = deque()
         self.on_step: Callable[[Generation], object] = lambda generation: None
         self.cached_tokens = 0  # how many of the prompt's tokens needed no prefill
         self.final_lengths: list[int] = []  # how many tokens each of its slots held at the end
@@ -149,6 +150,8 @@ class Generation:
         shared = self.processor.engine, decoder, self.trace, answer, prompt, slots, partial(self.on_step, self)
         if self._forced:
             return TeacherForcing(*shared, self._forced)
+        if answer.tree and answer.thinking:
+            return ThinkingFirst(*shared)
         if answer.tree:
             return Choosing(*shared)
         if answer.search:
@@ -179,8 +182,8 @@ class Generation:
             self.on_step = lambda generation: bar.update()
             return self.reply(waited=scheduler.run(self).waited)
 
-    def reply(self, *, length: int | None = None, waited: float = 0.0) -> Reply:
-        "The finished answer; or with `length`, the start of an unfinished one, up to that many characters."
+    def reply(self, *, length: int | None = None, thought_length: int = 0, waited: float = 0.0) -> Reply:
+        "The finished answer. With `length`, an unfinished one, up to so many characters of its text and its thought."
         request = self.request
         answer = self.answer
         family = self.processor.family
@@ -191,12 +194,13 @@ class Generation:
         parsed = None
         if length is None:
             tokens = list(answer.tokens)
-            text = detokenizer.decode(tokens).strip() if answer.text is None else answer.text
+            text = detokenizer.decode(answer.answer_tokens).strip() if answer.text is None else answer.text
             parsed, remarks = parse_output(family, request, answer)
             warnings += remarks
         else:
-            tokens = answer.tokens[: detokenizer.tokens_in(length)]
+            tokens = answer.tokens[: answer.tokens_in(length, thought_length)]
             text = detokenizer.text[:length]
+        thought = tokens[: answer.split(tokens).length]
         logprobs = answer.logprobs[: len(tokens)]
         timings = dict(self.trace.timings)
         if waited:
@@ -215,6 +219,8 @@ class Generation:
             sizes=[picture.layout.size for picture in request.pictures],
             cached_tokens=self.cached_tokens,
             evidence=evidence_of(self.processor.engine.backends),
+            reasoning=answer.thought_detokenizer.decode(thought).strip() or None,
+            reasoning_tokens=len(thought),
         )
 
 # %% ../../nbs/api/02_answering.ipynb #51b1bdf9
@@ -262,10 +268,11 @@ def recorded(
             "and no detail of their own."
         )
     watch = Trace(tap).tap
-    system = options.system if isinstance(prompt, str) else None  # any other prompt is recorded as its final ids
+    # The doctor renders a text prompt again, with the template's defaults. Any other is recorded as its final ids.
+    given = prompt if isinstance(prompt, str) and options.thinking is None else request.ids
+    system = options.system if isinstance(given, str) else None
     stills = [image for picture in request.pictures if (image := picture.still())]
     precision = {name: stage.precision for name, stage in processor.engine.bundle.manifest.stages.items()}
-    given = prompt if isinstance(prompt, str) else request.ids
     recorder = Recorder(given, images=stills, system=system, detail=options.detail, precision=precision)
     recorder.about |= {"model": family.signature(), "image_size": processor.engine.bundle.manifest.image_size}
 

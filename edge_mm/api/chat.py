@@ -125,11 +125,12 @@ class Chat:
                 raise InputError(f"There is no option {name} for one turn of a chat.")
         options = RequestOptions.read(keywords, self._default_options)
         processor = self._processor
+        processor.check_thinking(options.thinking)
         self._keep_streamed_turn()
         message, new = processor.turn(prompt, processor.pictures(images, videos, options))
         if self._given:
             self._messages, self._pictures = processor.history(self._given, options)
-        request = processor.conversation([*self._messages, message], self._pictures + new)
+        request = processor.conversation([*self._messages, message], self._pictures + new, options.thinking)
         request = replace(request, history_pictures=len(self._pictures))
         reuse = replace(self._reuse(options, tap), pin=self._pin)
         generation = Generation(processor, request, options.generation, Trace(tap), reuse=reuse)
@@ -145,7 +146,7 @@ class Chat:
             self._keep(turn.prompt, turn.message, turn.generation, turn.streaming.reply())
 
     def _keep(self, prompt: str, message: Json, generation: Generation, reply: Reply) -> None:
-        "Make a finished turn part of the conversation."
+        "Add a finished turn to the conversation. Its thought is left out, as thinking models expect."
         tokenizer = self._processor.family.tokenizer
         said = reply.text
         if generation.answer.output_options.keep_special:

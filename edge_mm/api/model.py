@@ -7,7 +7,6 @@ __all__ = ['Model']
 
 # %% ../../nbs/api/04_model.ipynb #2d0698e1
 import os
-from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self, Unpack
@@ -17,14 +16,14 @@ import numpy as np
 
 from .answering import Generation, recorded, score
 from .attention import Attention
-from .batching import BatchTrace, run_batch
+from .batching import answer_batch, batch_requests
 from .chat import Chat
 from .drawings import Drawing
-from .embeddings import picture_features
-from .media import Picture, Pictures, Videos, fitted, picture_tokens
+from .embeddings import encode_media
+from .media import Picture, Pictures, Videos
 from .messages import Messages
 from .painting import DrawRequest, Preview, Size, recorded_drawing, sizes_for
-from .prompts import Processor, Prompt, Request
+from .prompts import Processor, Prompt
 from .request_options import RequestOptions, stacked_defaults
 from .streaming import Streaming
 from .watching import watch
@@ -151,6 +150,7 @@ class Model:
         "Refuse now a default that this model would refuse at every request."
         options = self._options()
         self._reuse(options, None)
+        self._processor.check_thinking(options.thinking)
         if options.system is not None:
             self.family.check_request(int(self.family.takes_pictures), options.system)
         if options.max_pixels is not None and self.family.vision:
@@ -217,27 +217,9 @@ class Model:
         **options: Unpack[Options],
     ) -> list[Reply]:
         "Answer several prompts, decoding them together. `images` and `videos` have an entry for each."
-        if not isinstance(prompts, list | tuple):
-            raise InputError(f"prompts must be a list; got {type(prompts).__name__}.")
-        images = [None] * len(prompts) if images is None else images
-        videos = [None] * len(prompts) if videos is None else videos
-        for name, given in (("images", images), ("videos", videos)):
-            if not isinstance(given, list | tuple) or len(given) != len(prompts):
-                raise InputError(f"{name} must be a list with an entry for each of the {len(prompts)} prompts.")
         asked = self._options(system=system, detail=detail, max_pixels=max_pixels, reuse=reuse, **options)
-        requests: deque[Request] = deque()
-        for index, (prompt, pictures, clips) in enumerate(zip(prompts, images, videos, strict=True)):
-            try:
-                requests.append(self._processor.request(prompt, pictures, clips, asked))
-            except InputError as error:
-                raise InputError(f"prompts[{index}]: {error}") from error
-        trace = BatchTrace(tap)
-        reusing = self._reuse(asked, tap)
-        generations = (
-            Generation(self._processor, requests.popleft(), asked.generation, trace, reuse=reusing) for _ in prompts
-        )
-        replies = run_batch(self.scheduler, generations, len(prompts), trace)
-        return [replace(reply, timings=dict(trace.timings)) for reply in replies]
+        requests = batch_requests(self._processor, prompts, images, videos, asked)
+        return answer_batch(self._processor, self.scheduler, requests, asked.generation, self._reuse(asked, tap), tap)
 
     def logits(
         self,
@@ -250,12 +232,13 @@ class Model:
         detail: str | None = None,
         max_pixels: int | None = None,
         tap: Tap | None = None,
+        thinking: bool | None = None,
     ) -> Floats:
         """Logits `[len(tokens), vocab]` with `tokens` forced as the answer: row i predicts `tokens[i]`.
 
         It runs as generation does: the prompt by prefill, and then one token a step, through the cache.
         """
-        asked = self._options(system=system, detail=detail, max_pixels=max_pixels)
+        asked = self._options(system=system, detail=detail, max_pixels=max_pixels, thinking=thinking)
         request = self._processor.request(prompt, images, videos, asked)
         if not (forced := self._processor.ids("tokens", tokens)):
             return np.zeros((0, self.family.text.vocab), np.float32)
@@ -274,9 +257,10 @@ class Model:
         system: str | None = None,
         detail: str | None = None,
         max_pixels: int | None = None,
+        thinking: bool | None = None,
     ) -> Attention:
         "One layer's attention weights, for a prompt and the start of an `answer`. In Jupyter it shows on the picture."
-        asked = self._options(system=system, detail=detail, max_pixels=max_pixels)
+        asked = self._options(system=system, detail=detail, max_pixels=max_pixels, thinking=thinking)
         request = self._processor.request(prompt, images, videos, asked)
         return watch(self._processor, request, stage, layer, answer, tile)
 
@@ -317,18 +301,7 @@ class Model:
         max_pixels: int | None = None,
     ) -> Picture:
         "Run the vision stage once. The result stands in `images` or `videos` any number of times, at its own detail."
-        if (image is None) == (video is None):
-            raise InputError("encode takes one image or one video.")
-        processor = self._processor
-        images = None if image is None else [image]
-        videos = None if video is None else [video]
-        pictures = processor.pictures(images, videos, self._options(detail=detail, max_pixels=max_pixels))
-        if len(pictures) > 1:
-            raise InputError(f"encode takes one picture, and this file has {len(pictures)} pages. Give it to ask.")
-        (picture,) = fitted(pictures, lambda candidates: picture_tokens(candidates) <= processor.room)
-        picture_features(processor, picture, Trace(), keep_thumbnail=True)
-        picture.image = picture.still()
-        return picture
+        return encode_media(self._processor, image, video, self._options(detail=detail, max_pixels=max_pixels))
 
     def close(self) -> None:
         "Release the graphs. A model is also a context manager. Closing a variant leaves them to its model."

@@ -61,11 +61,13 @@ def prepare_output(answer: SequenceState, family: Family) -> None:
     named = {tokenizer.token_id(stop) for stop in output_options.stop if stop.isprintable() and stop in tokenizer}
     special = {token for token in named if tokenizer.decode([token]) != tokenizer.decode([token], keep_special=True)}
     decode_all = partial(tokenizer.decode, keep_special=True)
-    answer.detokenizer = Detokenizer(
-        decode_all if output_options.keep_special else family.answer_text, output_options.stop, special
-    )
+    decode = decode_all if output_options.keep_special else family.answer_text
+    answer.detokenizer = Detokenizer(decode, output_options.stop, special)
+    if thinking := answer.thinking:
+        answer.thought_detokenizer = Detokenizer(lambda tokens: decode(thinking.without_tags(tokens)))
+        answer.warnings += family.thought_format.warnings(thinking.wanted, tokenizer)
     if answer.config.stop_strings:
-        answer.at_stop_string = StopStrings(answer.config.stop_strings, decode_all, answer.prompt)
+        answer.stop_strings = StopStrings(answer.config.stop_strings, decode_all, answer.prompt)
 
     if (output_options.choices or output_options.schema is not None) and family not in _TOKEN_TABLES:
         _TOKEN_TABLES[family] = _TokenTables(tokenizer, family.text.vocab, answer.stop_ids)
@@ -77,19 +79,43 @@ def prepare_output(answer: SequenceState, family: Family) -> None:
 
 def parse_output(family: Family, request: Request, answer: SequenceState) -> tuple[Any, list[str]]:
     "The value of a finished answer's JSON, or else what it locates; and any warnings."
+    if reason := _why_only_a_thought(answer):
+        return None, [reason]
+    tokens = answer.answer_tokens
     if answer.constraint is None:
-        return _findings(family, request, answer.tokens)
+        return _findings(family, request, tokens)
     cut_short = "The JSON was cut short, so it is not parsed."
     if answer.detokenizer.stopped:
         return None, [f"{cut_short} A stop came inside it."]
     if answer.finish_reason == "length":
         return None, [f"{cut_short} Allow more tokens, or bound its strings and lists."]
-    if answer.finish_reason == "closed" and not answer.constraint.is_complete(answer.tokens):
+    if answer.finish_reason == "closed" and not answer.constraint.is_complete(tokens):
         return None, [f"{cut_short} It was closed."]
     try:
-        return answer.constraint.parse(answer.tokens), []
+        return answer.constraint.parse(tokens), []
     except ValueError as error:
         return None, [f"The JSON is not valid, so it is not parsed: {error}."]
+
+
+def _why_only_a_thought(answer: SequenceState) -> str:
+    "A warning if the model thought and never began its answer, and otherwise nothing."
+    split = answer.split()
+    has_thought = split.is_open or split.length > 0
+    if not has_thought or split.has_answer:
+        return ""
+    if answer.finish_reason == "length":
+        if answer.max_new_tokens < answer.room:
+            return (
+                f"The answer is empty, because the model used up max_new_tokens={answer.max_new_tokens} on its "
+                "thought. Allow more tokens, or turn thinking off."
+            )
+        return (
+            f"The answer is empty, because the model's thought filled the context of {answer.context} tokens. Load "
+            "it with a longer context, or turn thinking off. If the thought repeats itself, give a temperature."
+        )
+    if answer.finish_reason == "stop" and split.is_open:
+        return "The answer is empty, because the model ended its turn without closing its thought."
+    return ""
 
 
 def _findings(family: Family, request: Request, tokens: list[int]) -> tuple[Findings | None, list[str]]:

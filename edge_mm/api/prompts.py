@@ -178,14 +178,18 @@ class Processor:
                     pictures += self.pictures(None, [part.source], own_options)
         return pictures
 
-    def conversation(self, messages: Sequence[Json], pictures: list[Picture]) -> Request:
+    def check_thinking(self, thinking: bool | None) -> None:
+        "Refuse a `thinking` option that this model cannot honour."
+        self.family.thought_format.check(thinking, self.family.tokenizer)
+
+    def conversation(self, messages: Sequence[Json], pictures: list[Picture], thinking: bool | None = None) -> Request:
         "The request for the next answer after `messages`."
         tokenized: dict[tuple[Layout, ...], list[int]] = {}
 
         def ids_with(candidates: list[Picture]) -> list[int]:
             layouts = tuple(picture.layout for picture in candidates)
             if layouts not in tokenized:
-                tokenized[layouts] = self._tokenized(messages, candidates)
+                tokenized[layouts] = self._tokenized(messages, candidates, thinking)
             return tokenized[layouts]
 
         def fits(candidates: list[Picture]) -> bool:
@@ -202,16 +206,17 @@ class Processor:
             sized = fitted(pictures, lambda candidates: True)
         return self.checked(ids, sized)
 
-    def _history_tokens(self, request: Request, messages: Sequence[Json], earlier: int) -> int:
+    def _history_tokens(self, request: Request, messages: Sequence[Json], earlier: int, thinking: bool | None) -> int:
         "How many of a request's ids come before its last message. `earlier` counts the pictures before that message."
         if len(messages) == 1:
             return 0
-        before = self._tokenized([*messages[:-1], self.family.message("user", [""])], request.pictures[:earlier])
+        with_empty_question = [*messages[:-1], self.family.message("user", [""])]
+        before = self._tokenized(with_empty_question, request.pictures[:earlier], thinking)
         return common_prefix_length(before, request.ids)
 
-    def _tokenized(self, messages: Sequence[Json], pictures: list[Picture]) -> list[int]:
+    def _tokenized(self, messages: Sequence[Json], pictures: list[Picture], thinking: bool | None) -> list[int]:
         family = self.family
-        text = family.render(messages)
+        text = family.render(messages, thinking)
         if family.video:
             text = text.replace(family.video.marker, family.video.vision.marker)
         if family.vision:
@@ -221,6 +226,7 @@ class Processor:
     def request(self, prompt: Prompt, images: Pictures, videos: Videos, options: RequestOptions) -> Request:
         "Text and messages get the chat template, if the checkpoint has one. A list of ids is used as it is."
         check_limit("characters or ids in a prompt", operator.length_hint(prompt))
+        self.check_thinking(options.thinking)
         pictures = self.pictures(images, videos, options)
         if is_messages(prompt):
             return self._from_messages(with_system(read_messages(prompt), options), pictures, options)
@@ -239,8 +245,8 @@ class Processor:
             return self._bare(*bare, pictures)
         message, pictures = self.turn(prompt, pictures)
         turns = [*self.system_messages(system), message]
-        request = self.conversation(turns, pictures)
-        return replace(request, history_tokens=self._history_tokens(request, turns, 0))
+        request = self.conversation(turns, pictures, options.thinking)
+        return replace(request, history_tokens=self._history_tokens(request, turns, 0, options.thinking))
 
     def _bare(self, ids: list[int], task: str | None, pictures: list[Picture]) -> Request:
         return replace(self.from_ids(ids, pictures), task=task)
@@ -257,11 +263,11 @@ class Processor:
             return replace(self._bare(*bare, self._media_in([last], options)), is_messages=True)
         turns, pictures = self.history([*before, last], options)
         self.family.check_request(len(pictures), next((each.text for each in before if each.role == "system"), None))
-        request = self.conversation(turns, pictures)
+        request = self.conversation(turns, pictures, options.thinking)
         earlier = len(pictures) - media_count
         return replace(
             request,
-            history_tokens=self._history_tokens(request, turns, earlier),
+            history_tokens=self._history_tokens(request, turns, earlier, options.thinking),
             history_pictures=earlier,
             is_messages=True,
         )

@@ -13,7 +13,7 @@ from typing import Any, cast
 
 from ..core.errors import InputError, brief, check_choice, check_count, check_flag
 from ..core.types import Json
-from ..engine.options import Options
+from ..engine.options import Options, thinking_option
 from ..engine.sequence import SequenceState, check_options
 from ..families.vision import DETAILS
 
@@ -53,6 +53,11 @@ class RequestOptions:
             generation=_generation_options(merged),
             from_defaults=frozenset(merged.keys() - given.keys()),
         )
+
+    @property
+    def thinking(self) -> bool | None:
+        "The one generation option that also changes the prompt."
+        return thinking_option(self.generation)
 
     def is_default(self, name: str) -> bool:
         "Whether an option's value is a variant's default, which gives way to whatever the request itself says."

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from .answering import Generation
 from ..core.errors import InputError
-from ..engine.replies import Reply, Stream
+from ..engine.replies import Piece, Reply, Stream
 from ..engine.scheduler import Handle, Scheduler
 from ..inputs.pictures import LazyImage
 
@@ -28,7 +28,8 @@ class Streaming:
         self._generation = generation
         self._scheduler = scheduler
         self._handle: Handle | None = None
-        self._taken = 0  # how many characters the reader has had
+        self._taken = 0  # how many characters of the answer the reader has had
+        self._taken_thought = 0  # the same for the thought
         self._is_closed = False
         self._wants_all = False
         self._why_dropped = ""
@@ -67,13 +68,19 @@ class Streaming:
         if self._handle:
             self._handle.lookahead = math.inf
 
-    def _pieces(self) -> Iterator[str]:
+    def _pieces(self) -> Iterator[Piece]:
         if not (self._is_closed or self._why_dropped):
             yield from self._generate()
         if self._why_dropped and not self._is_closed:
             raise InputError(self._why_dropped)
 
-    def _generate(self) -> Iterator[str]:
+    def _count_as_taken(self, piece: Piece) -> None:
+        if piece.is_reasoning:
+            self._taken_thought += len(piece.text)
+        else:
+            self._taken += len(piece.text)
+
+    def _generate(self) -> Iterator[Piece]:
         generation, pieces = self._generation, self._generation.outputs
         generation.on_step = _make_piece
         handle = self._handle = self._scheduler.add(generation)
@@ -92,7 +99,7 @@ class Streaming:
                     return
                 if pieces:
                     piece = pieces.popleft()
-                    self._taken += len(piece)
+                    self._count_as_taken(piece)
                     yield piece
         finally:
             self._scheduler.cancel(handle)
@@ -109,7 +116,8 @@ class Streaming:
         "The text that the reader has had."
         if self._reply is not None or self._is_whole:
             return self.reply()
-        reply = self._generation.reply(length=self._taken, waited=self._handle.waited if self._handle else 0)
+        waited = self._handle.waited if self._handle else 0
+        reply = self._generation.reply(length=self._taken, thought_length=self._taken_thought, waited=waited)
         return replace(reply, finish_reason="closed") if self._is_closed else reply
 
     def reply(self) -> Reply:
@@ -122,8 +130,9 @@ class Streaming:
                 if self._why_dropped or not self._is_closed:
                     raise InputError("This answer was interrupted, so it has no reply. Ask again.")
                 if self._wants_all:  # the reader was waiting for all of it, so it gets what was made
-                    self._taken += sum(map(len, self._generation.outputs))
-                self._generation.answer.cut(self._taken, "closed")
+                    for piece in self._generation.outputs:
+                        self._count_as_taken(piece)
+                self._generation.answer.cut(self._taken, "closed", self._taken_thought)
             self._reply = self._generation.reply(waited=handle.waited if handle else 0)
         return self._reply
 
@@ -132,7 +141,10 @@ def _make_piece(generation: Generation) -> None:
     "Turn the answer's new tokens into a piece of text. This runs in the thread that takes the steps."
     answer = generation.answer
     is_last = bool(answer.finish_reason)
-    answer.detokenizer.update(answer.tokens, last=is_last)
-    piece = answer.text if answer.tree else answer.detokenizer.take(last=is_last)
-    if piece:
-        generation.outputs.append(piece)
+    answer.detokenize(last=is_last)
+    thought = answer.thought_detokenizer.take()
+    if thought:
+        generation.outputs.append(Piece(thought, is_reasoning=True))
+    text = answer.text if answer.tree else answer.detokenizer.take(last=is_last)
+    if text:
+        generation.outputs.append(Piece(text))

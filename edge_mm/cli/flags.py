@@ -7,9 +7,9 @@ __all__ = ['Source', 'Revision', 'Adapter', 'Precision', 'Calibration', 'Backend
            'LayersPerGraph', 'ImageSize', 'Tokenizer', 'Images', 'Videos', 'Detail', 'System', 'MaxNewTokens',
            'MinNewTokens', 'Temperature', 'TopK', 'TopP', 'RepetitionPenalty', 'PresencePenalty', 'FrequencyPenalty',
            'NumBeams', 'NoRepeatNgramSize', 'DraftTokens', 'Seed', 'Stop', 'Choices', 'Schema', 'Logprobs',
-           'TopLogprobs', 'KeepSpecial', 'MaxPixels', 'Messages', 'Shards', 'Overwrite', 'Target', 'CacheSizes',
-           'AsJson', 'per_stage', 'picture_size', 'sizes', 'stop_texts', 'choice_texts', 'json_in', 'print_json',
-           'note']
+           'TopLogprobs', 'KeepSpecial', 'Thinking', 'MaxPixels', 'Messages', 'Shards', 'Overwrite', 'Target',
+           'CacheSizes', 'AsJson', 'per_stage', 'picture_size', 'sizes', 'stop_texts', 'choice_texts', 'json_in',
+           'print_json', 'note']
 
 # %% ../../nbs/cli/02_flags.ipynb #6d5e1eb5
 import json
@@ -73,6 +73,10 @@ Schema = Annotated[str | None, Option(help="Answer in JSON that fits this JSON S
 Logprobs = Annotated[bool, Option("--logprobs", help="Also give the log-probability of each token.")]
 TopLogprobs = Annotated[int | None, Option(help="With --logprobs, also give this many of each step's likeliest ids.")]
 KeepSpecial = Annotated[bool, Option("--keep-special", help="Leave special tokens in the text.")]
+Thinking = Annotated[
+    bool | None,
+    Option("--thinking/--no-thinking", help="Have a thinking model think before it answers, or answer at once."),
+]
 MaxPixels = Annotated[int | None, Option(help="The most pixels at which a picture or a frame is seen.")]
 Messages = Annotated[str | None, Option(help="A JSON file of OpenAI's messages: the conversation so far.")]
 Shards = Annotated[int | None, Option(help="Split each decoder layer into this many shards, which run at once.")]

@@ -24,7 +24,7 @@ from ..core.errors import EdgeMMError, InputError
 from ..core.limits import check_limit
 from ..core.types import Json
 from ..engine.findings import Findings
-from ..engine.replies import Reply, Stream
+from ..engine.replies import Piece, Reply, Stream
 from ..engine.sequence import check_options
 from ..families.registry import DEFAULT_MODEL
 from ..inputs.pictures import LazyImage, PictureLike, pages_of
@@ -75,7 +75,8 @@ def ask(
             if as_json:
                 print_json(asdict(reply))
             else:
-                _show(Stream(iter([reply.text]), lambda: reply))
+                pieces = [Piece(reply.reasoning or "", is_reasoning=True), Piece(reply.text)]
+                _show(Stream(iter(pieces), lambda: reply))
         else:
             reply = _show(loaded.stream(asked, **request))
     if out is not None:
@@ -205,8 +206,15 @@ def _file(path: str) -> str:
 
 
 def _show(stream: Stream) -> Reply:
-    for piece in stream:
-        print(piece, end="", flush=True)
+    "Print the answer to stdout as it comes, and the thought and everything else to stderr."
+    is_in_thought = False
+    for text, is_reasoning in stream.with_reasoning():
+        if is_in_thought and not is_reasoning:
+            note("\n")
+        is_in_thought = is_reasoning and bool(text)
+        print(text, end="", flush=True, file=sys.stderr if is_reasoning else sys.stdout)
+    if is_in_thought:
+        note("")
     print(flush=True)
     reply = stream.reply
     for choice, share in (reply.probabilities or {}).items():

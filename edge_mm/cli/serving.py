@@ -31,6 +31,7 @@ def serve(
     queue_bytes: Annotated[int, Option(help="The most bytes in the bodies of all requests together.")] = 500_000_000,
     allow_host: Annotated[list[str] | None, Option(help="With no key, a host name to answer to. Repeat it.")] = None,
     detail: flags.Detail = "auto",
+    thinking: flags.Thinking = None,
     *,
     loading: Annotated[LoadFlags, Group(without=("shards",))],
 ) -> None:
@@ -51,10 +52,11 @@ def serve(
     )
     with closing(listener), loading.load(model) as loaded, suppress(KeyboardInterrupt):
         name = name or loaded.engine.bundle.manifest.source["name"]
+        served = loaded if thinking is None else loaded.using(options={"thinking": thinking})
         if key is None and not listener.guard.local:
             note(f"Warning: anyone who can reach {host} can use this model. Set EDGE_MM_API_KEY to require a key.")
         logging.basicConfig(format="%(asctime)s %(message)s")
         logging.getLogger("edge_mm.server").setLevel(logging.INFO)
         note(f"Serving {name}. Press Ctrl-C to stop.")
         print(listener.url, flush=True)
-        listener.serve(loaded, name)
+        listener.serve(served, name)

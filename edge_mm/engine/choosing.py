@@ -135,8 +135,9 @@ class _Weights:
         picked = answer.sampler(finite(totals.astype(np.float32)))
         answer.probabilities = dict(zip(answer.output_options.choices, (shares / shares.sum()).tolist(), strict=True))
         answer.text = answer.output_options.choices[picked]
-        answer.tokens = list(likeliest[picked])
-        answer.logprobs = [self.logprobs[likeliest[picked][: end + 1]] for end in range(len(answer.tokens))]
+        path = likeliest[picked]
+        answer.tokens += path
+        answer.logprobs += [self.logprobs[path[: end + 1]] for end in range(len(path))]
         answer.finish_reason = "stop"
         begun = max(self.reached[path] for path in self.tree.paths)
         answer.warnings += _doubts(covered=np.exp(totals).sum(), begun=np.exp(begun))
@@ -144,7 +145,8 @@ class _Weights:
 
 def _edited_logprobs(answer: SequenceState, logits: Floats, stem: Path) -> Array:
     "The log-probabilities that the token after `stem` would be drawn from, in float64."
-    scores = answer.process(answer.parts.edit_logits(logits, stem), stem)
+    tokens = (*answer.tokens, *stem)  # the answer's own tokens are its thought, if it has one
+    scores = answer.process(answer.parts.edit_logits(logits, tokens), tokens)
     if scores.max() == -np.inf:
         return finite(scores).astype(np.float64)
     shifted = finite(scores).astype(np.float64) - scores.max()

@@ -23,6 +23,7 @@ from .detokenizer import Detokenizer
 from .generation_config import GenerationConfig
 from .options import Options, OutputOptions, given_options
 from .parts import Parts, finite
+from .thinking import Split, Thinking
 
 # %% ../../nbs/engine/06_sequence.ipynb #2572e2a7
 class TokenLogprob(NamedTuple):
@@ -59,7 +60,9 @@ class SequenceState:
     parts: Parts = field(default_factory=Parts)
     scored: list[Floats] | None = None  # if a list, it collects the row that each token was chosen from
     detokenizer: Detokenizer = field(default_factory=lambda: Detokenizer(lambda tokens: ""))
-    at_stop_string: Callable[[Sequence[int]], bool] = lambda tokens: False  # of the checkpoint's `stop_strings`
+    thinking: Thinking | None = None  # if the model can think
+    thought_detokenizer: Detokenizer = field(default_factory=lambda: Detokenizer(lambda tokens: ""))
+    stop_strings: Callable[[Sequence[int]], bool] | None = None  # the test for the checkpoint's `stop_strings`
     constraint: JsonSchema | None = None
     tree: ChoiceTree | None = None  # the spellings of its choices
     probabilities: dict[str, float] | None = None  # of the choices
@@ -133,6 +136,22 @@ class SequenceState:
         "The most tokens that it can have."
         return min(self.max_new_tokens, self.room)
 
+    def split(self, tokens: Sequence[int] | None = None) -> Split:
+        "Where the thought ends in `tokens`, by default the answer's own."
+        tokens = self.tokens if tokens is None else tokens
+        if self.thinking is None:
+            return Split(0, is_open=False, has_answer=True)
+        return self.thinking.split(tokens)
+
+    @property
+    def answer_tokens(self) -> list[int]:
+        "The tokens that follow the thought."
+        return self.tokens[self.split().length :]
+
+    def at_stop_string(self, tokens: Sequence[int]) -> bool:
+        "Whether the last of `tokens` completes one of the checkpoint's `stop_strings`, outside the thought."
+        return self.stop_strings is not None and len(tokens) > self.split(tokens).length and self.stop_strings(tokens)
+
     def edit_logits(self, logits: Floats, tokens: Sequence[int]) -> Floats:
         "The model's `logits` for the token after `tokens`, as the logits parts leave them."
         check_finite(logits)
@@ -144,14 +163,31 @@ class SequenceState:
     def process(self, scores: Floats, tokens: Sequence[int]) -> Floats:
         "The scores for the token after `tokens`, once the processors and the schema have been applied."
         if allowed := self.forced.get(len(tokens)):
-            scores = np.full(len(scores), -np.inf, np.float32)
-            scores[allowed] = 0
-            return scores
+            return _only(allowed, len(scores))
         scores = np.asarray(scores, np.float32)
         input_ids = [*self.prompt, *tokens]
         for processor in self.processors:
             scores = processor(input_ids, scores)
+        if self.thinking:
+            return self._process_with_thought(self.thinking, scores, tokens)
         return self.constraint(scores, tokens) if self.constraint else scores
+
+    def _process_with_thought(self, thinking: Thinking, scores: Floats, tokens: Sequence[int]) -> Floats:
+        "Enforce the `thinking` option, and apply the schema once the thought is over."
+        split = thinking.split(tokens)
+        forced = thinking.forced_token(tokens, split)
+        if forced is not None:
+            return _only([forced], len(scores))
+        if split.is_open:
+            return scores
+        if thinking.bans_opening(split):
+            scores = scores.copy()
+            scores[thinking.opening] = -np.inf
+        if self.constraint or self.tree:
+            likeliest = int(scores.argmax())
+            if thinking.comes_before_answer(likeliest, tokens, split):
+                return _only([likeliest], len(scores))
+        return self.constraint(scores, tokens[split.length :]) if self.constraint else scores
 
     def sample(self, raw_logits: Floats) -> None:
         "Pick the next token from the model's logits, append it, and end the answer if it was the last."
@@ -178,15 +214,31 @@ class SequenceState:
         if is_last:
             self._finish()
         if self.output_options.stop:
-            self.detokenizer.update(self.tokens, last=is_last)
+            self.detokenize(last=is_last)
         if self.detokenizer.stopped:
             self.cut(len(self.detokenizer.text), "stop")
 
-    def cut(self, length: int, finish_reason: str) -> None:
-        "End with the first `length` characters of the detokenizer, and the tokens that begin in them."
+    def detokenize(self, *, last: bool) -> None:
+        "Add the new tokens to the text of the thought or to that of the answer."
+        split = self.split()
+        self.thought_detokenizer.update(self.tokens[: split.length], last=last)
+        if split.has_answer:  # until then, white space may still turn out to precede a thought
+            self.detokenizer.update(self.tokens[split.length :], last=last)
+
+    def tokens_in(self, length: int, thought_length: int | None = None) -> int:
+        """How many tokens begin in the thought and in the first `length` characters of the answer.
+
+        If `length` is 0, `thought_length` can limit the thought to its first characters too.
+        """
+        if length == 0 and thought_length is not None:
+            return self.thought_detokenizer.tokens_in(thought_length)
+        return self.split().length + self.detokenizer.tokens_in(length)
+
+    def cut(self, length: int, finish_reason: str, thought_length: int | None = None) -> None:
+        "End with the first `length` characters of the answer, and the tokens that `tokens_in` counts."
         self.text = self.detokenizer.text[:length].rstrip()
         self.finish_reason = finish_reason
-        count = self.detokenizer.tokens_in(length)
+        count = self.tokens_in(length, thought_length)
         self.dropped = self.tokens[count:]
         self.tokens = self.tokens[:count]
 
@@ -202,12 +254,19 @@ class SequenceState:
             self.tokens = self.tokens[:-1]
             ended = steps - 1 not in self.forced
         elif self.constraint:  # the limit took only the stop id from JSON that nothing else could follow
-            ended = self.constraint.is_complete(self.tokens)
+            ended = self.constraint.is_complete(self.answer_tokens)
         else:
             ended = self.at_stop_string(self.tokens)
         self.finish_reason = "stop" if ended else "length"
         if not ended and steps < self.max_new_tokens:
             self.warnings.append(f"The answer was cut off because the context of {self.context} tokens is full.")
+
+
+def _only(tokens: list[int], vocab: int) -> Floats:
+    "Scores that allow nothing but `tokens`."
+    scores = np.full(vocab, -np.inf, np.float32)
+    scores[tokens] = 0
+    return scores
 
 
 def check_options(options: Options) -> None:

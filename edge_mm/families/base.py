@@ -21,9 +21,10 @@ from ..core.types import Array, Ints, Json
 from ..engine.engine import Engine
 from ..engine.findings import Findings
 from ..engine.generation_config import end_token_ids
-from ..engine.options import Options
+from ..engine.options import Options, thinking_option
 from ..engine.sequence import SequenceState
 from ..engine.strategies import DecoderInput
+from ..engine.thinking import Thinking, ThoughtFormat
 from ..engine.trace import Trace
 from .painter import Painter
 from .reference_adapter import ReferenceAdapter
@@ -88,6 +89,7 @@ class Family(Frozen):
     evidence: ClassVar[str] = "architecture"  # how it has been checked; the page on models explains the levels
     takes_image_size: ClassVar[bool] = False
     release: ClassVar[Release | None] = None
+    thought_format: ClassVar[ThoughtFormat] = ThoughtFormat()  # it applies if the tokenizer has the tags
     options = FamilyOptions()
     vision: Vision | None = None
     video: VideoVision | None = None
@@ -271,9 +273,16 @@ class Family(Frozen):
         ]
         return {"role": role, "content": content}
 
-    def render(self, messages: Sequence[Json]) -> str:
-        "The text of a conversation, with a marker for each picture."
-        return self.tokenizer.render(messages)
+    def render(self, messages: Sequence[Json], thinking: bool | None = None) -> str:
+        "The text of a conversation, with a marker for each picture. `thinking` goes to the chat template."
+        if thinking is not False or not self.can_think:
+            return self.tokenizer.render(messages, thinking)
+        return self.thought_format.closed(self.tokenizer.render(self.thought_format.switched_off(messages), thinking))
+
+    @property
+    def can_think(self) -> bool:
+        "Whether the tokenizer has the tags that enclose a thought."
+        return self.thought_format.is_in(self.tokenizer)
 
     def tokenize(self, text: str) -> list[int]:
         "The ids of a rendered conversation. Most templates write the start token themselves."
@@ -296,9 +305,15 @@ class Family(Frozen):
     def answer(self, ids: list[int], options: Options, context: int, slots: int) -> SequenceState:
         "The initial sequence state for the prompt `ids`, which takes `slots` positions in the cache."
         generation = self.generation_config()
-        if self.tokenizer.answer_tags:  # a page of markup is long, and of little use without its closing tags
+        thinking = None
+        if self.can_think:
+            thinking = Thinking.after(ids, self.tokenizer, self.thought_format, thinking_option(options))
+        # A page of markup and a thought are both long, and of little use if they are cut off.
+        if self.tokenizer.answer_tags or (thinking and thinking.is_expected):
             generation = {"max_new_tokens": context} | generation
-        return SequenceState.start(ids, options, generation, self.text.vocab, context, slots)
+        answer = SequenceState.start(ids, options, generation, self.text.vocab, context, slots)
+        answer.thinking = thinking
+        return answer
 
     def prefilled(self, tokens: int) -> int:
         "How many cache slots a prompt of `tokens` takes."

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from ..core.errors import CheckpointError, InputError
 from ..core.types import Json
 from .configs import Files, as_files
-from .controls import ESCAPE, ROLES, Controls, is_paired, markup_tags, written_by_template
+from .controls import ESCAPE, ROLES, THOUGHT_TAGS, Controls, is_paired, markup_tags, written_by_template
 from .pieces import Pieces
 from .tokenizer_json import build_tokenizer, byte_level, listed_as_special, with_listed_tokens
 from .vocabulary import describe_qwen_vocabulary, has_qwen_vocabulary
@@ -61,7 +61,7 @@ class Tokenizer:
         except UnicodeError as error:
             raise InputError(f"The text is not valid Unicode at character {error.args[2]}.") from None
         if self._in_pieces:
-            return self._pieces.encode(text, add_special=add_special, controls=self._control_ids)
+            return self._pieces.encode(text, add_special=add_special, controls=self.control_ids)
         if ESCAPE in text:
             return self._encode_escaped(text, add_special)
         return list(self._tokenizer.encode(text, add_special_tokens=add_special).ids)
@@ -87,6 +87,7 @@ class Tokenizer:
         if not self.present:
             return set()
         spare = {name for name, token in self._added.items() if token.get("special")} - self._reserved
+        spare -= set(THOUGHT_TAGS)
         if not markup_tags(spare):
             return set()
         tags = markup_tags(spare - written_by_template(spare, self.template or "", self._conversations))
@@ -104,7 +105,7 @@ class Tokenizer:
     def _encode_escaped(self, text: str, add_special: bool) -> list[int]:
         library, controls, spellings, true_ids = self._respelt
         ids = list[int]()
-        reached = self._control_ids
+        reached = self.control_ids
         respelt = controls.replace(text, spellings)
         for index in library.encode(respelt, add_special_tokens=False).ids:
             if index in reached and index not in true_ids:  # the vocabulary itself has it, so it is spelt out
@@ -139,12 +140,16 @@ class Tokenizer:
     def __contains__(self, token: object) -> bool:
         return (self._pieces if self._in_pieces else self._tokenizer).token_to_id(str(token)) is not None
 
-    def render(self, messages: Sequence[Json]) -> str:
-        "`messages` as the chat template writes them, ending where the assistant's answer starts."
+    def render(self, messages: Sequence[Json], thinking: bool | None = None) -> str:
+        """`messages` as the chat template writes them, ending where the assistant's answer starts.
+
+        `thinking` is the template's variable `enable_thinking`. `None` leaves it undefined.
+        """
         import jinja2
 
+        switch = {} if thinking is None else {"enable_thinking": thinking}
         try:
-            return self._template.render(messages=messages, add_generation_prompt=True, **self.special)
+            return self._template.render(messages=messages, add_generation_prompt=True, **switch, **self.special)
         except (jinja2.TemplateError, TypeError) as error:
             raise CheckpointError(f"The checkpoint's chat template failed: {error}") from error
 
@@ -259,7 +264,8 @@ class Tokenizer:
         return {self.token_id(name) for name in special - self.answer_tags}
 
     @cached_property
-    def _control_ids(self) -> set[int]:
+    def control_ids(self) -> set[int]:
+        "The ids of the tokens that give a prompt its structure."
         return {self.token_id(token) for token in self._controls if "unk" not in token.lower()}
 
     @cached_property

@@ -18,13 +18,14 @@ from ..api.request_options import RequestOptions
 from ..core.errors import InputError, check_choice, check_count
 from ..core.files import path_of
 from ..core.types import Json
-from ..engine.options import Options
+from ..engine.options import Options, thinking_option
 from ..engine.sequence import check_options
 from ..families.vision import DETAILS
 from ..inputs.configs import stated
 from .cluster import results_of
 from .items import Items, by_page, read_items
 from .keys import keyed
+from .older_rows import upgrade_results
 from .provenance import describe, format_1_settings
 from .results import BatchResult, holding, read_rows, row_writer
 from .resuming import Resumption
@@ -86,6 +87,7 @@ def batch(
                 for row in rows:
                     add(row)
         Resumption(path, by_key, made_by, format_1).tidy()
+        upgrade_results(path, models[0])
         return BatchResult.read(path, len(done))
 
 
@@ -122,7 +124,8 @@ def for_job(model: Model, keywords: Json) -> Model:
 
 
 def check_suited(model: Model, asked: Json) -> None:
-    "Refuse a `max_pixels` that would fail every picture, before any row is written."
+    "Refuse a `thinking` or a `max_pixels` that would fail every item, before any row is written."
+    model._processor.check_thinking(thinking_option(asked))
     if "max_pixels" in asked and model.family.vision:
         detail = model.default_options.get("detail") or asked["detail"]
         model.family.lay_out((1024, 1024), detail, asked["max_pixels"])

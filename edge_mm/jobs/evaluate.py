@@ -27,6 +27,7 @@ from .items import Items, by_page, read_items
 from .keys import keyed
 from .measuring import Measurer
 from .metrics import Metric
+from .older_rows import with_thought_apart
 from .provenance import describe, flattened
 from .results import appending, read_rows
 from .scoring import check_metric, groups_by, item_score, metric_name
@@ -88,7 +89,7 @@ def evaluate(
                 add(row | {"run": run})
         stored = {name: {row["key"]: row for row, _ in read_rows(paths[name])} for name in named}
 
-    rows = {name: [stored[name][key] for key in questions] for name in named}
+    rows = {name: [with_thought_apart(stored[name][key], named[name]) for key in questions] for name in named}
     scores = {name: [item_score(*pair, metric) for pair in zip(listed, rows[name], strict=True)] for name in named}
     answers = Answers(listed, rows, scores, first)
     timings = comparable_timings(rows, first)

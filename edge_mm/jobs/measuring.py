@@ -62,7 +62,7 @@ class Measurer:
                 run = ItemRun(model, item, request, self.options, keep_logits=self.with_agreement)
                 costs = _measure(run, vision_seconds)
                 reply = run.generation.reply()
-                row |= reply_fields(reply) | costs
+                row |= reply_fields(reply, model) | costs
                 del row["parsed"]  # a study scores the text
                 if index == 0 and self.with_agreement:
                     tokens = steps_of(reply)

@@ -52,9 +52,11 @@ def faults_into(row: Json) -> Iterator[None]:
         row["error"] = str(error)
 
 
-def reply_fields(reply: Reply) -> Json:
-    "What a row says of a reply. Log-probabilities and sizes are left out where there are none."
+def reply_fields(reply: Reply, model: Model) -> Json:
+    "What a row stores of a reply from `model`. Fields that do not apply, such as a thought, are left out."
     fields = {name: getattr(reply, name) for name in ("text", "finish_reason", "tokens", "parsed", "warnings")}
+    if model.family.can_think:
+        fields |= {"reasoning": reply.reasoning, "reasoning_tokens": reply.reasoning_tokens}
     optional = {name: getattr(reply, name) for name in ("logprobs", "top_logprobs", "probabilities")}
     optional["sizes"] = reply.sizes or None
     return fields | stated(optional)
@@ -115,7 +117,7 @@ def answer_item(models: Sequence[Model], key: str, item: Item, options: Json) ->
             replies.append(run.generation.run(model.scheduler))
             if len(models) > 1:
                 logits.append(run.logits_for(steps_of(replies[0])))
-        row |= reply_fields(replies[0])
+        row |= reply_fields(replies[0], models[0])
         if logits:
             row["compared"] = {"text": replies[1].text} | vars(agreement(logits[1], logits[0]))
     return row

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Label', 'only', 'Fields', 'check_model', 'StreamOptions', 'NamedSchema', 'ResponseFormat', 'ToolFunction', 'Tool',
-           'ToolChoice', 'ChatRequest', 'ImageRequest']
+           'ToolChoice', 'TemplateVariables', 'ChatRequest', 'ImageRequest']
 
 # %% ../../nbs/server/02_requests.ipynb #8b8d4393
 import base64
@@ -192,6 +192,10 @@ class ToolChoice(Fields):
         return self
 
 
+class TemplateVariables(Fields):
+    enable_thinking: bool | None = None
+
+
 def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
@@ -220,13 +224,15 @@ class ChatRequest(_Request):
     tools: list[Tool] = Field([], fail_fast=True, max_length=1024)
     tool_choice: Annotated[ToolChoice, BeforeValidator(_as_object)] = ToolChoice()
     parallel_tool_calls: bool = True  # it allows several calls, and demands none
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None  # OpenAI's switch
+    chat_template_kwargs: TemplateVariables = TemplateVariables()  # vLLM's
+    thinking: bool | None = None  # ours
 
     n: Annotated[Any, only(1)] = 1
     logit_bias: Annotated[Any, only({})] = None
     functions: Annotated[Any, only([])] = None
     function_call: Annotated[Any, only("none", "auto")] = None
     modalities: Annotated[Any, only(["text"])] = None
-    reasoning_effort: Annotated[Any, only("none")] = None
     service_tier: Annotated[Any, only("auto", "default")] = None
     store: Annotated[Any, only(False)] = None
 
@@ -264,7 +270,20 @@ class ChatRequest(_Request):
 
         if (schema := self.answer_schema()) is not None:
             options["schema"] = schema
+        if (thinking := self._wants_thinking()) is not None:
+            options["thinking"] = thinking
         return options
+
+    def _wants_thinking(self) -> bool | None:
+        "What the three fields that switch thinking ask for."
+        stated = {self.thinking, self.chat_template_kwargs.enable_thinking}
+        if self.reasoning_effort is not None:
+            stated.add(self.reasoning_effort != "none")
+        stated.discard(None)
+        if len(stated) > 1:
+            message = "reasoning_effort, chat_template_kwargs and thinking disagree. Give one of them."
+            raise APIError(400, message, param="thinking")
+        return stated.pop() if stated else None
 
     def answer_schema(self) -> Json | None:
         "The schema that the model writes under. A call has no content, so `response_format` does not apply to it."
@@ -295,9 +314,14 @@ class ChatRequest(_Request):
 
     def warnings(self) -> list[str]:
         "What the server does not do for this request."
+        warnings = []
         if self.tools and self.tool_choice.type == "auto":
-            return ['The model was not shown the tools. It calls one only if tool_choice is "required" or names it.']
-        return []
+            warnings.append(
+                'The model was not shown the tools. It calls one only if tool_choice is "required" or names it.'
+            )
+        if self.reasoning_effort not in (None, "none"):
+            warnings.append("reasoning_effort turned thinking on. Its level has no effect on the thought's length.")
+        return warnings
 
 # %% ../../nbs/server/02_requests.ipynb #45811329
 class ImageRequest(_Request):

@@ -11,7 +11,7 @@ import io
 import secrets
 import time
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby, islice
 
 from PIL import Image
 
@@ -40,9 +40,12 @@ class ChatResponse:
     def whole(self, reply: Reply) -> Json:
         "The response in one piece."
         message: Json = {"role": "assistant", "content": reply.text, "refusal": None}
+        if reply.reasoning:
+            message |= _thought(reply.reasoning)
         if self._forced:
             message["content"] = None
-            if call := self._forced.read(reply.text, cut_short=reply.parsed is None):
+            call = self._forced.read(reply.text, cut_short=reply.parsed is None)
+            if call and reply.text:
                 message["tool_calls"] = [_tool_call(call)]
         choice = {
             "index": 0,
@@ -55,22 +58,25 @@ class ChatResponse:
 
     def chunks(self, stream: Stream) -> Iterator[Json]:
         "The response as it is written. Nothing comes before the first text, so a bad picture still gets its status."
-        piece = next(stream, None)
+        pieces = stream.with_reasoning()
+        first = list(islice(pieces, 1))
         yield self._chunk({"role": "assistant", "content": None if self._forced else ""})
         with_logprobs = stream.so_far.logprobs is not None
         text = ""
         sent_tokens = 0
-        while piece is not None:
+        for piece in chain(first, pieces):
+            if piece.is_reasoning:
+                yield self._chunk(_thought(piece.text))
+                continue
             logprobs = None
             if with_logprobs:  # `so_far` copies the whole answer, so it is not called without need
                 so_far = stream.so_far
                 logprobs = self._logprobs(so_far, sent_tokens)
                 sent_tokens = len(so_far.tokens)
-            text += piece
-            delta = self._call_delta(text) if self._forced else {"content": piece}
+            text += piece.text
+            delta = self._call_delta(text) if self._forced else {"content": piece.text}
             if delta or logprobs:
                 yield self._chunk(delta, logprobs)
-            piece = next(stream, None)
 
         reply = stream.reply
         if self._forced and (delta := self._call_delta(text, cut_short=reply.parsed is None)):
@@ -100,7 +106,7 @@ class ChatResponse:
         assert self._forced
         call = self._forced.read(text, cut_short=cut_short)
         sent = self._sent_call
-        if call is None or call == sent:
+        if call is None or call == sent or not text:
             return {}
         self._sent_call = call
         if sent is None:
@@ -115,7 +121,7 @@ class ChatResponse:
         if reply.logprobs is None:
             return None
         content = []
-        for place in range(start, len(reply.tokens)):
+        for place in range(max(start, reply.reasoning_tokens), len(reply.tokens)):
             rivals = [self._token(*rival) for rival in reply.top_logprobs[place]] if reply.top_logprobs else []
             content.append(self._token(reply.tokens[place], reply.logprobs[place]) | {"top_logprobs": rivals})
         return {"content": content, "refusal": None}
@@ -127,19 +133,29 @@ class ChatResponse:
 
 
 def join_text_chunks(chunks: list[Json]) -> Iterator[Json]:
-    "`chunks`, with each run of those that have nothing but text made into one."
+    "`chunks`, with each run of those that have only the answer's text, or only the thought's, made into one."
 
-    def is_text(chunk: Json) -> bool:
+    def text_fields(chunk: Json) -> set[str]:
         choices = chunk["choices"]
-        return bool(choices) and choices[0]["delta"].keys() == {"content"} and not choices[0]["logprobs"]
+        if not choices or choices[0]["logprobs"]:
+            return set()
+        fields = set(choices[0]["delta"])
+        return fields if fields <= {"content", *_THOUGHT_FIELDS} else set()
 
-    for only_text, group in groupby(chunks, is_text):
+    for fields, group in groupby(chunks, text_fields):
         run = list(group)
-        if only_text:
-            text = "".join(chunk["choices"][0]["delta"]["content"] for chunk in run)
-            yield run[0] | {"choices": [run[0]["choices"][0] | {"delta": {"content": text}}]}
+        if fields:
+            delta = {field: "".join(chunk["choices"][0]["delta"][field] for chunk in run) for field in fields}
+            yield run[0] | {"choices": [run[0]["choices"][0] | {"delta": delta}]}
         else:
             yield from run
+
+
+_THOUGHT_FIELDS = ("reasoning_content", "reasoning")
+
+
+def _thought(text: str) -> Json:
+    return dict.fromkeys(_THOUGHT_FIELDS, text)
 
 
 def _tool_call(call: Call) -> Json:
@@ -152,6 +168,7 @@ def _usage(reply: Reply) -> Json:
         "completion_tokens": len(reply.tokens),
         "total_tokens": len(reply.prompt_tokens) + len(reply.tokens),
         "prompt_tokens_details": {"cached_tokens": reply.cached_tokens},
+        "completion_tokens_details": {"reasoning_tokens": reply.reasoning_tokens},
     }
 
 

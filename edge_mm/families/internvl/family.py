@@ -209,8 +209,8 @@ class InternVL(Family):
         )
         return net.model()
 
-    def render(self, messages: Sequence[Json]) -> str:
-        return self.original.template.render(messages) if self.original else super().render(messages)
+    def render(self, messages: Sequence[Json], thinking: bool | None = None) -> str:
+        return self.original.template.render(messages) if self.original else super().render(messages, thinking)
 
     def tokenize(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special=True)  # InternLM2 and Phi-3 have a start token

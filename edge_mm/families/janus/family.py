@@ -211,8 +211,8 @@ class Janus(Family):
             "codebook": weights.claim("model.vqmodel.quantize.embedding.weight", *shape),
         }
 
-    def render(self, messages: Sequence[Json]) -> str:
-        text = super().render(messages)
+    def render(self, messages: Sequence[Json], thinking: bool | None = None) -> str:
+        text = super().render(messages, thinking)
         if self.configs.processor.get("use_default_system_prompt"):
             return _SYSTEM + text
         return text

@@ -16,6 +16,7 @@ from PIL import Image
 from ...components.mrope import MultiRotary, TokenGrid
 from ...core.errors import CheckpointError, InputError
 from ...core.types import Floats, Json
+from ...engine.thinking import ThoughtFormat
 from ..base import FamilyOptions
 from ..qwen_vl.family import QwenFamily, QwenVL
 from ..qwen_vl.vision import QwenVideo, QwenVision, are_distinct_layers
@@ -131,6 +132,7 @@ class PanguVL(QwenVL):
     vision_class = PanguVision
     video_class = PanguVideo
     vision_tags = (_START, _END)
+    thought_format = ThoughtFormat("[unused16]", "[unused17]", thinks_unasked=True, off_switch=" /no_think")
     vision: PanguVision
 
     def __init__(self, configs: Configs) -> None:
