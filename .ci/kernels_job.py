@@ -19,14 +19,17 @@ from edge_mm.engine.trace import Trace
 from edge_mm.kernels import matmul as matmul_kernels
 from edge_mm.kernels.activations import ACTIVATIONS, activate
 from edge_mm.kernels.attention import attend_to_cache
+from edge_mm.kernels.convolutions import convolve, convolve_depthwise, group_norm
 from edge_mm.kernels.fine_matmul import fine_matmul
+from edge_mm.kernels.float_matmul import FloatMatrix, batched_matmul, dequantize, in_panels
 from edge_mm.kernels.matmul import matmul, pack, round_rows
-from edge_mm.kernels.norms import norm
+from edge_mm.kernels.norms import norm, softmax
 from edge_mm.kernels.processors import this_processor
 from edge_mm.kernels.programs import prepared
 from edge_mm.kernels.resizing import resize
-from edge_mm.kernels.rotation import rotate
+from edge_mm.kernels.rotary import rotate, rotate_by_token
 from edge_mm.kernels.rounded_attention import attend_rounded
+from edge_mm.kernels.views import View
 from edge_mm.lab.tiny import tiny_checkpoint
 
 DATA = Path(__file__).parent.parent / "data"
@@ -62,6 +65,42 @@ def attended(tokens: int, heads: int, kv_heads: int, dim: int) -> np.ndarray:
     return prepared(lambda p, *x: attend_to_cache(p, *x[:-1], bias=x[-1]), *new, *caches, last, bias, threads=2)()
 
 
+def convolved(x: np.ndarray, outputs: int) -> np.ndarray:
+    "A padded 3 by 3 convolution, on weights that are widened from bytes."
+    inputs = 9 * x.shape[-1]
+    levels = chance.integers(256, size=(inputs, outputs), dtype=np.uint8)
+    scales = normal(1, outputs)
+    stored = [in_panels(lambda: levels, inputs, outputs, np.uint8), in_panels(lambda: scales, 1, outputs)]
+
+    def build(program, x, bias):
+        matrix = FloatMatrix(dequantize(program, *stored, block=inputs, zero=128), outputs)
+        return convolve(program, View.of(x), matrix, bias, window=(3, 3), strides=(1, 2), pads=(1, 1, 1, 1))
+
+    return prepared(build, x, normal(outputs))()
+
+
+def tower_results() -> dict[str, np.ndarray]:
+    "The kernels that only towers and codecs use."
+
+    def masked(program, q, k, v, mask):
+        return attend_rounded(program, q, k, v, 1, View.of(mask))
+
+    def times_transposed(program, left, right):
+        return batched_matmul(program, View.of(left), View.of(right).swapped(0, 1))
+
+    picture = normal(1, 3, 4, 70)
+    windows = np.float32(-1e9) * (chance.random((1, 70, 70)) < 0.5)
+    return {
+        "rounded attention with a mask": prepared(masked, *normal(3, 1, 70, 8), windows)(),
+        "a float product": prepared(times_transposed, normal(2, 7, 9), normal(70, 9))(),
+        "a convolution": convolved(normal(1, 4, 5, 3), 70),
+        "a depthwise convolution": prepared(convolve_depthwise, picture, normal(3, 3, 70), normal(70))(),
+        "GroupNorm": prepared(lambda p, x, w: group_norm(p, x, 7, w, w, 1e-6), normal(67, 70), normal(70))(),
+        "softmax": prepared(softmax, normal(3, 70))(),
+        "rotation by token": prepared(rotate_by_token, normal(3, 160), normal(3, 80), normal(3, 80))(),
+    }
+
+
 def kernel_results() -> dict[str, np.ndarray]:
     "Each kernel on sizes that fill no tile, and the products at the ends of their range too."
     extremes = np.float32([[1, 1], [-1, -1], [1, -1], [1, 0], [0, -1]])
@@ -87,7 +126,7 @@ def kernel_results() -> dict[str, np.ndarray]:
     found["rotation"] = prepared(rotate, x, np.array([2, 0, 1]), normal(3, 25), normal(3, 25))()
     picture = Image.fromarray(chance.integers(256, size=(37, 51, 3), dtype=np.uint8))
     found["resizing"] = np.array(resize(picture, [(90, 70), (33, 41)]))
-    return found
+    return found | tower_results()
 
 
 def answer_logits(bundle: Path) -> np.ndarray:
@@ -169,7 +208,7 @@ def check(folder: Path, kind: str) -> None:
     expected, found = np.load(folder / "expected.npz"), kernel_results()
     for name, result in found.items():
         wanted = expected[name].astype(np.float64)
-        share = 1 / 4095 if name == "rounded attention" else 1e-5  # one level, which a sum's order can move
+        share = 1 / 4095 if name.startswith("rounded attention") else 1e-5  # one level, which a sum's order can move
         np.testing.assert_allclose(result, wanted, atol=share * np.abs(wanted).max(), err_msg=name)
     check_rows_alone()
     if kind == "amx" and "bochs" in sys.modules:

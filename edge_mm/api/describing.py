@@ -13,6 +13,7 @@ from importlib import metadata
 
 from .loading import bundle_at
 from .model import Model
+from ..backends.fast import left_to_onnxruntime
 from ..backends.registry import available_backends
 from ..core.identity import cache_folder
 from ..core.types import Json
@@ -33,7 +34,10 @@ def info(model: Model | str | os.PathLike[str] | None = None) -> Json:
     if model is None:
         return _describe_machine()
     if isinstance(model, Model):
-        return _describe_family(model.family) | describe_bundle(model.engine.bundle)
+        facts = _describe_family(model.family) | describe_bundle(model.engine.bundle)
+        if left := left_to_onnxruntime(model.engine.graphs):
+            facts["on_onnxruntime"] = left
+        return facts
     if bundle := bundle_at(model):
         bundle.verify()
         family = choose_family(Configs(bundle.folder))

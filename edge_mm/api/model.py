@@ -27,7 +27,7 @@ from .prompts import Processor, Prompt
 from .request_options import RequestOptions, stacked_defaults
 from .streaming import Streaming
 from .watching import watch
-from ..backends.fast import Fast
+from ..backends.fast import Fast, left_to_onnxruntime
 from ..core.errors import InputError, PartError, check_count
 from ..core.types import Array, Floats, Json
 from ..engine.engine import Engine
@@ -321,5 +321,7 @@ class Model:
         parts = "".join(f", {place}={' then '.join(names)}" for place, names in self.engine.parts.describe().items())
         on_kernels = [name for name in manifest.stages if isinstance(self.engine.backends.get(name), Fast)]
         fast = f", fast={'+'.join(on_kernels)}" if on_kernels else ""
+        if left := {name for operators in left_to_onnxruntime(self.engine.graphs).values() for name in operators}:
+            fast += f", on_onnxruntime={'+'.join(sorted(left))}"
         options = f", options={self.default_options}" if self.default_options else ""
         return f"Model({manifest.source['name']!r}, {stages}, context={self.context}{fast}{parts}{options})"

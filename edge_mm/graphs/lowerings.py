@@ -104,6 +104,13 @@ class Lowering:
             y = op.Reshape(y, [0, heads.queries, -1, heads.dim])
         return op.Reshape(op.Transpose(y, perm=[0, 2, 1, 3]), [0, 0, heads.queries * heads.dim])
 
+    def channel_attention(self, net: "Net", q: Value, k: Value, v: Value, scale: float, width: int) -> Value:
+        "Attention among the channels of each group, from `[1, tokens, groups, channels]` to `[1, tokens, width]`."
+        op = net.op
+        scores = op.MatMul(op.Transpose(op.Mul(q, scale), perm=[0, 2, 3, 1]), op.Transpose(k, perm=[0, 2, 1, 3]))
+        y = op.MatMul(op.Softmax(scores, axis=-1), op.Transpose(v, perm=[0, 2, 3, 1]))
+        return op.Transpose(op.Reshape(y, [1, width, -1]), perm=[0, 2, 1])
+
     def cached_attention(self, net: "Net", heads: Heads, *, rotary: bool) -> CachedAttention:
         "The host keeps the cache: it is an input, and the new keys and values are outputs."
         kv_width = heads.keys * heads.dim
@@ -177,6 +184,14 @@ class FusedLowering(Lowering):
         if mask is None and heads.keys == heads.queries:
             return net.op.MultiHeadAttention(q, k, v, num_heads=heads.queries)
         return super().attention(net, q, k, v, heads, mask)
+
+    def channel_attention(self, net: "Net", q: Value, k: Value, v: Value, scale: float, width: int) -> Value:
+        "The scale and the last transpose fall on the scores, which are far smaller than the tokens."
+        op = net.op
+        scores = op.MatMul(op.Transpose(q, perm=[0, 2, 3, 1]), op.Transpose(k, perm=[0, 2, 1, 3]))
+        weights = op.Transpose(op.Softmax(op.Mul(scores, scale), axis=-1), perm=[0, 1, 3, 2])
+        y = op.MatMul(op.Transpose(v, perm=[0, 2, 1, 3]), weights)
+        return op.Reshape(op.Transpose(y, perm=[0, 2, 1, 3]), [1, -1, width])
 
     def cached_attention(self, net: "Net", heads: Heads, *, rotary: bool) -> CachedAttention:
         "The outputs `k.N` and `v.N` are the whole caches, updated in place."

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from .activations import take_rows
 from .machine_code import Kernel
 from .programs import Program, Tensor, check, check_dense, constant, row_tasks
 from edge_mm.kernels.vectors import (
@@ -34,6 +33,7 @@ from edge_mm.kernels.vectors import (
     total,
     transpose,
 )
+from .views import View, as_dense
 
 # %% ../../nbs/kernels/09_attention.ipynb #b065430f
 @inlined
@@ -152,6 +152,7 @@ def _attend(
     last: IntPointer,
     bias: FloatPointer,
     slots: int,
+    bias_stride: int,
     y: FloatPointer,
     tokens: int,
     share: int,
@@ -211,7 +212,7 @@ def _attend(
             token = (first_query + n) // group
             biased = min(count, slots - first)
             for key in range(0, biased, LANES):
-                added = load(bias, (request * tokens + token) * slots + first + key, biased - key)
+                added = load(bias, (request * tokens + token) * bias_stride + first + key, biased - key)
                 store(scores, n * _RUN + key, LANES, load(scores, n * _RUN + key, LANES) + added)
             visible = held + token + 1 - first if causal else count
             higher = _best_score(scores, n * _RUN, count, visible, best[n])
@@ -253,7 +254,8 @@ def attend_to_cache(
 ) -> Tensor:
     """Write `k` and `v` into the caches `keys` and `values`, and attend to those from `q`.
 
-    The first three are `[batch, tokens, heads * head_dim]`. `bias`, `[batch, 1, tokens, slots]`, adds to the scores.
+    The first three are `[batch, tokens, heads * head_dim]`. `bias` adds to the scores. It is
+    `[batch, 1, tokens, slots]`, or one row for all queries.
     """
     check(len(q.shape) == 3 and len(keys.shape) == 4, "queries with 3 axes and a cache with 4")
     batch, tokens, width = q.shape
@@ -265,8 +267,10 @@ def attend_to_cache(
     check_dense("the keys", keys, batch, kv_heads, rows, dim)
     check_dense("the values", values, batch, kv_heads, rows, dim)
     check_dense("last", last, batch)
-    if bias:
+    bias_stride = 0
+    if bias and bias.rows > 1:
         check_dense("bias", bias, batch, 1, tokens, bias.width)
+        bias_stride = bias.width
 
     y = program.scratch(*q.shape)
     heads = width // dim
@@ -278,22 +282,26 @@ def attend_to_cache(
     fours_per_thread = math.ceil(batch * kv_heads * queries / (4 * program.threads))
     share = min(4 * fours_per_thread, _QUERIES)
     tasks = batch * kv_heads * math.ceil(queries / share)
-    operands = (q, q.stride, keys, values, last, bias, bias.width if bias else 0, y)
+    operands = (q, q.stride, keys, values, last, bias, bias.width if bias else 0, bias_stride, y)
     program.add(_attend, tasks, *operands, tokens, share, heads, kv_heads, rows, dim, causal)
     return y
 
 
-def attend(program: Program, q: Tensor, k: Tensor, v: Tensor, heads: int, key_bias: Tensor | None = None) -> Tensor:
+def attend(program: Program, q: Tensor, k: Tensor, v: Tensor, heads: int, mask: View | None = None) -> Tensor:
     """Attention of every token to every token. All three are `[batch, tokens, heads * head_dim]`.
 
-    `key_bias`, `[1, 1, 1, tokens]`, adds to every query's scores.
+    `mask` adds to the scores, and broadcasts to `[batch, queries, keys]`.
     """
     check(len(q.shape) == 3 and heads > 0 and q.width % heads == 0, f"[batch, tokens, {heads} whole heads]")
     batch, tokens, width = q.shape
     keys, values = (program.scratch(batch, heads, tokens, width // heads) for _ in "kv")
     last = constant(np.full(batch, tokens - 1, np.int32))
     bias = None
-    if key_bias:
-        check_dense("key_bias", key_bias, 1, 1, 1, tokens)
-        bias = take_rows(program, key_bias, np.zeros((batch, 1, tokens), np.int64))
+    if mask:
+        whole = mask.broadcast((batch, tokens, tokens))
+        is_one_row = whole.strides[:2] == (0, 0)
+        if is_one_row:
+            bias = as_dense(program, whole.sliced(0, 0, 1).sliced(1, 0, 1))
+        else:
+            bias = as_dense(program, whole).reshaped(batch, 1, tokens, tokens)
     return attend_to_cache(program, q, k, v, keys, values, last, bias=bias, causal=False)

@@ -13,7 +13,7 @@ import numpy as np
 from .attention import LARGEST_HEAD
 from .dot import dot_pairs
 from .machine_code import Kernel
-from .programs import Program, Tensor, check, check_dense
+from .programs import Program, Tensor, check
 from edge_mm.kernels.vectors import (
     LANES,
     FloatPointer,
@@ -32,6 +32,7 @@ from edge_mm.kernels.vectors import (
     store,
     total,
 )
+from .views import View, as_dense
 
 # %% ../../nbs/kernels/14_rounded_attention.ipynb #622660c3
 _KEYS = 64  # taken at a time
@@ -156,8 +157,8 @@ def _attend_rounded(
     key_steps: FloatPointer,
     values: IntPointer,
     value_steps: FloatPointer,
-    key_bias: FloatPointer,
-    is_biased: int,
+    mask: FloatPointer,
+    mask_queries: int,
     y: FloatPointer,
     tokens: int,
     rows: int,
@@ -187,10 +188,12 @@ def _attend_rounded(
                 score = found * key_steps[run + row]
                 store(scores, row * LANES, LANES, score)
                 top = _larger(top, score)
-        if is_biased:
+        if mask_queries:
             top = floats(_HIDDEN)
             for key in range(min(count, tokens - first)):
-                score = load(scores, key * LANES, LANES) + per_step * key_bias[first + key]
+                at = head // heads * tokens + first + key
+                added = floats(mask[at]) if mask_queries == 1 else load(mask, at * tokens + token, lanes)
+                score = load(scores, key * LANES, LANES) + per_step * added
                 store(scores, key * LANES, LANES, score)
                 top = _larger(top, score)
         for key in range(tokens - first, count):
@@ -219,26 +222,28 @@ def _attend_rounded(
             y[(index + lane) * heads * dim + column + channel] = gathered[channel * LANES + lane]
 
 # %% ../../nbs/kernels/14_rounded_attention.ipynb #c89a80fd
-def attend_rounded(
-    program: Program, q: Tensor, k: Tensor, v: Tensor, heads: int, key_bias: Tensor | None = None
-) -> Tensor:
+def attend_rounded(program: Program, q: Tensor, k: Tensor, v: Tensor, heads: int, mask: View | None = None) -> Tensor:
     """Attention of every token to every token. All three are `[batch, tokens, heads * head_dim]`.
 
-    `key_bias`, `[1, 1, 1, tokens]`, adds to every query's scores.
+    `mask` adds to the scores, and broadcasts to `[batch, queries, keys]`.
     """
     check(len(q.shape) == 3 and heads > 0 and q.width % heads == 0, f"[batch, tokens, {heads} whole heads]")
     check(q.shape == k.shape == v.shape, f"keys and values as {list(q.shape)}")
     batch, tokens, _ = q.shape
     dim = q.width // heads
     check(dim % 4 == 0 and dim <= LARGEST_HEAD, f"a head_dim that 4 divides, of at most {LARGEST_HEAD}; got {dim}")
-    if key_bias:
-        check_dense("key_bias", key_bias, 1, 1, 1, tokens)
+    by_key = None  # the mask as [batch, keys, queries], or as [batch, keys, 1] if all queries share it
+    if mask:
+        whole = mask.broadcast((batch, tokens, tokens))
+        if whole.strides[1] == 0:
+            whole = whole.sliced(1, 0, 1)
+        by_key = as_dense(program, whole.swapped(1, 2))
     rows = -(-tokens // 4) * 4
     y = program.scratch(*q.shape)
     keys, values = (program.scratch(batch, heads, rows * dim // 2, dtype=np.int32) for _ in "kv")
     rounded = (keys, program.scratch(batch, heads, rows), values, program.scratch(batch, heads, dim))
     program.add(_round_head, batch * heads, k, k.stride, v, v.stride, *rounded, tokens, rows, heads, dim)
     tasks = batch * heads * -(-tokens // LANES)
-    bias = (key_bias, int(key_bias is not None))
-    program.add(_attend_rounded, tasks, q, q.stride, *rounded, *bias, y, tokens, rows, heads, dim)
+    mask_queries = by_key.width if by_key else 0
+    program.add(_attend_rounded, tasks, q, q.stride, *rounded, by_key, mask_queries, y, tokens, rows, heads, dim)
     return y

@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from ..backends.fast import Fast
+from ..backends.graph_file import example_shapes
 from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Backend
 from ..core.errors import BackendError, EdgeMMError
@@ -30,14 +31,13 @@ _ZERO = ("last", "order")  # the decoder's inputs that count from 0
 
 
 def _best_seconds(backend: Backend, path: Path) -> float:
-    "The least time that a run of one row takes."
+    "The least time that a run on small inputs takes. One that takes a second is not repeated."
     with closing(backend.open(path)) as graph:
         feeds = {}
-        for name, spec in graph.inputs.items():
-            shape = [1 if isinstance(size, str) else size for size in spec.shape]
-            feeds[name] = np.full(shape, 0 if name in _ZERO else 1, spec.dtype)
+        for name, shape in example_shapes(graph.inputs).items():
+            feeds[name] = np.full(shape, 0 if name in _ZERO else 1, graph.inputs[name].dtype)
         times: list[float] = []
-        while len(times) < 2 or sum(times) < 0.3:
+        while sum(times) < (1 if len(times) < 2 else 0.3):
             start = time.perf_counter()
             graph.run(feeds)
             times.append(time.perf_counter() - start)
@@ -82,11 +82,11 @@ def with_kernels(bundle: Bundle, placed: Mapping[str, Backend], placement: Place
     stages = bundle.manifest.stages
     backends = dict(placed)
     paths = {name: bundle.folder / stage.files[0] for name, stage in stages.items()}
+    in_integers = {name for name, stage in stages.items() if stage.form == "fused" and stage.precision != "fp32"}
     if placement.backend is None and bundle.manifest.target == "cpu":
         for name, path in paths.items():
-            in_integers = stages[name].form == "fused" and stages[name].precision != "fp32"
             size = bundle.manifest.files.get(f"{path.name}.data", {}).get("size", 0)
-            if in_integers and size >= SMALLEST and Fast.devices():
+            if name in in_integers and size >= SMALLEST and Fast.devices():
                 fast = Fast(threads=placement.threads)
                 has_moved = isinstance(backends["decoder"], Fast)
                 if has_moved and name in ("head", "image_head"):
@@ -96,9 +96,11 @@ def with_kernels(bundle: Bundle, placed: Mapping[str, Backend], placement: Place
                 backends[name] = fast if moves else placed[name]
     elif isinstance(placement.backend, str):
         asked = {name: backend for name, backend in placed.items() if name in paths and isinstance(backend, Fast)}
-        refusals = {name: reason for name, fast in asked.items() if (reason := fast.refusal(paths[name]))}
-        if asked and len(refusals) == len(asked):
-            reason = next(iter(refusals.values()))
-            raise BackendError(f"The fast backend takes int8 or int4 in the fused form, and no stage here is. {reason}")
-        backends |= {name: OnnxRuntime(threads=placement.threads) for name in refusals}
+        refusals = {name: fast.refusal(paths[name]) for name, fast in asked.items() if name in in_integers}
+        moving = {name for name, reason in refusals.items() if not reason}
+        if asked and not moving:
+            reason = next(iter(refusals.values()), "")
+            message = f"The fast backend takes int8 or int4 in the fused form, and no stage here is. {reason}"
+            raise BackendError(message.strip())
+        backends |= {name: OnnxRuntime(threads=placement.threads) for name in asked if name not in moving}
     return backends

@@ -4,12 +4,13 @@
 
 # %% auto #0
 __all__ = ['Policy', 'TOLERANCES', 'Candidate', 'keep_helpful', 'raise_products', 'is_good_as_asked', 'choose', 'InBlocks',
-           'SmoothOthers']
+           'FloatInputs', 'SmoothOthers']
 
 # %% ../../nbs/porting/17_candidates.ipynb #f973abfa
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import TYPE_CHECKING, TypeAlias
 
 from ..components.mixed_precision import parts_to_raise
@@ -59,6 +60,7 @@ def raise_products(trial: "Trial", candidate: Candidate, precision: str, toleran
 
 # %% ../../nbs/porting/17_candidates.ipynb #bf099313
 TOLERANCES = {"int8": 0.1, "int4": 0.4}
+_MARGIN = 0.6  # of its tolerance: a layer that has to be changed is made good, not only passable
 
 
 def is_good_as_asked(trial: "Trial") -> bool:
@@ -77,11 +79,13 @@ def choose(trial: "Trial") -> Candidate:
     if trial.asked not in TOLERANCES or error <= TOLERANCES[trial.asked]:
         return candidate
 
-    tolerance = 0.6 * TOLERANCES[trial.asked]  # a layer that has to be changed is made good, not only passable
+    tolerance = _MARGIN * TOLERANCES[trial.asked]
     while candidate.precision != "fp32":
         for step in _free_steps(trial, candidate.precision):
             if trial.error(candidate) > tolerance:
                 candidate = keep_helpful(trial, candidate, [step])
+        if _rounds_tokens(trial, candidate.precision):
+            candidate = _with_float_inputs(trial, candidate, tolerance)
         higher = PRECISIONS[candidate.precision].higher
         candidate = raise_products(trial, candidate, higher, tolerance)
         if candidate.precision == "fp32" or trial.error(candidate) <= tolerance:
@@ -97,8 +101,40 @@ class InBlocks(RoundToNearest):
         super().apply(graph)
 
 
+@dataclass(frozen=True)
+class FloatInputs(GraphPass):
+    "Quantise only the weights of the matmuls `nodes`, and leave their inputs in float32."
+
+    nodes: tuple[str, ...]
+
+    def apply(self, graph: StageGraph) -> None:
+        from edge_mm.graphs.quantize import quantize
+
+        nodes = [node for node in self.nodes if node not in graph.overrides]
+        quantize(graph.model, graph.precision.bits, integer=False, nodes=nodes)
+        graph.steps += [f"float inputs to {node.partition('/')[0].rpartition('.')[2]}" for node in nodes]
+
+
+def _with_float_inputs(trial: "Trial", candidate: Candidate, tolerance: float) -> Candidate:
+    "`candidate`, with float inputs to as few matmuls as bring it within `tolerance`. If none do, it is unchanged."
+    before = [step for step in candidate.steps if not isinstance(step, InBlocks)]
+    after = [step for step in candidate.steps if isinstance(step, InBlocks)]  # it quantises all that is left
+
+    @cache
+    def unrounded(*nodes: str) -> Candidate:
+        return replace(candidate, steps=(*before, FloatInputs(nodes), *after)) if nodes else candidate
+
+    nodes = parts_to_raise(list(trial.products), lambda nodes: trial.error(unrounded(*nodes)), tolerance)
+    return unrounded(*nodes) if trial.error(unrounded(*nodes)) <= tolerance else candidate
+
+
+def _rounds_tokens(trial: "Trial", precision: str) -> bool:
+    "Whether the layer's matmuls take int8 inputs with one scale a token, as a tower's do."
+    return trial.form == "fused" and trial.plan is not None and trial.plan.integer_rows and precision == "int8"
+
+
 class SmoothOthers(GraphPass):
-    "Smooth the matmuls that follow no norm. Each takes one more multiplication, which our own kernels may not have."
+    "Smooth the matmuls that follow no norm. Each takes one more multiplication."
 
     needs = ("channel_peaks",)
 
@@ -116,6 +152,6 @@ def _free_steps(trial: "Trial", precision: str) -> list[GraphPass]:
     "The steps that cost no bits, the cheapest to run first."
     if trial.family.packing:  # smoothing would take its weights off their grid
         return []
-    if trial.form == "fused" and trial.plan is not None and trial.plan.integer_rows and precision == "int8":
+    if _rounds_tokens(trial, precision):
         return [Smooth(), SmoothOthers(), InBlocks()]
     return [Smooth(), SmoothOthers()]

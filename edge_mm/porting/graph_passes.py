@@ -36,7 +36,7 @@ class IntegerRows(GraphPass):
     def apply(self, graph: StageGraph) -> None:
         from edge_mm.graphs.row_integers import integer_rows
 
-        if graph.form != "fused" or graph.plan is None or not graph.plan.integer_rows:
+        if graph.form != "fused" or graph.plan is None or not (graph.plan.integer_rows and graph.integer):
             return
         if nodes := graph.nodes_by_precision().get(INT8):
             integer_rows(graph.model, {node for node in nodes if layer_of(node)})

@@ -121,11 +121,14 @@ class StageGraph:
     overrides: dict[str, Precision] = field(default_factory=dict)  # by node: what a pass has chosen in place of that
     steps: list[str] = field(default_factory=list)  # what passes have done besides rounding, as `info` is to show it
     notes: dict[str, Json] = field(default_factory=dict)  # by kind, entries for the manifest's `repairs`
+    is_checked: bool = False  # a policy measures the result against float32
 
     @property
     def integer(self) -> bool:
         "Whether quantised matmuls round their inputs too."
-        return self.plan is None or self.plan.integer
+        if self.plan is None:
+            return True
+        return self.plan.integer and (self.is_checked or not self.plan.needs_check)
 
     def nodes_by_precision(self) -> dict[Precision, set[str]]:
         "The names of the graph's nodes, grouped."

@@ -124,6 +124,7 @@ class Trial:
         precision = PRECISIONS[candidate.precision]
         model = copy_graph(self.model)
         graph = StageGraph(model, self.stage, self.form, self.plan, self.family, self._weights, precision)
+        graph.is_checked = self.recipe.policy is not None and self.is_measured
         graph.overrides = {node: PRECISIONS[name] for node, name in candidate.raised.items()}
         for step in (*candidate.steps, *self.recipe.graph_passes):
             if step.missing and self.recipe.calibration.examples:

@@ -142,7 +142,7 @@ class Florence2(Bart):
             rename_original(weights)
 
     def stages(self) -> dict[str, StagePlan]:
-        return {"vision": StagePlan(self._vision, integer=False)} | super().stages()
+        return {"vision": StagePlan.tower(self._vision)} | super().stages()
 
     def _vision(self, net: "Net") -> "ir.Model":
         from edge_mm.families.florence2.graphs import florence_vision

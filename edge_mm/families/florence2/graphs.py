@@ -57,9 +57,7 @@ def channel_attention(net: Net, x: Value, side: int, width: int, groups: int, bi
     "Attention among the channels of each group. A channel's query, key and value are vectors over all the tokens."
     op = net.op
     q, k, v = (op.Reshape(each, [1, side**2, groups, width // groups]) for each in packed_qkv(net, x, width, bias=bias))
-    scores = op.MatMul(op.Transpose(op.Mul(q, 1 / side), perm=[0, 2, 3, 1]), op.Transpose(k, perm=[0, 2, 1, 3]))
-    y = op.MatMul(op.Softmax(scores, axis=-1), op.Transpose(v, perm=[0, 2, 3, 1]))
-    return linear(net / "proj", _to_tokens(net, y, width), width, width)
+    return linear(net / "proj", net.lowering.channel_attention(net, q, k, v, 1 / side, width), width, width)
 
 # %% ../../../nbs/families/florence2/02_graphs.ipynb #938147f7
 def _embed(net: Net, x: Value, side: int, config: Json, stage: int) -> tuple[Value, int]:

@@ -193,7 +193,7 @@ class InternVL(Family):
             weights.ignore(r"^model\.vision_tower\.layernorm\.")
 
     def stages(self) -> dict[str, StagePlan]:
-        return {"vision": StagePlan(self._vision, integer=False)} | super().stages()
+        return {"vision": StagePlan.tower(self._vision)} | super().stages()
 
     def projectors(self) -> list[str]:
         return ["model.multi_modal_projector.linear_2"]

@@ -177,20 +177,20 @@ class Janus(Family):
         weights.ignore(r"^model\.vqmodel\.(encoder|quant_conv)\.")  # pictures are encoded to codes only in training
 
     def stages(self) -> dict[str, StagePlan]:
-        def plan(builder: str, *sizes: object, integer: bool) -> StagePlan:
+        def graph(builder: str, *sizes: object) -> Callable[["Net"], "ir.Model"]:
             def build(net: "Net") -> "ir.Model":
                 from edge_mm.families.janus import graphs
 
                 model: ir.Model = getattr(graphs, builder)(net / "model", *sizes)
                 return model
 
-            return StagePlan(build, integer=integer)
+            return build
 
         return super().stages() | {
-            "vision": plan("vision", self.vision.tower, self.text.width, integer=False),
-            "image_aligner": plan("image_aligner", self.painter.vq, self.text.width, integer=True),
-            "image_head": plan("image_head", self.painter.vq, self.text, integer=True),
-            "vq_decoder": plan("vq_decoder", self.painter.vq, self.vision.grid, integer=False),
+            "vision": StagePlan.tower(graph("vision", self.vision.tower, self.text.width)),
+            "image_aligner": StagePlan(graph("image_aligner", self.painter.vq, self.text.width)),
+            "image_head": StagePlan(graph("image_head", self.painter.vq, self.text)),
+            "vq_decoder": StagePlan(graph("vq_decoder", self.painter.vq, self.vision.grid), integer=False),
         }
 
     def projectors(self) -> list[str]:

@@ -19,7 +19,8 @@ from ...core.types import Floats, Json
 from ...engine.thinking import ThoughtFormat
 from ..base import FamilyOptions
 from ..qwen_vl.family import QwenFamily, QwenVL
-from ..qwen_vl.vision import QwenVideo, QwenVision, are_distinct_layers
+from ..qwen_vl.video import QwenVideo
+from ..qwen_vl.vision import QwenVision, are_distinct_layers
 from ..vision import Layout
 from ...inputs.configs import Configs, setting
 from ...inputs.pictures import LazyImage

@@ -18,7 +18,8 @@ from ...core.errors import InputError
 from ...core.types import Array, Floats, Json
 from ..base import FamilyOptions
 from ..qwen2_vl.vision import FullAttentionVision
-from ..qwen_vl.vision import QwenVideo, are_distinct_layers, pixel_limits
+from ..qwen_vl.video import QwenVideo
+from ..qwen_vl.vision import are_distinct_layers, pixel_limits
 from ..vision import Layout
 from ...inputs.configs import Configs, setting, stated
 from ...inputs.tokenizer import Tokenizer

@@ -17,7 +17,8 @@ from ...components.mrope import MultiRotary, TokenGrid, multimodal_position_ids
 from ...core.errors import CheckpointError, InputError, require
 from ...core.types import Ints, Json
 from ..base import Family, StagePlan
-from .vision import LOW_PIXELS, PatchVision, QwenVideo, QwenVision
+from .video import QwenVideo
+from .vision import LOW_PIXELS, PatchVision, QwenVision
 from ..reference_adapter import ReferenceAdapter, without_video
 from ..vision import Layout, Media
 from ...inputs.configs import Configs, read_json, setting, stated
@@ -115,7 +116,7 @@ class QwenFamily(Family):
             weights.tensors.setdefault("lm_head.weight", embeddings)
 
     def stages(self) -> dict[str, StagePlan]:
-        return {"vision": StagePlan(self.vision_graph, integer=False)} | super().stages()
+        return {"vision": StagePlan.tower(self.vision_graph)} | super().stages()
 
     @abstractmethod
     def vision_graph(self, net: "Net") -> "ir.Model":
