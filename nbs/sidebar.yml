@@ -50,6 +50,8 @@ website:
                 contents: families/qwen_vl/*
               - section: Qwen3-VL
                 contents: families/qwen3_vl/*
+              - section: Qwen3.5
+                contents: families/qwen3_5/*
               - section: openPangu-VL
                 contents: families/pangu_vl/*
               - section: InternVL

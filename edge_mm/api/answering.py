@@ -28,12 +28,21 @@ from ..engine.cache import Slot
 from ..engine.choosing import Choosing
 from ..engine.decoders import Decoder
 from ..engine.options import Options
-from ..engine.prefix_cache import Prefix, Reuse
+from ..engine.prefix_cache import Prefix, Reuse, snapshot_stops
 from ..engine.recording import Recorder, check_recording_path
 from ..engine.replies import Piece, Reply
 from ..engine.scheduler import Demand, Scheduler, Steps
 from ..engine.sequence import SequenceState
-from ..engine.strategies import Beams, DecoderInput, Sampling, Speculation, Strategy, TeacherForcing, prefill
+from edge_mm.engine.strategies import (
+    Beams,
+    DecoderInput,
+    Feeding,
+    Sampling,
+    Speculation,
+    Strategy,
+    TeacherForcing,
+    prefill,
+)
 from ..engine.thinking_first import ThinkingFirst
 from ..engine.trace import Tap, Trace
 from ..inputs.pictures import LazyImage
@@ -112,10 +121,10 @@ class Generation:
             with trace.timed("prefill"):
                 self._reuse.restore(engine, decoder, slots[0], prompt, self.request.history_tokens)
             self.cached_tokens = slots[0].length
-            logits = yield from prefill(engine, decoder, slots[0], prompt)
-            if self._reuse.prefixes and not decoder.capabilities.free_snapshots:
-                with trace.timed("prefill"):
-                    self._reuse.prefixes.keep(decoder, slots[0], prompt, cacheable, self.request.history_tokens)
+            if decoder.capabilities.can_rewind:
+                logits = yield from self._prefill(decoder, slots[0], prompt, cacheable)
+            else:
+                logits = yield from self._prefill_with_snapshots(decoder, slots[0], prompt, cacheable)
             strategy = self._strategy(decoder, prompt, slots)
             try:
                 yield from strategy.run(logits)
@@ -128,6 +137,39 @@ class Generation:
             self.final_lengths = [slot.length for slot in slots]
             for slot in slots:
                 decoder.cache.free(slot)
+
+    def _prefill(self, decoder: Decoder, slot: Slot, prompt: DecoderInput, cacheable: int) -> Feeding[Floats]:
+        "Feed the rest of the prompt, and keep its first `cacheable` tokens for later ones."
+        logits = yield from prefill(self.processor.engine, decoder, slot, prompt)
+        if self._reuse.prefixes and not decoder.capabilities.free_snapshots:
+            with self.trace.timed("prefill"):
+                self._reuse.prefixes.keep(decoder, slot, prompt, cacheable, self.request.history_tokens)
+        return logits
+
+    def _prefill_with_snapshots(
+        self, decoder: Decoder, slot: Slot, prompt: DecoderInput, cacheable: int
+    ) -> Feeding[Floats]:
+        "As `_prefill`, for recurrent states. It stops at each length that a later prompt may start from."
+        reuse = self._reuse
+        request = self.request
+        turn_end = 0  # the end of the last message, if more messages are to follow it
+        if reuse.pin or request.is_messages:
+            ends = [place + 1 for place, token in enumerate(request.ids[:-1]) if token in self.answer.stop_ids]
+            turn_end = max(ends, default=0)
+        shared = snapshot_stops(reuse, slot, prompt, [request.history_tokens, turn_end], cacheable)
+        length = len(prompt.embeddings)
+        stops = {*shared, length}
+        if reuse.pin and turn_end > slot.length:
+            stops.add(turn_end)
+        for stop in sorted(stops):
+            wanted = 1 if stop == length else 0
+            logits = yield from prefill(self.processor.engine, decoder, slot, prompt.first(stop), logits=wanted)
+            with self.trace.timed("prefill"):
+                if reuse.prefixes and stop in shared:
+                    reuse.prefixes.keep(decoder, slot, prompt, stop, 0)
+                if reuse.pin and stop == turn_end:
+                    reuse.pin.before_answer = Prefix.of(decoder, slot, prompt, stop)
+        return logits
 
     def _encode(self, picture: Picture) -> Steps:
         "Give a picture its features. One that came in messages is looked up by its content first."

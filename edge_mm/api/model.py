@@ -55,8 +55,9 @@ class Model:
         engine.check_parts()
         self._processor = Processor(family, engine)
         self._owns_graphs = True
-        self._prefix_cache = PrefixCache()
         self._scheduler = Scheduler(engine.decoder())  # a decoder that cannot honour a part says so now
+        self._prefix_cache = PrefixCache()
+        self._prefix_cache.limit += 4 * self._scheduler.decoder.capabilities.state_bytes  # each prefix has its own
 
     @property
     def scheduler(self) -> Scheduler:

@@ -92,6 +92,11 @@ def watch(
         return _in_tower(processor, request, probe, tile)
     if tile is not None:
         raise InputError('The decoder sees all tiles together. tile is for stage="vision".')
+    if layer in family.text.recurrent_layers:
+        attending = ", ".join(map(str, family.text.attention_layers))
+        raise InputError(
+            f"Layer {layer} keeps a recurrent state, and has no attention. These layers have: {attending}."
+        )
     if isinstance(answer, str):
         answer = family.tokenizer.encode(family.tokenizer.as_text(answer))
     return _in_decoder(processor, request, probe, processor.ids("answer", [] if answer is None else answer))

@@ -155,7 +155,8 @@ class CutGraph:
 
     def _cache_outputs(self, index: int) -> list[str]:
         number = self.layers[index].module.rpartition(".")[2]
-        return [name for name in (f"k.{number}", f"v.{number}") if name in self.cutter.outputs]
+        names = [f"{kind}.{number}" for kind in ("k", "v", "conv", "state")]
+        return [name for name in names if name in self.cutter.outputs]
 
     def cache_writer(self, index: int) -> Section:
         "As little of a decoder's layer as gives its keys and values. Its `output` means nothing."

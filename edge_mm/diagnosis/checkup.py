@@ -124,7 +124,7 @@ def _misplaced(engine: Engine) -> Iterator[Finding]:
     "Report the first decoder graph that is out of order. The names of its cache inputs say which layers it holds."
     done = 0
     for graph in engine.graphs["decoder"]:
-        layers = [layer for layer in range(engine.text.layers) if f"k_cache.{layer}" in graph.inputs]
+        layers = engine.text.layers_in(graph.inputs)
         if layers and layers[0] != done:
             name = graph.path.name
             yield Finding("decoder", name, fault=f"{name} starts with layer {layers[0]}, where layer {done} belongs.")

@@ -175,7 +175,7 @@ class Examination:
         checks = self._checks(found, errors, precision, {}, masks, ids, replay.misshapen, cache_rows)
         audit, overflows = self._audit(self.peaks, self.reference.modules, precision)
         checks = self._explained(self._with_host_checks(checks, replay, precision), replay, overflows)
-        known = {*self.expected, "picture", "tokens", "codes", "mask", "cos", "sin", "head_input"}
+        known = {*self.expected, "picture", "tokens", "codes", "mask", "valid", "cos", "sin", "head_input"}
         unknown = [stage for stage in raw if stage not in known and "_cache." not in stage]
         if unknown:
             self.notes.append(f"The reference has no stage {', '.join(unknown)}.")

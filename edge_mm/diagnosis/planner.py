@@ -227,12 +227,15 @@ def plan(
         chunks = []
         while (done := sum(chunks)) < tokens:
             chunks.append(groups.pick(1, tokens - done, min(done, groups.context)).tokens)
+        if text.recurrent_layers and on_cpu and recipe.form["decoder"] == "fused":  # which is then not padded
+            chunks[-1] -= sum(chunks) - tokens
     if held > groups.context:
         problems.append(f"Prompt and answer need a context of {held}.")
     number_bytes = 4 if on_cpu else 2  # of each number that is not quantised
     weights, table = _weight_bytes(family, recipe, number_bytes)
     weights |= compiled
-    token_bytes = 2 * text.layers * text.kv_heads * text.head_dim * number_bytes  # one token's keys and values
+    token_bytes = 2 * len(text.attention_layers) * text.kv_heads * text.head_dim * number_bytes  # its keys and values
+    state_bytes = text.state_size * number_bytes
     encoder_tokens = chunks[0] if lengths else 0
     cross_cache_bytes = token_bytes * encoder_tokens
     last = min(held, groups.context)
@@ -240,7 +243,7 @@ def plan(
         cache_slots = groups.rows_for(last - 1) + groups.chunk
     else:
         cache_slots = groups.rows_for(last)
-    cache_bytes = token_bytes * cache_slots + cross_cache_bytes
+    cache_bytes = token_bytes * cache_slots + cross_cache_bytes + state_bytes
     padded_slots = groups.pick(1, 1, last - 1).rows
     if on_cpu:
         attended = last
@@ -249,6 +252,7 @@ def plan(
         attended = padded_slots
         traffic = vendor_of(target).traffic(text, attended, encoder_tokens)
     moved = weights["decoder"] + weights["head"] + cross_cache_bytes + token_bytes * attended
+    moved += 2 * state_bytes  # a state is read and written
     if memory is None:
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9 if on_cpu else CHIPS[target].memory
     if bandwidth is None:

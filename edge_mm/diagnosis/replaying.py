@@ -22,11 +22,21 @@ from .limits import HOST_LIMIT, token_errors
 from .origins import listed, nearest, origin, row_errors
 from .reports import Check
 from .rotary import rotary_cause, rows_in_keys
+from .states import padding_cause
 from ..engine.recording import Recorder
 
 # %% ../../nbs/diagnosis/15_replaying.ipynb #b23b79e9
 def _rows(arrays: Sequence[Array]) -> Array:
     return np.concatenate([array.reshape(-1, array.shape[-1]) for array in arrays])
+
+
+def _state_fault(layer: int, token: int) -> str:
+    return (
+        f"Layer {layer} is right on the first chunk and wrong from token {token} on, once it reads its recurrent "
+        f"state: state_cache.{layer} or conv_cache.{layer} was not carried over from the step before, is another "
+        "layer's or in another layout, or has taken in padding that was not recorded. Record the embeddings with "
+        "their padding, to rule that out."
+    )
 
 
 class Replay:
@@ -140,10 +150,11 @@ class Replay:
         "The keys and values that a layer's cache should have held at the last recorded decode step."
         stepped = [stage for stage in self.found if stage == "embeddings" or stage.startswith("layer.")]
         fed = min((len(_rows(self.found[stage])) for stage in stepped), default=0)
-        if self.own_cache is None or fed <= self.prompt:
+        if self.own_cache is None or fed <= self.prompt or layer in self.text.recurrent_layers:
             return np.zeros((0, 1)), np.zeros((0, 1))
-        keys = self.own_cache.keys[layer]
-        values = self.own_cache.values[layer]
+        index = self.text.attention_layers.index(layer)
+        keys = self.own_cache.keys[index]
+        values = self.own_cache.values[index]
         stored = min(fed, len(keys)) - 1
         return keys[:stored], values[:stored]
 
@@ -151,7 +162,7 @@ class Replay:
         "Every layer's keys and values, under names for `origin`."
         return {
             f"row {{}} of {label}layer {layer}'s {name}": rows
-            for layer in range(self.text.layers)
+            for layer in self.text.attention_layers
             for name, rows in zip(("keys", "values"), self.stored(layer), strict=True)
         }
 
@@ -167,9 +178,13 @@ class Replay:
         if not check.stage.startswith("layer.") or not self._first_chunk_is_right(check):
             return None
         wrong = np.flatnonzero(self._errors(check.stage) > check.limit)
+        if len(wrong) and wrong[0] >= self.prompt and (cause := self._padded_state(check.stage)):
+            return cause
         if len(wrong) and self._wrong_layer(check.stage, wrong, min(check.limit, check.own / 4)):
             return None  # the layer had another input or graph, and its cache only follows from that
         layer = int(check.stage.partition(".")[2])
+        if layer in self.text.recurrent_layers:
+            return _state_fault(layer, int(wrong[0])) if len(wrong) else None
         caches = self._caches(layer)
         keys, values = self.stored(layer)
         sources = {**self.cache_rows(), **self.beside}
@@ -182,6 +197,15 @@ class Replay:
             f"and V swapped, a wrong mask or position that was not recorded, or a faulty graph for later steps. "
             f"Record k_cache.{layer} and v_cache.{layer} to tell."
         )
+
+    def _padded_state(self, stage: str) -> str | None:
+        "Explain a fault that begins after the prompt, if it is padding in the recurrent states."
+        error = self._errors(stage)[self.prompt :].sum()
+
+        def unexplained(outputs: Sequence[Array]) -> float:
+            return float(token_errors(stage, outputs, self.found[stage])[self.prompt :].sum() / error)
+
+        return padding_cause(self.reference, self.request, self.tokens, self.raw, self.found, stage, unexplained)
 
     @cached_property
     def _states(self) -> dict[str, Array]:
@@ -258,6 +282,8 @@ class Replay:
         if stage == "logits":
             wanted = ["head_input"]
         elif stage.startswith("layer.") and not vouched:
+            if int(stage.partition(".")[2]) < self.text.attention_layers[0]:  # no layer so far has read a mask
+                return (name for name in ["embeddings"] if name not in self.raw)
             wanted = ["embeddings", "mask"]
             # The first token attends only to itself, so wrong cos and sin would leave it right.
             if first_is_right and "positions" not in self.reference.engine.tables:

@@ -52,7 +52,7 @@ class Cache(Protocol):
         "Give a slot back."
 
     def truncate(self, slot: Slot, length: int) -> None:
-        "Forget all but the first `length` tokens."
+        "Forget all but the first `length` tokens. A cache that cannot rewind may keep fewer."
 
     def snapshot(self, slot: Slot, length: int) -> Snapshot | None:
         "The first `length` tokens, or `None` if this cache cannot keep any."
@@ -71,6 +71,10 @@ class KVSnapshot:
     @property
     def nbytes(self) -> int:
         return self.keys.nbytes + self.values.nbytes
+
+    def copy(self) -> "KVSnapshot":
+        "The same keys and values, in arrays of their own."
+        return KVSnapshot(self.keys.copy(), self.values.copy())
 
 
 @dataclass
@@ -131,8 +135,7 @@ class PooledCache:
         slot.length = min(slot.length, length)
 
     def snapshot(self, slot: Slot, length: int) -> KVSnapshot:
-        stored = self.view(slot, length)
-        return KVSnapshot(stored.keys.copy(), stored.values.copy())
+        return self.view(slot, length).copy()
 
     def restore(self, slot: Slot, snapshot: KVSnapshot, length: int) -> int:
         self.reserve([slot], rows=length, written=length)
@@ -219,7 +222,7 @@ class PooledCache:
         "Put `slot` at `index`. A slot that is there takes its place."
         moves = {other: self.index_of(slot) for other in self._places if self.index_of(other) == index}
         moves[slot] = index
-        copies = {moved: self.snapshot(moved, moved.length) for moved in moves}
+        copies = {moved: self.view(moved, moved.length).copy() for moved in moves}
         self.is_intact = False
         for moved in moves:
             self._erase(moved)

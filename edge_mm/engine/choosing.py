@@ -7,6 +7,7 @@ __all__ = ['choice_tree', 'Choosing']
 
 # %% ../../nbs/engine/15_choosing.ipynb #4859b6b0
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from ..core.types import Array, Floats
 from .cache import Slot
 from .decoders import Feed
 from .parts import finite
+from .scheduler import SlotRewound
 from .sequence import SequenceState, TokenLogprob
 from .strategies import Feeding, Strategy
 from ..inputs.tokenizer import Tokenizer
@@ -79,9 +81,12 @@ class Choosing(Strategy):
         embeddings, positions = sequence
         if slot.regime != self.engine.text.rotary.regime(sequence.next_position):
             self.decoder.cache.truncate(slot, 0)
-        new = slice(slot.length, None)
-        logits: Floats = (yield Feed([slot], embeddings[None, new], positions[:, None, new], logits=len(stems)))[0]
-        return logits
+        while True:
+            new = slice(slot.length, None)
+            feed = Feed([slot], embeddings[None, new], positions[:, None, new], logits=len(stems))
+            with suppress(SlotRewound):
+                logits: Floats = (yield feed._replace(checkpoint=slot.length == len(self.prompt.embeddings)))[0]
+                return logits
 
     def _checked(self, logits: Floats) -> Floats:
         for row in logits:

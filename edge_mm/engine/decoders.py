@@ -8,7 +8,7 @@ __all__ = ['Feed', 'Capabilities', 'Decoder', 'Chunk', 'StaticDecoder', 'check_r
 # %% ../../nbs/engine/04_decoders.ipynb #9167fe4a
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -17,9 +17,11 @@ from numpy.typing import DTypeLike
 from ..backends.protocol import Graph, Tensors
 from ..components.cross_cache import cuts_evenly, read_together
 from ..components.masks import MASK_VALUE, causal_mask
+from ..components.recurrent_state import last_inputs
 from ..core.errors import BackendError, InputError
 from ..core.types import Array, Floats, Ints
 from .cache import Cache, PooledCache, Slot
+from .hybrid_cache import HybridCache, cache_for, state_names
 from .parts import Parts
 from .shapes import ShapeGroup, ShapeGroups
 from .stored_prefix import StoredPrefix
@@ -37,6 +39,7 @@ class Feed(NamedTuple):
     logits: int = 1  # for how many of the last tokens logits are wanted
     head: str = "head"  # the stage that makes them
     span: int | None = None
+    checkpoint: bool = False  # whether the slots may later be truncated to the length that they have before it
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,12 @@ class Capabilities:
     why_one_slot: str = ""  # if a request can have only one slot, the message for one that needs more
     needs_head: bool = True  # false if the decoder's own graph gives logits
     free_snapshots: bool = False  # true if a snapshot copies no keys
+    state_bytes: int = 0  # of one slot's recurrent states
+
+    @property
+    def can_rewind(self) -> bool:
+        "Whether a slot or a snapshot can be cut to any length."
+        return not self.state_bytes
 
 
 class Decoder(Protocol):
@@ -81,6 +90,7 @@ class Chunk:
     spans: Ints  # [batch, 1], the length of each sequence for its rotary frequencies
     deep: dict[int, Floats]  # by layer, the deep features that are added to its input
     cross: Tensors
+    states: dict[str, Array] = field(default_factory=dict)  # its slots' recurrent states, to be updated in place
 
     def entering(self, layer: int, hidden: Array) -> Array:
         "What a graph that begins with `layer` is fed: the state before it, plus that layer's deep features."
@@ -115,7 +125,9 @@ class StaticDecoder(ABC):
         self.mask_value = mask_value
         self.learned_positions = learned_positions  # rows that are added to the embeddings, in place of a rotation
         self.parts = parts or Parts()
-        self.capabilities = Capabilities(max_requests=groups.batch)
+        self.cache_layers = {layer: index for index, layer in enumerate(text.attention_layers)}  # in `cache.buffers`
+        state_bytes = cache.state_bytes if isinstance(cache, HybridCache) else 0
+        self.capabilities = Capabilities(max_requests=groups.batch, state_bytes=state_bytes)
         cross_masks = [graph.inputs["cross_mask"] for graph in graphs if "cross_mask" in graph.inputs]
         self._takes_several_prompts = not any(isinstance(mask.shape[0], int) for mask in cross_masks)
 
@@ -124,7 +136,7 @@ class StaticDecoder(ABC):
 
     def memory_for(self, slots: int, tokens: int) -> int:
         rows = self._cache_rows(self.groups.pick(1, 1, tokens - 1), tokens)
-        return slots * rows * self.cache.token_bytes
+        return slots * (rows * self.cache.token_bytes + 2 * self.capabilities.state_bytes)  # with a checkpoint
 
     def forward(self, feed: Feed, trace: Trace) -> Floats:
         with trace.timed(feed.stage):
@@ -147,6 +159,8 @@ class StaticDecoder(ABC):
         for slot, span in zip(feed.slots, spans, strict=True):
             if not slot.length:
                 slot.regime = self.text.rotary.regime(span)
+            if feed.checkpoint and isinstance(self.cache, HybridCache):
+                self.cache.checkpoint(slot)
 
         output = np.empty((len(feed.slots), tokens, self.text.width), np.float32)
         for slots in self._batches(feed.slots, tokens, keep_order=trace.is_tapped):
@@ -155,7 +169,7 @@ class StaticDecoder(ABC):
                 places = [feed.slots.index(slot) for slot in slots]
             done = 0
             while done < tokens:
-                group = self.groups.pick(len(slots), tokens - done, max(slot.length for slot in slots))
+                group = self._pick(len(slots), tokens - done, max(slot.length for slot in slots))
                 now = slice(done, min(done + group.tokens, tokens))
                 embeddings = feed.embeddings[places, now]
                 positions = feed.positions[:, places, now]
@@ -165,6 +179,10 @@ class StaticDecoder(ABC):
                     slot.length += chunk.real
                 done = now.stop
         return output
+
+    def _pick(self, batch: int, tokens: int, cached: int) -> ShapeGroup:
+        "The shape that the next of a feed's `tokens` are padded to."
+        return self.groups.pick(batch, tokens, cached)
 
     def _batches(self, slots: Sequence[Slot], tokens: int, *, keep_order: bool) -> Iterator[Sequence[Slot]]:
         "Cut `slots` into batches that have a shape group, and make each batch neighbours in the cache."
@@ -211,9 +229,9 @@ class StaticDecoder(ABC):
         first = self.cache.index_of(slots[0])
         caches = [slot.cross for slot in slots if slot.cross]
         cross = read_together(caches, value=self.mask_value) if caches else {}
-        return Chunk(
-            group, slice(first, first + len(slots)), lengths, real, hidden, padded, spans[:, None], deep, cross
-        )
+        batch = slice(first, first + len(slots))
+        states = self.cache.states_for_step(slots, real) if isinstance(self.cache, HybridCache) else {}
+        return Chunk(group, batch, lengths, real, hidden, padded, spans[:, None], deep, cross, states)
 
     @abstractmethod
     def _cache_rows(self, group: ShapeGroup, end: int) -> int:
@@ -222,6 +240,11 @@ class StaticDecoder(ABC):
     def _shared_feeds(self, chunk: Chunk, trace: Trace) -> dict[str, Array]:
         "What all layers are fed for a chunk, besides its hidden states and their caches."
         return chunk.shared_feeds()
+
+    def store_states(self, states: Tensors, layer: int, real: int, outputs: Tensors) -> None:
+        "Write what a recurrent layer has returned for `real` tokens into its `states`."
+        for name, output in state_names(layer).items():
+            states[name][...] = outputs[output]
 
     @abstractmethod
     def _run(self, chunk: Chunk, trace: Trace) -> Floats:
@@ -250,16 +273,9 @@ class PortableDecoder(StaticDecoder):
         prefix: StoredPrefix | None = None,
         **options: Any,
     ) -> None:
-        cache = PooledCache(
-            layers=text.layers,
-            kv_heads=text.kv_heads,
-            head_dim=text.head_dim,
-            dtype=cache_dtype,
-            cross_dtype=cache_dtype,
-        )
-        super().__init__(text, groups, cache, graphs, **options)
+        super().__init__(text, groups, cache_for(text, cache_dtype, "flat"), graphs, **options)
         self.prefix = prefix
-        self.chain = [(graph, [n for n in range(text.layers) if f"k_cache.{n}" in graph.inputs]) for graph in graphs]
+        self.chain = [(graph, text.layers_in(graph.inputs)) for graph in graphs]
 
     def _cache_rows(self, group: ShapeGroup, end: int) -> int:
         return max(group.rows, self.groups.rows_for(end))
@@ -271,7 +287,10 @@ class PortableDecoder(StaticDecoder):
         if self.parts.mask:
             self.parts.narrow(mask, chunk.lengths, real, self.mask_value)
         trace.tap("mask", mask)
-        shared = chunk.shared_feeds() | {"mask": mask}
+        shared = chunk.shared_feeds() | chunk.states | {"mask": mask}
+        if chunk.states:
+            shared["valid"] = np.zeros((group.batch, group.tokens, 1), np.float32)
+            shared["valid"][:, :real] = 1
         if self.learned_positions is None:
             shared["cos"], shared["sin"] = self.text.rotary.rows(chunk.positions, lengths=chunk.spans)
         return shared
@@ -283,7 +302,10 @@ class PortableDecoder(StaticDecoder):
         for graph, layers in self.chain:
             outputs = self._run_graph(graph, layers, chunk, shared, chunk.entering(layers[0], hidden))
             for layer in layers:
-                self._store(chunk, layer, layer, outputs)
+                if layer in self.cache_layers:
+                    self._store(chunk, layer, self.cache_layers[layer], outputs)
+                else:
+                    self.store_states(chunk.states, layer, chunk.real, outputs)
             hidden = outputs["output"]
             hidden[:, :real] = trace.through(f"layer.{layers[-1]}", hidden[:, :real])
         return hidden
@@ -300,7 +322,10 @@ class PortableDecoder(StaticDecoder):
         "The outputs of one link of the chain. Nothing is stored. Its `layers` read their own cache, or `stored_in`."
         feeds = {name: array for name, array in shared.items() if name in graph.inputs}
         feeds["hidden"] = hidden
-        for layer, cache_layer in zip(layers, stored_in or layers, strict=True):
+        attending = [layer for layer in layers if layer in self.cache_layers]
+        for layer, cache_layer in zip(
+            attending, stored_in or map(self.cache_layers.__getitem__, attending), strict=True
+        ):
             keys, values = self.cache.buffers.read(cache_layer, chunk.group.rows)
             feeds[f"k_cache.{layer}"] = keys[chunk.batch]
             feeds[f"v_cache.{layer}"] = values[chunk.batch]
@@ -311,6 +336,11 @@ class PortableDecoder(StaticDecoder):
             outputs = graph.run(feeds)
         check_rows(graph, outputs["output"], hidden.shape[:2])
         return outputs
+
+    def store_states(self, states: Tensors, layer: int, real: int, outputs: Tensors) -> None:
+        earlier = states[f"conv_cache.{layer}"]
+        earlier[...] = last_inputs(earlier, outputs[f"conv.{layer}"], real)
+        states[f"state_cache.{layer}"][...] = outputs[f"state.{layer}"]
 
     def _store(self, chunk: Chunk, layer: int, stored_in: int, outputs: Tensors) -> None:
         for place, length in enumerate(chunk.lengths):

@@ -47,6 +47,7 @@ class Engine:
 
     def __post_init__(self) -> None:
         self.text.check_context(self.groups.context)
+        self.text.check_chunk(self.groups.chunk)
 
     @property
     def basis(self) -> Basis:

@@ -13,8 +13,8 @@ import numpy as np
 
 from ..backends.protocol import InPlaceGraph, Tensors
 from ..core.types import Array, Floats
-from .cache import PooledCache
 from .decoders import Chunk, StaticDecoder
+from .hybrid_cache import cache_for, state_names
 from .shapes import ShapeGroup, ShapeGroups
 from .trace import Trace
 from ..inputs.text_config import TextConfig
@@ -24,13 +24,18 @@ class FusedDecoder(StaticDecoder):
     "Drives the fused graph, which updates a cache in the per-head layout in place."
 
     def __init__(self, graph: InPlaceGraph, text: TextConfig, groups: ShapeGroups, **options: Any) -> None:
-        self._stored = [n for n in range(text.layers) if f"k_cache.{n}" in graph.inputs]  # a variant may skip some
-        dtype = graph.inputs[f"k_cache.{self._stored[0]}"].dtype
-        cache = PooledCache(
-            layers=text.layers, kv_heads=text.kv_heads, head_dim=text.head_dim, dtype=dtype, layout="heads"
-        )
-        super().__init__(text, groups, cache, [graph], **options)
+        held = text.layers_in(graph.inputs)  # a variant may skip some
+        self._stored = [layer for layer in held if layer not in text.recurrent_layers]
+        self._recurrent = [layer for layer in held if layer in text.recurrent_layers]
+        dtype = next(spec.dtype for name, spec in graph.inputs.items() if "_cache." in name)
+        super().__init__(text, groups, cache_for(text, dtype, "heads"), [graph], **options)
         self.graph = graph
+
+    def _pick(self, batch: int, tokens: int, cached: int) -> ShapeGroup:
+        group = self.groups.pick(batch, tokens, cached)
+        if self.text.recurrent_layers:
+            return group._replace(tokens=min(group.tokens, tokens))
+        return group
 
     def _cache_rows(self, group: ShapeGroup, end: int) -> int:
         return group.rows + self.groups.chunk
@@ -41,7 +46,7 @@ class FusedDecoder(StaticDecoder):
         feeds["last"] = np.array([end - 1 for end in ends], np.int32)
         feeds["total"] = np.array([max(ends)], np.int32)
         if self.learned_positions is None:
-            half = self.text.head_dim // 2
+            half = self.text.rotary_dim // 2
             cos, sin = self.text.rotary.rows(chunk.positions, lengths=chunk.spans)
             feeds["cos"] = cos[..., :half].reshape(-1, half).copy()
             feeds["sin"] = sin[..., :half].reshape(-1, half).copy()
@@ -53,10 +58,12 @@ class FusedDecoder(StaticDecoder):
     def _run(self, chunk: Chunk, trace: Trace) -> Floats:
         feeds = self._shared_feeds(chunk, trace)
         feeds["hidden"] = chunk.hidden
-        output = self._bound_to(chunk.batch)(feeds)["output"]
+        if not self._stored:  # a variant has skipped all the layers that attend
+            feeds = {"hidden": chunk.hidden}
+        output = self._bound_to(chunk)(feeds)["output"]
         if self.parts.cache:
             for layer in self._stored:
-                self._store_again(chunk, layer, layer)
+                self._store_again(chunk, layer, self.cache_layers[layer])
         return trace.through(f"layer.{self.text.layers - 1}", output[:, : chunk.real])
 
     def _bias(self, chunk: Chunk) -> Floats:
@@ -76,15 +83,19 @@ class FusedDecoder(StaticDecoder):
             keys, values = (buffer[index, :, new].swapaxes(0, 1) for buffer in self.cache.buffers.read(stored_in))
             keys[...], values[...] = self.parts.to_store(keys, values, layer, self.text.head_dim)
 
-    def _bound_to(self, batch: slice) -> Callable[[Tensors], dict[str, Array]]:
-        "The graph's `run`, with these slots of the cache bound to it."
-        key = (batch.start, batch.stop)
+    def _bound_to(self, chunk: Chunk) -> Callable[[Tensors], dict[str, Array]]:
+        "The graph's `run`, with the chunk's slots of the cache bound to it."
+        batch = chunk.batch
+        key = (batch.start, batch.stop, id(chunk.states) if chunk.states else None)  # new states empty the bindings
         if key not in self.cache.bindings:
             inputs = {}
             outputs = {}
             for layer in self._stored:
-                for name, buffer in zip("kv", self.cache.buffers.read(layer), strict=True):
+                for name, buffer in zip("kv", self.cache.buffers.read(self.cache_layers[layer]), strict=True):
                     inputs[f"{name}_cache.{layer}"] = outputs[f"{name}.{layer}"] = buffer[batch]
+            for layer in self._recurrent:
+                for name, output in state_names(layer).items():
+                    inputs[name] = outputs[output] = chunk.states[name]
             self.cache.bindings[key] = self.graph.bind(inputs, outputs)
         run: Callable[[Tensors], dict[str, Array]] = self.cache.bindings[key]
         return run

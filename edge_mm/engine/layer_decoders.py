@@ -27,6 +27,7 @@ from .basis import Basis
 from .cut_stages import cut_graph, refusal, why_uncuttable
 from .decoders import Chunk, Feed, PortableDecoder, StaticDecoder
 from .fused_decoder import FusedDecoder
+from .hybrid_cache import state_names
 from .layer_calls import LayerPass
 from .trace import Trace
 from ..graphs.editing import remove_rounding
@@ -55,7 +56,7 @@ def decoder_layers(engine: "Engine") -> dict[int, DecoderLayer]:
     "The layers of an engine's decoder by their numbers, ready to run apart."
     layers = {}
     for graph in engine.graphs["decoder"]:
-        numbers = [number for number in range(engine.text.layers) if f"k_cache.{number}" in graph.inputs]
+        numbers = engine.text.layers_in(graph.inputs)
         if reason := why_uncuttable(engine, "decoder", graph):
             norms_embeddings = "positions" in engine.tables  # inside the first layer's graph
             if norms_embeddings or engine.parts.before_products("decoder"):
@@ -103,6 +104,8 @@ class DecoderPass(LayerPass):
         self.edit = decoder.parts.input_editor("decoder", real)
         self._basis = decoder.basis if self.chain else Basis()  # a part is shown the model's own channels
         self._runs = Counter[int]()
+        self._states_before: dict[str, Array] = {}  # as each recurrent layer's latest run found them
+        self._last_inputs: dict[int, Floats] = {}  # of those runs
 
     def run(self, trace: Trace) -> Floats:
         "The last layer's output, `[1, real tokens, width]`."
@@ -124,7 +127,26 @@ class DecoderPass(LayerPass):
         return hidden[None]
 
     def run_layer(self, index: int, hidden: Floats, sizes: Floats | None) -> Floats:
+        if index in self.decoder.text.recurrent_layers:
+            return self._run_recurrent(index, hidden)
         return self._next_run(self.decoder.layers[index].section, index, hidden)[0]
+
+    def _run_recurrent(self, index: int, hidden: Floats) -> Floats:
+        "The output of a recurrent layer's next run. The slot keeps the states of a second run under `name/1`."
+        run = self._runs[index]
+        self._runs[index] += 1
+        self._last_inputs[index] = hidden.copy()
+        states = {}
+        for name in state_names(index):
+            if run:
+                states[name] = self.chunk.states.setdefault(f"{name}/{run}", self._states_before[name])
+            else:
+                states[name] = self.chunk.states[name]
+            self._states_before[name] = states[name].copy()
+        feeds = {**self.feeds, **states, "hidden": self.padded(hidden)}
+        outputs = self.decoder.layers[index].section.run(feeds, self.edit)
+        self.decoder.store_states(states, index, self.chunk.real, outputs)
+        return np.asarray(outputs["output"][0, : len(hidden)], np.float32)
 
     def _next_run(self, section: Section, index: int, hidden: Floats) -> tuple[Floats, Tensors]:
         "A layer's output, and all that its `section` returned."
@@ -151,8 +173,14 @@ class DecoderPass(LayerPass):
         request = self.chunk.batch.start
         new = slice(self.start, self.start + self.chunk.real)
         for number, hidden in inputs.items():
-            if not self._runs[number] and number not in self.skipped:
-                decoder.run_section(self, decoder.layers[number].cache_writer, number, number, self.padded(hidden))
+            if number in self.skipped:
+                continue
+            if number in decoder.text.recurrent_layers:
+                while not self._runs[number] or f"state_cache.{number}/{self._runs[number]}" in self.chunk.states:
+                    self._run_recurrent(number, self._last_inputs.get(number, hidden))
+            elif not self._runs[number]:
+                stored = decoder.cache_layers[number]
+                decoder.run_section(self, decoder.layers[number].cache_writer, number, stored, self.padded(hidden))
                 self._runs[number] = 1
         for number, stored_in in decoder.repeats.items():
             last = stored_in[self._runs[number] - 1]
@@ -196,8 +224,8 @@ class LayerDecoder(StaticDecoder):
     def cache_layer(self, number: int, run: int) -> int:
         "The layer of the cache for a layer's `run`, counted from 0. A new one starts as a copy of the run before."
         if run == 0:
-            return number
-        stored_in = self.repeats.setdefault(number, [number])
+            return self.cache_layers[number]
+        stored_in = self.repeats.setdefault(number, [self.cache_layers[number]])
         if run == len(stored_in):
             stored_in.append(self.cache.copy_layer(stored_in[-1]))
         return stored_in[run]

@@ -8,6 +8,7 @@ __all__ = ['Result', 'Feeding', 'DecoderInput', 'prefill', 'Strategy', 'Sampling
 # %% ../../nbs/engine/07_strategies.ipynb #758a4f49
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple, TypeAlias, TypeVar
@@ -21,6 +22,7 @@ from ..core.types import Floats, Ints
 from .cache import Slot
 from .decoders import Decoder, Feed
 from .engine import Engine
+from .scheduler import SlotRewound
 from .sequence import SequenceState, TokenLogprob
 from .trace import Trace
 
@@ -39,6 +41,10 @@ class DecoderInput(NamedTuple):
     def next_position(self) -> int:
         "The rotary position of the token after it."
         return int(self.positions.max()) + 1
+
+    def first(self, tokens: int) -> "DecoderInput":
+        "Its first `tokens`."
+        return DecoderInput(self.embeddings[:tokens], self.positions[:, :tokens])
 
     def extended(self, engine: Engine, tokens: Sequence[int]) -> "DecoderInput":
         "The same, with `tokens` after it."
@@ -60,11 +66,12 @@ def prefill(
         while True:
             chunk = slice(slot.length, slot.length + decoder.chunk_size(slot.length, length - slot.length))
             feed = Feed([slot], sequence.embeddings[None, chunk], sequence.positions[:, None, chunk], "prefill")
-            if chunk.stop == length:
-                found: Floats = (yield feed._replace(head=head, logits=logits))[0]
-                return found
-            yield feed._replace(logits=0, span=span)
-            bar.update(chunk.stop - chunk.start)
+            with suppress(SlotRewound):  # the next chunk begins wherever the slot then ends
+                if chunk.stop == length:
+                    found: Floats = (yield feed._replace(head=head, logits=logits))[0]
+                    return found
+                yield feed._replace(logits=0, span=span)
+                bar.update(chunk.stop - chunk.start)
 
 # %% ../../nbs/engine/07_strategies.ipynb #cb855877
 @dataclass
@@ -87,16 +94,26 @@ class Strategy(ABC):
     def run(self, logits: Floats) -> Feeding[None]:
         "Make the whole answer, from the `logits` `[1, vocab]` that follow the prompt."
 
-    def decode(self, sequences: Sequence[Sequence[int]], drafts: Sequence[int] = ()) -> Feeding[Floats]:
-        "Feed each slot the last token of its sequence, and any `drafts`. The result is `[slots, 1 + drafts, vocab]`."
-        position = self.first_position + len(sequences[0]) - 1
+    def decode(
+        self, sequences: Sequence[Sequence[int]], drafts: Sequence[int] = (), *, unfed: int = 1
+    ) -> Feeding[Floats]:
+        "Feed each slot the last `unfed` tokens of its sequence, and any `drafts`. Gives `[slots, 1 + drafts, vocab]`."
+        position = self.first_position + len(sequences[0]) - unfed
         if self.engine.text.recomputes_keys:
             yield from self._refresh_keys(sequences, position)
         with self.trace.timed("decode"):
-            embeddings = self.engine.look_up([[tokens[-1], *drafts] for tokens in sequences])
+            embeddings = self.engine.look_up([[*tokens[-unfed:], *drafts] for tokens in sequences])
             positions = np.empty((len(self.prompt.positions), *embeddings.shape[:2]), np.int64)
-            positions[...] = range(position, position + 1 + len(drafts))
-        return (yield Feed(list(self.slots), embeddings, positions, logits=1 + len(drafts)))
+            positions[...] = range(position, position + unfed + len(drafts))
+        while True:
+            with suppress(SlotRewound):
+                return (
+                    yield Feed(list(self.slots), embeddings, positions, logits=1 + len(drafts), checkpoint=bool(drafts))
+                )
+            for slot, tokens in zip(self.slots, sequences, strict=True):
+                fed = self.prompt.extended(self.engine, tokens[:-unfed])
+                if slot.length < len(fed.embeddings):
+                    yield from prefill(self.engine, self.decoder, slot, fed, logits=0)
 
     def _refresh_keys(self, sequences: Sequence[Sequence[int]], position: int) -> Feeding[None]:
         "Prefill again each sequence whose keys have other rotary frequencies than the token at `position` needs."
@@ -132,8 +149,9 @@ class Speculation(Sampling):
         (slot,) = self.slots
         self.pick(logits[0])
         while not answer.finish_reason:
-            drafts = self._draft()
-            logits = yield from self.decode([answer.tokens], drafts)
+            unfed = len(self.prompt.embeddings) + len(answer.tokens) - slot.length
+            drafts = self._draft() if unfed == 1 else []
+            logits = yield from self.decode([answer.tokens], drafts, unfed=unfed)
             for row, drafted in zip(logits[0], [*drafts, None], strict=True):
                 self.cached_answer.append(answer.tokens[-1])
                 self.pick(row)

@@ -15,6 +15,7 @@ from .internvl.family import InternVL
 from .janus.family import Janus
 from .pangu_vl.family import PanguVL
 from .qwen2_vl.family import Qwen2VL
+from .qwen3_5.family import Qwen35
 from .qwen3_vl.family import Qwen3VL
 from .qwen_vl.family import QwenVL
 from .smolvlm.family import SmolVLM
@@ -30,6 +31,7 @@ FAMILIES: list[type[Family]] = [
     QwenVL,
     Qwen2VL,
     Qwen3VL,
+    Qwen35,
     PanguVL,
     InternVL,
     Florence2,

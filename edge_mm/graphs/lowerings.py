@@ -15,7 +15,9 @@ import numpy as np
 from onnx_ir import DataType, Value
 
 if TYPE_CHECKING:
+    from edge_mm.components.recurrent_state import RecurrentSizes
     from edge_mm.graphs.builder import Net
+    from edge_mm.graphs.recurrence import Recurrence
 
 # %% ../../nbs/graphs/06_lowerings.ipynb #247dd344
 class Heads(NamedTuple):
@@ -24,6 +26,7 @@ class Heads(NamedTuple):
     queries: int
     keys: int
     dim: int
+    rotated: int | None = None  # if only the first channels of a head are rotated, how many
 
 
 Branch: TypeAlias = Callable[["Net", Value], Value]  # from a block's module and the residual stream, what to add to it
@@ -44,7 +47,7 @@ class Lowering:
     opsets: ClassVar[Mapping[str, int]] = {"": 19}
     domains: ClassVar[Mapping[str, str]] = {}  # of the operators that are not in ONNX's own
     operators: ClassVar[frozenset[str]] = frozenset(  # all that a saved graph may hold
-        {"Add", "Sub", "Mul", "Div", "Neg", "Pow", "Sqrt", "Erf", "Tanh", "Sigmoid", "Relu"}
+        {"Add", "Sub", "Mul", "Div", "Neg", "Pow", "Sqrt", "Erf", "Tanh", "Sigmoid", "Relu", "Exp", "Softplus"}
         | {"MatMul", "Softmax", "ReduceMean", "LayerNormalization", "DequantizeLinear"}
         | {"Conv", "InstanceNormalization", "Resize"}
         | {"Reshape", "Transpose", "Concat", "Split", "Slice", "Pad", "Unsqueeze", "Shape"}
@@ -77,12 +80,18 @@ class Lowering:
         inner = op.Mul(op.Add(x, op.Mul(op.Pow(x, 3.0), 0.044715)), math.sqrt(2 / math.pi))
         return op.Mul(op.Mul(x, 0.5), op.Add(op.Tanh(inner), 1.0))
 
-    def rotary(self, net: "Net", x: Value, cos: Value, sin: Value, heads: int, head_dim: int) -> Value:
+    def rotary(
+        self, net: "Net", x: Value, cos: Value, sin: Value, heads: int, head_dim: int, rotated: int | None = None
+    ) -> Value:
         op = net.op
         x = op.Reshape(x, [0, 0, heads, head_dim])
-        first, second = op.several(2, "Split", x, [head_dim // 2] * 2, axis=-1)
-        rotated = op.Concat(op.Neg(second), first, axis=-1)
-        y = op.Add(op.Mul(x, op.Unsqueeze(cos, [2])), op.Mul(rotated, op.Unsqueeze(sin, [2])))
+        if rotated:
+            x, rest = op.several(2, "Split", x, [rotated, head_dim - rotated], axis=-1)
+        first, second = op.several(2, "Split", x, [(rotated or head_dim) // 2] * 2, axis=-1)
+        swapped = op.Concat(op.Neg(second), first, axis=-1)
+        y = op.Add(op.Mul(x, op.Unsqueeze(cos, [2])), op.Mul(swapped, op.Unsqueeze(sin, [2])))
+        if rotated:
+            y = op.Concat(y, rest, axis=-1)
         return op.Reshape(y, [0, 0, heads * head_dim])
 
     def attention(self, net: "Net", q: Value, k: Value, v: Value, heads: Heads, mask: Value | None) -> Value:
@@ -116,8 +125,8 @@ class Lowering:
         kv_width = heads.keys * heads.dim
         mask = net.input("mask", "batch", "tokens", "keys")
         if rotary:
-            cos = net.input("cos", "batch", "tokens", heads.dim)
-            sin = net.input("sin", "batch", "tokens", heads.dim)
+            cos = net.input("cos", "batch", "tokens", heads.rotated or heads.dim)
+            sin = net.input("sin", "batch", "tokens", heads.rotated or heads.dim)
 
         def after_cache(attn: "Net", name: str, new: Value, layer: int) -> Value:
             cached = attn.input(f"{name}_cache.{layer}", "batch", "rows", kv_width)
@@ -127,13 +136,19 @@ class Lowering:
 
         def attend(attn: "Net", q: Value, k: Value, v: Value, layer: int) -> Value:
             if rotary:
-                q = self.rotary(attn, q, cos, sin, heads.queries, heads.dim)
-                k = self.rotary(attn, k, cos, sin, heads.keys, heads.dim)
+                q = self.rotary(attn, q, cos, sin, heads.queries, heads.dim, heads.rotated)
+                k = self.rotary(attn, k, cos, sin, heads.keys, heads.dim, heads.rotated)
             keys = after_cache(attn, "k", k, layer)
             values = after_cache(attn, "v", v, layer)
             return self.attention(attn, q, keys, values, heads, mask)
 
         return attend
+
+    def recurrence(self, net: "Net", sizes: "RecurrentSizes", eps: float) -> "Recurrence":
+        "The [gated delta rule](08_recurrence.ipynb) for all of a graph's recurrent layers. `valid` marks the padding."
+        from edge_mm.graphs.recurrence import portable_recurrence
+
+        return portable_recurrence(net.input("valid", "batch", "tokens", 1), sizes, eps)
 
     def padding_mask(self, net: "Net", length: str) -> Value | None:
         "The mask of a sequence that is padded only to fit a compiled size, if this target's graphs have such sizes."
@@ -159,7 +174,15 @@ class FusedLowering(Lowering):
 
     opsets: ClassVar[Mapping[str, int]] = {**Lowering.opsets, FUSED_DOMAIN: 1}
     domains: ClassVar[Mapping[str, str]] = dict.fromkeys(
-        ("GroupQueryAttention", "MultiHeadAttention", "RotaryEmbedding", "FastGelu"), FUSED_DOMAIN
+        (
+            "GroupQueryAttention",
+            "MultiHeadAttention",
+            "RotaryEmbedding",
+            "FastGelu",
+            "CausalConvWithState",
+            "GatedDeltaNet",
+        ),
+        FUSED_DOMAIN,
     )
     operators: ClassVar[frozenset[str]] = Lowering.operators.union(
         domains,
@@ -196,17 +219,22 @@ class FusedLowering(Lowering):
     def cached_attention(self, net: "Net", heads: Heads, *, rotary: bool) -> CachedAttention:
         "The outputs `k.N` and `v.N` are the whole caches, updated in place."
         if rotary:
-            cos = net.input("cos", "batch_tokens", heads.dim // 2)
-            sin = net.input("sin", "batch_tokens", heads.dim // 2)
+            cos = net.input("cos", "batch_tokens", (heads.rotated or heads.dim) // 2)
+            sin = net.input("sin", "batch_tokens", (heads.rotated or heads.dim) // 2)
             order = net.input("order", "batch", "tokens", dtype=DataType.INT64)
         last = net.input("last", "batch", dtype=DataType.INT32)
         total = net.input("total", 1, dtype=DataType.INT32)
         shape = ("batch", heads.keys, "rows", heads.dim)
 
+        def rotate(attn: "Net", x: Value, count: int) -> Value:
+            if heads.rotated:
+                return attn.op.RotaryEmbedding(x, order, cos, sin, num_heads=count, rotary_embedding_dim=heads.rotated)
+            return attn.op.RotaryEmbedding(x, order, cos, sin)
+
         def attend(attn: "Net", q: Value, k: Value, v: Value, layer: int) -> Value:
             if rotary:
-                q = attn.op.RotaryEmbedding(q, order, cos, sin)
-                k = attn.op.RotaryEmbedding(k, order, cos, sin)
+                q = rotate(attn, q, heads.queries)
+                k = rotate(attn, k, heads.keys)
             k_cache = attn.input(f"k_cache.{layer}", *shape)
             v_cache = attn.input(f"v_cache.{layer}", *shape)
             inputs = (q, k, v, k_cache, v_cache, last, total)
@@ -218,6 +246,11 @@ class FusedLowering(Lowering):
             return y
 
         return attend
+
+    def recurrence(self, net: "Net", sizes: "RecurrentSizes", eps: float) -> "Recurrence":
+        from edge_mm.graphs.recurrence import fused_recurrence
+
+        return fused_recurrence(sizes, eps)
 
     def padding_mask(self, net: "Net", length: str) -> Value | None:
         return None

@@ -54,6 +54,12 @@ def _module(node: ir.Node) -> str:
     return (node.name or "").partition("/")[0]
 
 
+def _in_recurrence(node: ir.Node) -> bool:
+    "Whether `node` lies between a recurrent layer's linear modules. One static range cannot hold all heads' decays."
+    module = _module(node)
+    return ".linear_attn" in module and "_proj" not in module
+
+
 def rounded_tensors(graph: ir.Graph, activations: str, nodes: Container[str] | None = None) -> list[ir.Value]:
     "The tensors that are integers when the named `nodes`, or all, compute in `activations`."
     chosen = [node for node in graph if nodes is None or node.name in nodes]
@@ -62,6 +68,7 @@ def rounded_tensors(graph: ir.Graph, activations: str, nodes: Container[str] | N
         for node in filter(is_product, chosen):
             wanted.update([node.inputs[0], product_output(node)])
     else:
+        chosen = [node for node in chosen if not _in_recurrence(node)]
         fused = {_module(node) for node in chosen if node.op_type in _SPELT_OUT}
         for node in chosen:
             wanted.update(value for value in node.inputs if value is not None and value.is_graph_input())

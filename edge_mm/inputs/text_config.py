@@ -13,6 +13,7 @@ from itertools import product
 import numpy as np
 
 from ..components.positions import Rotary
+from ..components.recurrent_state import MOST_TOKENS, RecurrentSizes
 from ..core.errors import CheckpointError, InputError, check_choice, check_count
 from ..core.types import Floats, Json
 from .configs import setting, stated
@@ -53,6 +54,33 @@ class TextConfig:
     window: int | None = None  # how many tokens a token can see, itself included
     head_norm: bool = False  # whether each head of the queries and keys passes an RMSNorm before it is rotated
     deep_layers: int = 0  # how many layers after the first are given more of a picture's features
+    partial_rotary_dim: int | None = None  # if only the first channels of each head are rotated, how many
+    recurrent_layers: tuple[int, ...] = ()  # those that keep a state in place of keys and values
+    recurrent: RecurrentSizes | None = None
+
+    @property
+    def rotary_dim(self) -> int:
+        "How many channels of each head are rotated."
+        return self.head_dim if self.partial_rotary_dim is None else self.partial_rotary_dim
+
+    @property
+    def attention_layers(self) -> list[int]:
+        "The layers that have keys and values."
+        return [layer for layer in range(self.layers) if layer not in self.recurrent_layers]
+
+    @property
+    def state_size(self) -> int:
+        "How many numbers all the recurrent layers keep for one sequence."
+        return len(self.recurrent_layers) * self.recurrent.state_size if self.recurrent else 0
+
+    def layers_in(self, inputs: Collection[str]) -> list[int]:
+        "The layers that a decoder's graph holds, told from the names of its `inputs`."
+        return [n for n in range(self.layers) if f"k_cache.{n}" in inputs or f"state_cache.{n}" in inputs]
+
+    def check_chunk(self, chunk: int | None) -> None:
+        "Refuse a chunk that is too long for the recurrent layers."
+        if self.recurrent_layers and chunk is not None and check_count("chunk", chunk) > MOST_TOKENS:
+            raise InputError(f"A model with recurrent layers takes a chunk of at most {MOST_TOKENS}; got {chunk}.")
 
     @property
     def input_width(self) -> int:

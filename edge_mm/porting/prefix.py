@@ -43,6 +43,8 @@ def first_tokens(family: Family) -> list[int]:
     "The tokens that the family's sequences begin with, whatever their text. The first is that of a plain question."
     if family.prompt_lengths() or not family.tokenizer.present:
         return []
+    if family.text.recurrent_layers:  # the table has no place for a state
+        return []
     one = _beginnings(family, "What is this?")
     other = _beginnings(family, "12 cats")
     tokens = [ids[0] for kind, ids in one.items() if ids[0] == other[kind][0]]

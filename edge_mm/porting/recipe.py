@@ -63,6 +63,7 @@ def stage_names(family: Family) -> list[str]:
 def cpu_groups(family: Family, context: int | None = None, chunk: int | None = None) -> ShapeGroups:
     "The CPU's shape groups, with their defaults."
     context = family.default_context() if context is None else family.text.check_context(context)
+    family.text.check_chunk(chunk)
     return ShapeGroups.for_cpu(context, 128 if chunk is None else chunk)
 
 

@@ -25,7 +25,9 @@ def real_tokens(feeds: Tensors, output: Array) -> Array:
     if "hidden" in feeds and feeds["hidden"].shape[:-1] == real.shape:
         real &= feeds["hidden"].any(axis=-1)  # a decoder's padding starts as zeros
         tokens = real.shape[-1]
-        if "mask" in feeds and tokens > 1:  # and no other token sees it
+        if "valid" in feeds:
+            real &= feeds["valid"][..., 0] > 0
+        elif "mask" in feeds and tokens > 1:  # and no other token sees it
             seen_by_last = feeds["mask"][:, -1, -tokens:] == 0
             seen_by_last[:, -1] = seen_by_last[:, -2]
             real &= seen_by_last

@@ -27,6 +27,7 @@ from ..engine.engine import Engine, own_decoder
 from ..engine.strategies import DecoderInput
 from ..families.base import Family
 from ..graphs.builder import Lazy
+from .chunked_samples import joined_outputs, needs_chunks, run_in_chunks
 from .cutting import Layer, cut_layers
 from .passes import Calibration
 from .recipe import cpu_groups
@@ -47,7 +48,7 @@ class Visit:
 
 
 Sample: TypeAlias = dict[str, Array]  # one sample's tensors by name, as far as it has come
-_CACHE_OUTPUT = re.compile(r"[kv]\.\d+")
+_CACHE_OUTPUT = re.compile(r"(k|v|conv|state)\.\d+")
 _HEAD_ROWS = {False: 160, True: 48}  # of each sample, by whether it is held out; each takes a vocabulary of logits
 _FEW_PATCHES = 64
 
@@ -119,6 +120,8 @@ class Walk:
         graph = model.graph
         names = [str(value.name) for value in graph.outputs]
         feeds = [{str(value.name): _feed(sample, value) for value in graph.inputs} for sample in samples]
+        if needs_chunks(model):
+            return _step_in_chunks(visit, samples, feeds, held_out, needed)
         running = [index for index in range(len(samples)) if held_out[index] or needed.intersection(names)]
         outputs = dict(zip(running, run_layer(model, names, [feeds[index] for index in running]), strict=True))
         for index, sample in enumerate(samples):
@@ -189,9 +192,10 @@ class Walk:
             lengths = np.array([[sequence.next_position]])
             sample["cos"], sample["sin"] = text.rotary.rows(sequence.positions[:, None], lengths=lengths)
         if self.manifest.stages["decoder"].form == "portable":
+            sample["valid"] = np.ones((1, tokens, 1), np.float32)
             return sample | {"mask": causal_mask(tokens, value=self.manifest.mask_value)}
         for name in sample.keys() & {"cos", "sin"}:
-            sample[name] = sample[name][0, :, : text.head_dim // 2]
+            sample[name] = sample[name][0, :, : text.rotary_dim // 2]
         sample["order"] = np.arange(tokens, dtype=np.int64)[None]
         sample["last"] = np.array([tokens - 1], np.int32)
         sample["total"] = np.array([tokens], np.int32)
@@ -243,6 +247,28 @@ def _keeping_weights(model: ir.Model) -> Iterator[None]:
         kept.clear()
 
 
+def _step_in_chunks(
+    visit: Visit, samples: list[Sample], feeds: list[Sample], held_out: list[bool], needed: set[str]
+) -> Visit:
+    "As `Walk._step`, for a layer that takes only so many tokens at once."
+    calibration = []
+    measured = []
+    for sample, runs, is_held in zip(samples, run_in_chunks(visit.layer.model, feeds), held_out, strict=True):
+        sample.update(joined_outputs(runs))
+        for name in sample.keys() - needed:
+            del sample[name]
+        if is_held:
+            measured += runs
+        else:
+            calibration += runs
+    return replace(
+        visit,
+        calibration_feeds=[run.feeds for run in calibration],
+        held_out_feeds=[run.feeds for run in measured],
+        held_out_outputs=[run.outputs for run in measured],
+    )
+
+
 def _few_of(patches: int) -> Array:
     return np.sort(np.random.default_rng(0).permutation(patches)[:_FEW_PATCHES])
 
@@ -250,7 +276,7 @@ def _few_of(patches: int) -> Array:
 def _feed(sample: Sample, value: ir.Value) -> Array:
     "A sample's tensor for an input. A cache is empty: the portable form's has no rows, and the fused form's is zeros."
     name = str(value.name)
-    if not name.startswith(("k_cache.", "v_cache.")):
+    if not name.startswith(("k_cache.", "v_cache.", "conv_cache.", "state_cache.")):
         return sample[name]
     assert value.shape is not None
     sizes = {"batch": 1, "rows": int(sample["total"][0]) if "total" in sample else 0}

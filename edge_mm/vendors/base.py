@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from edge_mm.graphs.lowerings import Lowering
 
 # %% ../../nbs/vendors/01_base.ipynb #ce67b88f
-PLAIN_DECODER = "a decoder that transformers has, with no encoder and no codec of free size"
+PLAIN_DECODER = "a decoder that transformers has, with no recurrent layers, no encoder and no codec of free size"
 
 
 class Chip(NamedTuple):

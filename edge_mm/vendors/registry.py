@@ -45,6 +45,7 @@ def chip_groups(
         raise InputError(f"cache_sizes must be a list of numbers of rows; got {brief(cache_sizes)}.")
     if any(check_count("A cache size", rows, 8) > context for rows in cache_sizes or ()):
         raise InputError(f"cache_sizes go up to the context, {context}; got {brief(cache_sizes)}.")
+    family.text.check_chunk(chunk)
     return vendor.groups(family, context, chunk, cache_sizes)
 
 

@@ -41,6 +41,11 @@ class Qualcomm(Vendor):
     def check(self, options: ExportOptions) -> None:
         if options.stand_in:
             raise InputError(f"The {options.target} has no stand-in. On x86-64 Linux, its binaries run in a simulator.")
+        if options.family.text.recurrent_layers and "fp16" not in self.chips[options.target].precisions:
+            raise InputError(
+                f"The {options.target}'s NPU has no floats, and the recurrent states of {options.family.name} need "
+                "them. Export for a later chip, or run it on the CPU."
+            )
         provider.plugin()
         board = provider.board_chip()
         if board not in (None, options.target):
