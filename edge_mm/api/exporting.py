@@ -42,11 +42,11 @@ from ..inputs.pictures import PictureLike
 from ..porting.export import work_for, write_bundle
 from ..porting.graph_passes import ScaleNorms
 from ..porting.layer_formats import LayerFormat, layer_formats
-from ..porting.layer_ranges import split_layer_ranges
 from ..porting.recipe import PRECISIONS, ByStage, Recipe, cpu_groups, stage_names
+from ..porting.rewrites import RotateResidual, named_rewrite
 from ..porting.samples import FeedSaver, Samples
 from ..vendors.base import ExportOptions
-from ..vendors.registry import CHIPS, chip_groups, chip_precisions, vendor_of
+from ..vendors.registry import CHIPS, chip_groups, chip_layer_precisions, vendor_of
 
 # %% ../../nbs/api/09_exporting.ipynb #8b859b4f
 def export(
@@ -69,6 +69,7 @@ def export(
     cache_sizes: Sequence[int] | None = None,
     shards: int | None = None,
     share_weights: bool | None = None,
+    rewrite: str | None = None,
     layer: Schedule = None,
 ) -> Path:
     "Write a checkpoint's bundle to the folder `out`, and return that folder. An older bundle there is replaced."
@@ -84,6 +85,13 @@ def export(
         sharing = [chip for chip in CHIPS if vendor_of(chip).shares_weights]
         if target not in sharing:
             raise InputError(f"share_weights is for {', '.join(sharing)}; the target is {target}.")
+    if rewrite is not None:
+        reading = [chip for chip in CHIPS if vendor_of(chip).checkpoint_reader]
+        if target not in reading:
+            raise InputError(
+                f"rewrite is for {', '.join(reading)}, whose compilers read the checkpoint. "
+                f"An export for the {target} chooses its own steps."
+            )
     ready = bundle_at(source)
     if ready and not (stand_in and ready.manifest.target == "cpu"):
         raise InputError(f"{source} is a bundle already. Export from the checkpoint that it came from.")
@@ -116,13 +124,11 @@ def export(
         if shards not in (None, held):
             raise InputError(f"{source} is exported already, in {held} shard(s). Export from its checkpoint.")
         count = held
-    precision, ranges = split_layer_ranges(precision, stage_names(family))
-    for each in ranges:
-        if ready or not vendor_of(target).mixes_precisions:
-            taker = "An exported bundle" if ready else f"The {target}"
-            raise InputError(f"{taker} takes one precision for a whole stage, so precision cannot name {each.key}.")
-        chip_precisions(target, {each.stage: each.precision}, stage_names(family))
-    chosen = chip_precisions(target, precision, stage_names(family))
+    chosen, ranges = chip_layer_precisions(target, precision, stage_names(family))
+    if ready and ranges:
+        raise InputError(
+            f"{source} is exported already, so precision cannot name {ranges[0].key}. Export its checkpoint."
+        )
     options = ExportOptions(
         checkpoint, family, target, chosen, layers_per_graph, pictures, stand_in, folder, shards=count
     )
@@ -131,7 +137,9 @@ def export(
     groups = chip_groups(target, family, context, chunk, cache_sizes)
     if weights is not None:
         options = replace(options, family=family.edited_by(weights, checkpoint.fetch_weights()))
-    if repair and not ready:
+    if rewrite is not None:
+        options = replace(options, weight_passes=named_rewrite(family, rewrite))
+    elif repair and not ready:
         options = replace(options, weight_passes=vendor_of(target).rewrites(options))
     export_for_chip(options, ready, groups, repair)
     return folder
@@ -146,12 +154,16 @@ def export_for_chip(options: ExportOptions, ready: Bundle | None, groups: ShapeG
         layers_per_graph = 1 if options.shards > 1 else vendor.layers_per_graph(family.text)
     recipe = Recipe.choose(family, _source_precision(options), "portable", layers_per_graph, options.shards)
     recipe = replace(recipe, for_chip=True, lowering=vendor.lowering(), weight_passes=options.weight_passes)
+    recipe = replace(recipe, cuts=_precision_changes(options))
     if ready and options.weight_passes:
         raise InputError(f"{ready.folder} is exported already, so its weights cannot change. Export its checkpoint.")
     if repair and vendor.in_float16 and not ready:
         recipe = recipe.starting_with(ScaleNorms())
     if any(PRECISIONS[name].static for name in recipe.precisions_used):  # its compiler keeps our scales
         recipe = planned(family, options.pictures, repair, recipe)
+        if options.coarsest_precision("decoder") == "int4":  # such weights have no bits to spare for folded norms
+            kept = [step for step in recipe.weight_passes if not isinstance(step, RotateResidual)]
+            recipe = replace(recipe, weight_passes=tuple(kept))
     recipe = calibrate(options.checkpoint, family, options.pictures, recipe)
 
     one_shape = family.with_options(one_shape=True)
@@ -172,7 +184,8 @@ def export_for_chip(options: ExportOptions, ready: Bundle | None, groups: ShapeG
         )
         manifest.repairs = manifest.repairs | {"layers": list(map(asdict, _layers_on_chip(written.manifest, options)))}
         portable = Bundle(written.folder, manifest)
-        judged = {stage: vendor.judged_as.get(name, name) for stage, name in options.precision.items()}
+        coarsest = {stage: options.coarsest_precision(stage) for stage in options.precision}
+        judged = {stage: vendor.judged_as.get(name, name) for stage, name in coarsest.items()}
         options = replace(
             options, expected=_expected(portable, fitted, groups) | {"precision": np.array(json.dumps(judged))}
         )
@@ -187,6 +200,12 @@ def _source_precision(options: ExportOptions) -> dict[str, str]:
         as_whole_stage = replace(options, precision=options.precision | {each.stage: each.precision})
         precision[each.key] = vendor.source_precision(as_whole_stage)[each.stage]
     return precision
+
+
+def _precision_changes(options: ExportOptions) -> tuple[int, ...]:
+    "The decoder's layers whose precision is not that of the layer before."
+    names = [options.layer_precision("decoder", layer) for layer in range(options.family.text.layers)]
+    return tuple(layer for layer in range(1, len(names)) if names[layer] != names[layer - 1])
 
 
 def _settings(options: ExportOptions, groups: ShapeGroups) -> list[object]:

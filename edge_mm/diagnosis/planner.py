@@ -9,9 +9,8 @@ __all__ = ['PROMPT', 'Plan', 'memory_bandwidth', 'plan']
 import html
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -21,20 +20,16 @@ from ..api.media import fitted, picture_tokens
 from ..api.prompts import Processor
 from ..api.request_options import RequestOptions
 from ..core.errors import InputError, check_choice, check_count, check_number
-from ..core.types import Array
+from .weight_sizes import sizes_on_chip, sizes_on_cpu, table_numbers
 from ..engine.bundle import Bundle, Manifest, Stage
 from ..engine.engine import Engine, own_decoder
 from ..engine.shapes import ShapeGroups
-from ..families.base import Family
 from ..families.registry import DEFAULT_MODEL, choose_family
 from ..inputs.checkpoints import find_checkpoint
 from ..inputs.pictures import LazyImage, PictureLike, listed_pictures
-from ..inputs.weights import Grid, Stored, Weights, layer_of
-from ..porting.export import build_graphs
-from ..porting.graph_passes import StaticIntegers
 from ..porting.recipe import ByStage, Recipe, cpu_groups, stage_names
 from ..vendors.base import Traffic
-from ..vendors.registry import CHIPS, chip_groups, chip_precisions, vendor_of
+from ..vendors.registry import CHIPS, chip_groups, chip_layer_precisions, vendor_of
 
 # %% ../../nbs/diagnosis/11_planner.ipynb #b44ce767
 PROMPT = "Describe this image in detail."
@@ -52,6 +47,7 @@ class Plan:
     padding: float  # the share of those steps that is padding
     context: int
     weight_bytes: dict[str, int]  # by stage
+    least_weight_bytes: dict[str, int]  # the same, unless an export has yet to choose which products get more bits
     table_bytes: int
     cache_bytes: int  # for this request
     bytes_per_token: int
@@ -77,6 +73,9 @@ class Plan:
             "Host": f"{self.sent_bytes_per_token / 1e6:,.1f} MB a token in {self.calls_per_token} call(s)",
             "Fits": f"yes, in {self.memory:.3g} GB" if self.fits else f"no: {' '.join(self.problems)}",
         }
+        if self.least_weight_bytes != self.weight_bytes:
+            least = sum(self.least_weight_bytes.values()) / 1e6
+            rows["Weights"] += f", estimated; {least:,.0f} MB if the export gives no product more bits"
         if self.text_estimated:
             rows["Prompt"] += " (the text is estimated: there is no tokenizer)"
         if not self.calls_per_token:
@@ -87,46 +86,18 @@ class Plan:
         return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(str(self))}</pre>'
 
 
-class _Shapes(Weights):
-    "Weights that have whatever is claimed, and no values. The decoder's matrices are packed as the config says."
-
-    def __init__(self, family: Family) -> None:
-        super().__init__({})
-        self.packing = family.packing
-        self.layers = f"{family.decoder_path}."
-
-    def claim(self, name: str, *shape: int) -> Callable[[], Array]:
-        zeros = partial(np.broadcast_to, np.float32(0), shape)
-        packing = self.packing
-        grid = None
-        is_matrix = len(shape) == 2 and name.startswith(self.layers) and layer_of(name)
-        if packing and is_matrix and not any(part in name for part in packing.in_float):
-            grid = Grid(packing.bits, packing.groups(shape[1]), packing.symmetric, lambda: (zeros(), zeros()))
-        return self.tensors.setdefault(name, Stored(shape, zeros, grid)).read
-
-
-def _weight_bytes(family: Family, recipe: Recipe, widest: int) -> tuple[dict[str, int], int]:
-    "Each stage's bytes, at no more than `widest` bytes a number, and the count of numbers in the tables."
-    weights = _Shapes(family)
-    recipe = recipe.starting_with(StaticIntegers().with_statistics({"ranges": {}, "hessians": {}}))  # for its weights
+def _written_bytes(bundle: Bundle, precision: dict[str, str]) -> dict[str, int]:
+    "The bytes of each stage that `bundle` holds in that precision, where its manifest has them."
+    manifest = bundle.manifest
     sizes = {}
-    for stage, files in build_graphs(family, weights, recipe).items():
-        tensors = [value.const_value for model in files.values() for value in model.graph.initializers.values()]
-        sizes[stage] = sum(
-            tensor.size * min(int(tensor.dtype.itemsize), widest) for tensor in tensors if tensor is not None
-        )
-    return sizes, sum(read().size for read in family.tables(weights).values())
-
-
-def _compiled_bytes(bundle: Bundle | None, target: str, precision: ByStage) -> dict[str, int]:
-    "The bytes of each stage that `bundle` has compiled for this target and precision. Some products may be float16."
-    if bundle is None or bundle.manifest.target != target or not isinstance(precision, dict):
-        return {}
-    sizes = {}
-    for name, stage in bundle.manifest.stages.items():
-        checks = [bundle.manifest.compiled.get(file, {}) for file in stage.files]
-        if stage.precision == precision.get(name) and all("weight_bytes" in check for check in checks):
+    for name, stage in manifest.stages.items():
+        if stage.precision != precision.get(name):
+            continue
+        checks = [manifest.compiled.get(file, {}) for file in stage.files]
+        if all("weight_bytes" in check for check in checks):
             sizes[name] = sum(check["weight_bytes"] for check in checks)
+        elif manifest.target == "cpu":
+            sizes[name] = sum(manifest.files.get(f"{file}.data", manifest.files[file])["size"] for file in stage.files)
     return sizes
 
 
@@ -176,14 +147,23 @@ def plan(
     if bundle and precision is None and bundle.manifest.target == target:
         precision = {name: stage.precision for name, stage in bundle.manifest.stages.items()}
     if not on_cpu:
-        precision = chip_precisions(target, precision, stage_names(family))
+        precision, ranges = chip_layer_precisions(target, precision, stage_names(family))
         groups = chip_groups(target, family, context, chunk, cache_sizes)
     elif cache_sizes is not None:
         raise InputError("cache_sizes needs a chip as the target.")
     else:
         groups = cpu_groups(family, context, chunk)
     recipe = Recipe.choose(family, precision, None, None)
-    compiled = _compiled_bytes(bundle, target, precision)
+    if on_cpu:
+        counted = sizes_on_cpu(family, recipe)
+        has_ranges = bool(recipe.by_layer)
+    else:
+        counted = sizes_on_chip(family, target, recipe.precision, ranges)
+        has_ranges = bool(ranges)
+    written = {}
+    if bundle and bundle.manifest.target == target and not has_ranges:
+        written = _written_bytes(bundle, recipe.precision)
+    weights = counted.expected | written
 
     lengths = family.prompt_lengths()
     name = {"name": checkpoint.name}
@@ -232,8 +212,6 @@ def plan(
     if held > groups.context:
         problems.append(f"Prompt and answer need a context of {held}.")
     number_bytes = 4 if on_cpu else 2  # of each number that is not quantised
-    weights, table = _weight_bytes(family, recipe, number_bytes)
-    weights |= compiled
     token_bytes = 2 * len(text.attention_layers) * text.kv_heads * text.head_dim * number_bytes  # its keys and values
     state_bytes = text.state_size * number_bytes
     encoder_tokens = chunks[0] if lengths else 0
@@ -273,7 +251,8 @@ def plan(
         padding=1 - tokens / sum(chunks),
         context=groups.context,
         weight_bytes=weights,
-        table_bytes=table * (2 if next(filter(None, stored), "").endswith("16") else 4),
+        least_weight_bytes=counted.least | written,
+        table_bytes=table_numbers(family) * (2 if next(filter(None, stored), "").endswith("16") else 4),
         cache_bytes=cache_bytes,
         bytes_per_token=moved,
         bandwidth=bandwidth,

@@ -41,7 +41,7 @@ def float16_by_stage(manifest: Manifest) -> dict[str, str]:
         if integer:
             share = integer / sum(check["weights"] for check in found)
             products = _by_product([module for check in found for module in check["in_float16"]]) or "no product"
-            precision = manifest.stages[name].precision
+            precision = " or ".join(sorted({check["precision"] for check in found if check["integer_weights"]}))
             lines[name] = f"{share:.0%} of its weights are in {precision} products. In float16: {products}."
         elif found:
             lines[name] = "All of it is in float16."

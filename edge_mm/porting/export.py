@@ -105,9 +105,8 @@ def _decoder_graphs(family: Family, weights: Weights, recipe: Recipe) -> dict[st
     if recipe.shards:
         return split_decoder(weights, family.decoder_path, family.text, recipe.shards, lowering)
     graphs = {}
-    for start in range(0, family.text.layers, recipe.layers_per_graph):
-        layers = range(start, min(start + recipe.layers_per_graph, family.text.layers))
-        file = "decoder.onnx" if recipe.form["decoder"] == "fused" else f"decoder.{start}.onnx"
+    for layers in recipe.decoder_spans(family.text.layers):
+        file = "decoder.onnx" if recipe.form["decoder"] == "fused" else f"decoder.{layers.start}.onnx"
         graphs[file] = family.decoder_graph(Net(weights, lowering), layers)
     return graphs
 

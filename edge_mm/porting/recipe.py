@@ -8,6 +8,7 @@ __all__ = ['PRECISIONS', 'by_stage', 'precisions_by_stage', 'stage_names', 'cpu_
 # %% ../../nbs/porting/01_recipe.ipynb #35ba13d7
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ..components.shards import Shard, split_layer
@@ -80,6 +81,7 @@ class Recipe:
     shards: tuple[Shard, ...] = ()  # none, unless the decoder's layers are split
     stored_prefix: bool = False  # keep a fixed first token out of a portable decoder's graphs
     by_layer: dict[str, str] = field(default_factory=dict)  # by module, the precisions that ranges of layers ask for
+    cuts: tuple[int, ...] = ()  # the decoder's layers that begin a graph, whatever `layers_per_graph` is
     calibration: Calibration = field(default_factory=Calibration)
     policy: "Policy | None" = field(default=None, repr=False)  # chooses each layer's format; None leaves it unchecked
     lowering: "Lowering | None" = None  # a vendor's own, for the portable stages
@@ -93,6 +95,14 @@ class Recipe:
     def precision_name(self, stage: str, module: str) -> str:
         "The precision that is asked for the layer `module` of a stage, or with no module for the rest of the stage."
         return self.raised.get(module or stage) or self.by_layer.get(module) or self.precision[stage]
+
+    def decoder_spans(self, layers: int) -> list[range]:
+        "The layers of each graph, in a decoder that has so many."
+        spans = []
+        for start, stop in pairwise([0, *self.cuts, layers]):
+            for first in range(start, stop, self.layers_per_graph):
+                spans.append(range(first, min(first + self.layers_per_graph, stop)))
+        return spans
 
     @property
     def precisions_used(self) -> set[str]:

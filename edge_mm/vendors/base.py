@@ -30,7 +30,7 @@ from ..porting.compiler_checkpoint import write_compiler_checkpoint
 from ..porting.layer_ranges import LayerRange
 from ..porting.passes import WeightPass
 from ..porting.placement import Placement
-from ..porting.recipe import ByStage
+from ..porting.recipe import PRECISIONS, ByStage
 from ..porting.samples import Samples
 
 if TYPE_CHECKING:
@@ -74,6 +74,21 @@ class ExportOptions:
     share_weights: bool | None = None  # between shape groups; by default, if this machine can load that
     layer_ranges: tuple[LayerRange, ...] = ()  # the layers that have another precision than their stage
     work: Path | None = None  # a folder for finished files, which an interrupted export finds again
+
+    def layer_precision(self, stage: str, layer: int) -> str:
+        "The precision that is asked for one of a stage's numbered layers."
+        for each in self.layer_ranges:
+            if each.stage == stage and layer in each.layers:
+                return each.precision
+        return self.precision[stage]
+
+    def coarsest_precision(self, stage: str) -> str:
+        "Of the precisions that a stage's layers have, the one with the fewest bits."
+        if stage == "decoder":
+            names = [self.layer_precision(stage, layer) for layer in range(self.family.text.layers)]
+        else:
+            names = [self.precision[stage], *(each.precision for each in self.layer_ranges if each.stage == stage)]
+        return min(names, key=lambda name: PRECISIONS[name].bits)
 
     def compiler_checkpoint(self, folder: Path) -> Path:
         """The checkpoint for a tool that builds the decoder itself, as a path from the unfinished bundle `folder`.
@@ -124,6 +139,7 @@ class Vendor:
     in_float16: ClassVar[bool] = False  # whether its chips need the norms scaled
     shares_weights: ClassVar[bool] = False  # whether its exports take `share_weights`
     mixes_precisions: ClassVar[bool] = False  # whether a stage's layers may have different precisions
+    checkpoint_reader: ClassVar[str] = ""  # the name of its tool, if that builds the decoder from a checkpoint
     judged_as: ClassVar[dict[str, str]] = {}  # the doctor's names for its precisions, where those differ
     settled: ClassVar[tuple[str, ...]] = ()  # the arguments of `load` that its folders do not take
 
@@ -163,7 +179,7 @@ class Vendor:
         return PORTABLE
 
     def rewrites(self, options: ExportOptions) -> tuple[WeightPass, ...]:
-        "The passes that a compiler which rounds the weights itself is helped by. `repair=False` leaves them out."
+        "The passes that its `checkpoint_reader` is helped by. They run unless `rewrite` or `repair=False` is given."
         return ()
 
     def source_precision(self, options: ExportOptions) -> dict[str, str]:

@@ -21,11 +21,12 @@ import numpy as np
 
 from ...core.errors import BackendError
 from ...core.types import Json
-from ...engine.bundle import SOURCE, Bundle, writing_bundle
+from ...engine.bundle import SOURCE, Bundle, is_bundle, writing_bundle
 from ...engine.shapes import ShapeGroups
 from ...inputs.pictures import open_picture
 from .layout import write_host_side
 from ..base import ExportOptions
+from ..compiling import compiler_work, copy_finished
 
 # %% ../../../nbs/vendors/axera/05_compiler.ipynb #707deb90
 def vision_config(name: str, count: int) -> Json:
@@ -65,55 +66,71 @@ def build_script(checkpoint: Path, groups: ShapeGroups, precision: Mapping[str, 
         lines.append(f'[ -z "${{CHECKPOINT:-}}" ] || {{ echo {shlex.quote(refusal)} >&2; exit 2; }}')
         lines.append(f"CHECKPOINT={shlex.quote(str(checkpoint))}")
     lines.append("export FLOAT_MATMUL_USE_CONV_EU=1")
-    lines.append(f'pulsar2 llm_build --input_path "$CHECKPOINT" --output_path . {decoder} --parallel "${{JOBS:-8}}"')
+    lines += _unless_there(
+        "source/decoder.done",
+        f'pulsar2 llm_build --input_path "$CHECKPOINT" --output_path . {decoder} --parallel "${{JOBS:-8}}"',
+        "touch source/decoder.done",
+    )
     if "vision" in precision:
         files = "--input source/vision.onnx --config source/vision.json"
         files += " --output_dir source/build --output_name vision.axmodel"
-        lines += [
+        lines += _unless_there(
+            "vision.axmodel",
             f"pulsar2 build {files} --target_hardware AX650 --npu_mode NPU3 --compiler.check 0",
             "mv source/build/vision.axmodel .",
-        ]
+        )
     return "\n".join(lines) + "\n"
 
 
-def write_for_pulsar2(portable: Bundle, options: ExportOptions, groups: ShapeGroups) -> None:
-    "Write the bundle, and compile it if Pulsar2 is here."
+def _unless_there(file: str, *commands: str) -> list[str]:
+    "The lines that run `commands`, whose last makes `file`, unless an earlier run has finished them."
+    skipping = f'  echo "Skipping a finished step. To run it again, delete {file}." >&2'
+    return [f"if [ -e {file} ]; then", skipping, "else", *(f"  {command}" for command in commands), "fi"]
+
+
+def _write_sources(portable: Bundle, options: ExportOptions, groups: ShapeGroups, folder: Path) -> None:
+    "Fill `folder` with all of the bundle but its compiled files."
     import onnx
 
-    out = options.out
-    with writing_bundle(out) as folder:
-        write_host_side(portable, folder)
-        options.save_expected(folder)
-        source = folder / SOURCE
-        source.mkdir()
-        checkpoint = options.compiler_checkpoint(folder)
-        (source / "build.sh").write_text(build_script(checkpoint, groups, options.precision))
-        if vision := options.family.vision:
-            model = vision.with_one_input(onnx.load(portable.folder / "vision.onnx"))
-            whole = [
-                vision.pixels(picture, vision.layout(picture.size, "low"))
-                for picture in map(open_picture, options.pictures)
-            ]
-            samples = [each if each.ndim == 4 else each[None] for each in whole]
-            onnx.save(model, source / "vision.onnx", save_as_external_data=True, location="vision.onnx.data")
-            (source / "vision.json").write_text(
-                json.dumps(vision_config(model.graph.input[0].name, len(samples)), indent=1)
-            )
-            with tarfile.open(source / "calibration.tar", "w") as archive:
-                for index, sample in enumerate(samples):
-                    np.save(content := io.BytesIO(), sample)
-                    entry = tarfile.TarInfo(f"{index}.npy")
-                    entry.size = content.tell()
-                    archive.addfile(entry, io.BytesIO(content.getvalue()))
-        shapes = [list(group) for group in groups.groups]
-        replace(portable.manifest, target="ax650", stages={}, tables={}, shape_groups=shapes, mask_value=-65536).write(
-            folder
-        )
-    if not shutil.which("pulsar2"):
-        print(
-            f"pulsar2 is not on PATH. To finish, run this where it is: sh {out / SOURCE / 'build.sh'}", file=sys.stderr
-        )
-    elif code := subprocess.run(["sh", out / SOURCE / "build.sh"], stdout=2).returncode:
-        raise BackendError(
-            f"Pulsar2 ended with {code}. The bundle is kept; run {out / SOURCE / 'build.sh'} to try again."
-        )
+    write_host_side(portable, folder)
+    options.save_expected(folder)
+    source = folder / SOURCE
+    source.mkdir()
+    checkpoint = options.compiler_checkpoint(folder)
+    (source / "build.sh").write_text(build_script(checkpoint, groups, options.precision))
+    if vision := options.family.vision:
+        model = vision.with_one_input(onnx.load(portable.folder / "vision.onnx"))
+        pictures = map(open_picture, options.pictures)
+        whole = [vision.pixels(picture, vision.layout(picture.size, "low")) for picture in pictures]
+        samples = [each if each.ndim == 4 else each[None] for each in whole]
+        onnx.save(model, source / "vision.onnx", save_as_external_data=True, location="vision.onnx.data")
+        config = vision_config(model.graph.input[0].name, len(samples))
+        (source / "vision.json").write_text(json.dumps(config, indent=1))
+        with tarfile.open(source / "calibration.tar", "w") as archive:
+            for index, sample in enumerate(samples):
+                np.save(content := io.BytesIO(), sample)
+                entry = tarfile.TarInfo(f"{index}.npy")
+                entry.size = content.tell()
+                archive.addfile(entry, io.BytesIO(content.getvalue()))
+    shapes = [list(group) for group in groups.groups]
+    manifest = replace(portable.manifest, target="ax650", stages={}, tables={}, shape_groups=shapes, mask_value=-65536)
+    manifest.write(folder)
+
+
+def write_for_pulsar2(portable: Bundle, options: ExportOptions, groups: ShapeGroups) -> None:
+    "Write the bundle, and compile it if Pulsar2 is here. Until that ends, it lies among the export's work."
+    exit_code = None
+    with compiler_work(options) as work:
+        unfinished = work / "bundle"
+        if not is_bundle(unfinished):
+            with writing_bundle(unfinished) as folder:
+                _write_sources(portable, options, groups, folder)
+        if shutil.which("pulsar2"):
+            exit_code = subprocess.run(["sh", unfinished / SOURCE / "build.sh"], stdout=2).returncode
+        with writing_bundle(options.out) as folder:
+            copy_finished(unfinished, folder)
+    script = options.out / SOURCE / "build.sh"
+    if exit_code is None:
+        print(f"pulsar2 is not on PATH. To finish, run this where it is: sh {script}", file=sys.stderr)
+    elif exit_code:
+        raise BackendError(f"Pulsar2 ended with {exit_code}. The bundle is kept; run {script} to go on from there.")

@@ -30,6 +30,7 @@ class Axera(Vendor):
     chips: ClassVar = {"ax650": Chip(("int8", "int4", "bf16"), 8, 34.1, {"head": ("int8", "bf16")})}
     runtimes: ClassVar = {"axengine": AxEngine, "axengine-standin": AxEngineStandIn}
     stand_ins: ClassVar = {"axengine": AxEngineStandIn.module}
+    checkpoint_reader = "Pulsar2"
     settled = ("form", "precision", "chunk", "image_size")
 
     def default_context(self, family: Family) -> int:

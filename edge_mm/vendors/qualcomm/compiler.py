@@ -6,7 +6,7 @@
 __all__ = ['LEAST_COSINE', 'MOST_ERROR', 'compare', 'compile_graph', 'write_qualcomm']
 
 # %% ../../../nbs/vendors/qualcomm/08_compiler.ipynb #c2d5c4bb
-import json
+import math
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
@@ -20,13 +20,12 @@ from ...backends.ort import OnnxRuntime
 from ...backends.protocol import Graph, Tensors
 from ...core.compare import worst_cosine, worst_error
 from ...core.errors import BackendError
-from ...core.files import save_whole
-from ...core.identity import digest
 from ...core.progress import progress
 from ...core.types import Array, Json
-from ...engine.bundle import SOURCE, Bundle, writing_bundle
+from ...engine.bundle import Bundle, writing_bundle
 from ...porting.samples import Samples, real_tokens
 from ..base import ExportOptions
+from ..compiling import compile_once, compiler_work, graph_precision
 from . import provider
 from .runtime import Qnn
 from .worker import in_worker
@@ -98,27 +97,32 @@ def compile_graph(source: Path, samples: Samples, target: str, out: Path, *, sha
     return {"worst_cosine": cosine, "worst_error": error, "on_cpu": [], "evidence": Qnn().evidence}
 
 
-def _compile_once(portable: Bundle, file: str, samples: Samples, options: ExportOptions, work: Path) -> Path:
-    "The folder under `work` that has one graph's source, binaries and check. They are made unless they are there."
+def _weight_bytes(source: Path) -> int:
+    "The bytes of a graph's constants on the chip, where a float has 16 bits."
+    import onnx
+
+    tensors = onnx.load(source, load_external_data=False).graph.initializer
+    return sum(math.prod(tensor.dims) * (1 if tensor.data_type == onnx.TensorProto.INT8 else 2) for tensor in tensors)
+
+
+def _compile_into(
+    folder: Path, portable: Bundle, file: str, samples: Samples, options: ExportOptions, work: Path
+) -> Json:
+    "Put one graph's source and binaries into `folder`, and return their check."
     share_weights = options.share_weights
     if share_weights is None:
         share_weights = not provider.is_simulated()
-    sources = [name for name in (file, f"{file}.data") if name in portable.manifest.files]
-    content = [portable.manifest.files[name] for name in sources]
-    done = work / digest([file, content, list(samples), options.target, share_weights, provider.versions()])
-    if (done / "check.json").exists():
-        return done
-    shutil.rmtree(done, ignore_errors=True)
-    (done / SOURCE).mkdir(parents=True)
-    for name in sources:
-        shutil.copyfile(portable.folder / name, done / SOURCE / name)
-    index = done / Path(file).with_suffix(Qnn.suffix)
-    try:
-        check = compile_graph(done / SOURCE / file, samples, options.target, index, share_weights=share_weights)
-    except BackendError as error:
-        raise BackendError(f"{options.family.name} cannot be exported for the {options.target}. {error}") from error
-    save_whole(done / "check.json", json.dumps(check).encode())
-    return done
+
+    def compiler(source: Path) -> Json:
+        index = source.parent.parent / Path(file).with_suffix(Qnn.suffix)
+        try:
+            check = compile_graph(source, samples, options.target, index, share_weights=share_weights)
+        except BackendError as error:
+            raise BackendError(f"{options.family.name} cannot be exported for the {options.target}. {error}") from error
+        return check | {"weight_bytes": _weight_bytes(source)}
+
+    settings = [list(samples), options.target, share_weights, provider.versions()]
+    return compile_once(portable, file, settings, compiler, work, folder)
 
 
 def write_qualcomm(portable: Bundle, samples: Mapping[str, Samples], options: ExportOptions) -> None:
@@ -127,8 +131,7 @@ def write_qualcomm(portable: Bundle, samples: Mapping[str, Samples], options: Ex
 
     compiled = {}
     stages = {}
-    with writing_bundle(options.out) as folder, TemporaryDirectory(prefix="edge_mm-") as scratch:
-        work = (options.work or Path(scratch)) / "qualcomm"
+    with writing_bundle(options.out) as folder, compiler_work(options) as work:
         for name in manifest.files:
             if name.removesuffix(".data") not in samples:
                 shutil.copyfile(portable.folder / name, folder / name)
@@ -138,12 +141,10 @@ def write_qualcomm(portable: Bundle, samples: Mapping[str, Samples], options: Ex
                     stages[name] = stage
                     continue
                 indexes = [str(Path(file).with_suffix(Qnn.suffix)) for file in stage.files]
-                stages[name] = replace(stage, files=indexes, precision=options.precision[name])
+                stages[name] = replace(stage, files=indexes, precision=options.coarsest_precision(name))
                 for file, index in zip(stage.files, indexes, strict=True):
-                    done = _compile_once(portable, file, samples[file], options, work)
-                    shutil.copytree(done, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("check.json"))
-                    check = json.loads((done / "check.json").read_text())
-                    compiled[index] = {"precision": options.precision[name]} | check
+                    check = _compile_into(folder, portable, file, samples[file], options, work)
+                    compiled[index] = {"precision": graph_precision(options, name, file)} | check
                     bar.update()
         options.save_expected(folder)
         replace(manifest, target=options.target, stages=stages, compiled=compiled).write(folder)

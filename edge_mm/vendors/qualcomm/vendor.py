@@ -31,6 +31,7 @@ class Qualcomm(Vendor):
     }
     runtimes: ClassVar = {"qnn": Qnn}
     shares_weights = True
+    mixes_precisions = True
 
     def traffic(self, text: TextConfig, rows: int, cross_rows: int) -> Traffic:
         "The caches are handed over in 32 bits, not 16."

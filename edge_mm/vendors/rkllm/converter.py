@@ -37,8 +37,10 @@ if toolkit.build(
     max_context={context},
 ):
     sys.exit("rkllm-toolkit cannot build it")
-if toolkit.export_rkllm(str(out)):
-    sys.exit("rkllm-toolkit cannot write " + str(out))
+unfinished = out.with_name("." + out.name)  # an interrupted run must not leave a file that looks whole
+if toolkit.export_rkllm(str(unfinished)):
+    sys.exit("rkllm-toolkit cannot write " + str(unfinished))
+unfinished.replace(out)
 """
 _USERS_CHECKPOINT = 'checkpoint = os.environ.get("CHECKPOINT") or {path!r}'
 _OWN_CHECKPOINT = """\

@@ -44,6 +44,7 @@ class Rkllm(Vendor):
     runtimes: ClassVar = {"rkllm": RkllmRuntime, "rkllm-standin": RkllmStandIn}
     settled = ("form", "precision", "chunk", "image_size")
     in_float16 = True
+    checkpoint_reader = "rkllm-toolkit"
 
     def groups(self, family: Family, context: int, chunk: int | None, cache_sizes: Sequence[int] | None) -> ShapeGroups:
         if chunk is not None or cache_sizes is not None:

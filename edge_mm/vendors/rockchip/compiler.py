@@ -6,13 +6,13 @@
 __all__ = ['LARGEST_ERROR', 'Simulated', 'compile_graph', 'write_rockchip']
 
 # %% ../../../nbs/vendors/rockchip/03_compiler.ipynb #6a418628
-import hashlib
 import json
 import math
 import shutil
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,14 +22,15 @@ from ...backends.ort import OnnxRuntime
 from ...backends.protocol import Graph
 from ...core.compare import worst_cosine, worst_error
 from ...core.errors import BackendError
-from ...core.files import save_whole
 from ...core.progress import progress
 from ...core.types import Json
 from ...engine.bundle import SOURCE, Bundle, Manifest, Stage, writing_bundle
 from ...inputs.weights import layer_of
 from ...porting.layer_formats import LayerFormat, layer_formats
+from ...porting.recipe import PRECISIONS
 from ...porting.samples import Samples, real_tokens
 from ..base import ExportOptions
+from ..compiling import compile_once, compiler_work, graph_precision
 from .mixed import describe_weights, has_integer_weights, read_products
 from .toolkit import Toolkit
 from ..stand_in_files import write_stand_in
@@ -138,51 +139,55 @@ def write_rockchip(
     add_files: Callable[[Path], None] | None = None,
 ) -> None:
     "Write `portable` with each graph that has `samples` compiled, or packed for the stand-in."
-    target, precision, out = export_options.target.partition("-")[0], export_options.precision, export_options.out
-    manifest, work = portable.manifest, out.resolve().with_name(f".{out.resolve().name}.compiled")
+    manifest = portable.manifest
     graphs = {file: stage for stage, held in manifest.stages.items() for file in held.files if file in samples}
-    with writing_bundle(out) as folder, ExitStack() as stack:
-        compiled, toolkit = (
-            {},
-            None if export_options.stand_in or not graphs else stack.enter_context(closing(Toolkit())),
-        )
+    with writing_bundle(export_options.out) as folder:
         for name in manifest.files:
             if name.removesuffix(".data") not in graphs:
                 shutil.copyfile(portable.folder / name, folder / name)
-        with progress(f"Compiling for the {target}", len(graphs), "graph") as bar:
-            for file, stage in graphs.items():
-                result = folder / Path(file).with_suffix(".rknn")
-                if toolkit is None:
-                    compiled[result.name] = _pack(portable.folder / file, samples[file], precision[stage], result)
-                else:
-                    sources = [file, f"{file}.data"]
-                    key = repr(
-                        ([manifest.files[name] for name in sources], list(samples[file]), target, precision[stage])
-                    )
-                    done = work / hashlib.sha256(key.encode()).hexdigest()[:16]
-                    if not (done / "check.json").exists():
-                        (done / SOURCE).mkdir(parents=True, exist_ok=True)
-                        for name in sources:
-                            shutil.copyfile(portable.folder / name, done / SOURCE / name)
-                        check = compile_graph(
-                            toolkit, done / SOURCE / file, samples[file], target, precision[stage], done / result.name
-                        )
-                        save_whole(done / "check.json", json.dumps(check).encode())
-                    shutil.copytree(done, folder, dirs_exist_ok=True, ignore=lambda *_: ["check.json"])
-                    compiled[result.name] = json.loads((done / "check.json").read_text())
-                bar.update()
+        if export_options.stand_in:
+            compiled = _pack_graphs(portable, graphs, samples, export_options, folder)
+        else:
+            compiled = _compile_graphs(portable, graphs, samples, export_options, folder)
         stages = {}
         for name, held in manifest.stages.items():
-            files = [str(Path(file).with_suffix(".rknn")) if file in graphs else file for file in held.files]
+            files = [_compiled_name(file) if file in graphs else file for file in held.files]
             used = {compiled[file]["precision"] for file in files if file in compiled} or {held.precision}
-            stages[name] = Stage(files, max(used), "portable")
+            stages[name] = Stage(files, min(used, key=lambda each: PRECISIONS[each].bits), "portable")
         export_options.save_expected(folder)
         if add_files:
             add_files(folder)
         written = replace(manifest, target=export_options.target, stages=stages, compiled=compiled)
         written.repairs = manifest.repairs | {"layers": [asdict(layer) for layer in _layers_as_compiled(written)]}
         written.write(folder)
-    shutil.rmtree(work, ignore_errors=True)
+
+
+def _compiled_name(file: str) -> str:
+    return Path(file).with_suffix(".rknn").name
+
+
+def _compile_graphs(
+    portable: Bundle, graphs: Mapping[str, str], samples: Mapping[str, Samples], options: ExportOptions, folder: Path
+) -> Json:
+    "Compile `graphs`, which gives each file's stage, into `folder`. Returns the check of each compiled file."
+    if not graphs:
+        return {}
+    chip = options.target.partition("-")[0]
+    compiled = {}
+    with closing(Toolkit()) as toolkit, compiler_work(options) as work:
+
+        def build(source: Path, precision: str) -> Json:
+            out = source.parent.parent / _compiled_name(source.name)
+            return compile_graph(toolkit, source, samples[source.name], chip, precision, out)
+
+        with progress(f"Compiling for the {chip}", len(graphs), "graph") as bar:
+            for file, stage in graphs.items():
+                precision = graph_precision(options, stage, file)
+                settings = [list(samples[file]), chip, precision]
+                compiler = partial(build, precision=precision)
+                compiled[_compiled_name(file)] = compile_once(portable, file, settings, compiler, work, folder)
+                bar.update()
+    return compiled
 
 
 def _layers_as_compiled(manifest: Manifest) -> list[LayerFormat]:
@@ -224,16 +229,27 @@ def _reachable(source: Path, precision: str) -> str:
     return precision
 
 
-def _pack(source: Path, samples: Samples, precision: str, out: Path) -> Json:
-    "Write a stand-in file. An int8 stage keeps its source too, for the doctor and for other first tokens."
+def _pack_graphs(
+    portable: Bundle, graphs: Mapping[str, str], samples: Mapping[str, Samples], options: ExportOptions, folder: Path
+) -> Json:
+    "As `_compile_graphs`, for the stand-in."
     import onnx
 
-    model = onnx.load(source)
-    groups = [{value.name: shape for value, shape in zip(model.graph.input, shapes, strict=True)} for shapes in samples]
-    write_stand_in(out, model, "float16", groups)
-    if precision == "int8":
-        (out.parent / SOURCE).mkdir(exist_ok=True)
-        for name in (source.name, f"{source.name}.data"):
-            shutil.copyfile(source.with_name(name), out.parent / SOURCE / name)
-    precision = _reachable(source, precision)
-    return {"precision": precision, "stand_in": True} | describe_weights(source, precision)
+    compiled = {}
+    for file, stage in graphs.items():
+        source = portable.folder / file
+        model = onnx.load(source)
+        names = [value.name for value in model.graph.input]
+        groups = [dict(zip(names, shapes, strict=True)) for shapes in samples[file]]
+        write_stand_in(folder / _compiled_name(file), model, "float16", groups)
+
+        precision = graph_precision(options, stage, file)
+        has_prefix = stage == "decoder" and "prefix" in portable.manifest.tables
+        if precision == "int8" or has_prefix:  # the doctor reads the source, and other first tokens run on it
+            (folder / SOURCE).mkdir(exist_ok=True)
+            for name in (file, f"{file}.data"):
+                shutil.copyfile(portable.folder / name, folder / SOURCE / name)
+        precision = _reachable(source, precision)
+        check = {"precision": precision, "stand_in": True}
+        compiled[_compiled_name(file)] = check | describe_weights(source, precision)
+    return compiled

@@ -36,6 +36,7 @@ class Rockchip(Vendor):
     stand_ins: ClassVar = dict.fromkeys(["rknnlite.api", "rknnlite.api.rknn_lite"], RknnStandIn.module)
     tools: ClassVar = {"rknn": set_up_toolkit}
     in_float16 = True
+    mixes_precisions = True
     judged_as: ClassVar = {"int8": "w8a8", "int4": "w4a16"}
 
     def layers_per_graph(self, text: TextConfig) -> int:
