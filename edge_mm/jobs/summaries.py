@@ -101,7 +101,7 @@ def study_row(
 
 
 def runtime_of(model: Model) -> dict[str, str]:
-    "What decides a model's times apart from the model itself: what runs each stage, and on how many threads."
+    "What decides a model's times apart from the model itself: what runs each stage, the threads, and reuse."
     engine = model.engine
     runtime = {}
     for name, stage in engine.bundle.manifest.stages.items():
@@ -109,4 +109,5 @@ def runtime_of(model: Model) -> dict[str, str]:
         where = " and ".join(dict.fromkeys(backend.evidence for backend in backends))
         runtime[name] = f"{stage.form}, {where}" if name == "decoder" else where
     runtime["threads"] = str(model.origin.get("threads") or "the default")
+    runtime["prefixes"] = "reused" if model.default_options.get("reuse") else "computed each time"
     return runtime
