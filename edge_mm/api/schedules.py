@@ -31,7 +31,9 @@ def with_schedule(checkpoint: Checkpoint, family: Family, layer: Schedule) -> tu
     if layer is None:
         return checkpoint, family
     merges, skipped = _read(layer)
-    has_tower = "vision" in family.stages()
+    has_tower = "vision" in family.stages() or "vq_encoder" in family.stages()
+    if skipped.encoder and "encoder" not in family.stages():
+        raise PartError(f"{skipped} is for the layers of a text encoder, and {checkpoint.name} has none.")
     if (merges or skipped.vision) and not has_tower:
         raise PartError(f"{merges or skipped} is for the layers of a tower, and {checkpoint.name} has none.")
     if merges and family.vision and not family.vision.takes_fewer_patches:
@@ -64,6 +66,7 @@ def _read(layer: object) -> tuple[MergePatches | None, SkipLayers]:
     skips = [part for part in parts if isinstance(part, SkipLayers)]
     skipped = skip_layers(
         vision=[index for part in skips for index in part.vision],
+        encoder=[index for part in skips for index in part.encoder],
         decoder=[index for part in skips for index in part.decoder],
     )
     return (merges[0] if merges else None), skipped

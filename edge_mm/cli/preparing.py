@@ -13,6 +13,8 @@ from typer import Option
 from ..api import describing, exporting, loading
 from . import flags
 from .flags import note, per_stage, print_json
+from ..components.merging import MergePatches
+from ..components.skipping import SkipLayers
 from ..families.registry import DEFAULT_MODEL
 from ..porting import convert as conversion
 from ..porting.compiled_report import file_report, float16_by_stage
@@ -40,8 +42,20 @@ def export(
     share_weights: Annotated[
         bool | None, Option(help="For Qualcomm: store weights once for all shapes. Only an NPU can load that.")
     ] = None,
+    merge_patches: Annotated[
+        list[str] | None,
+        Option(help="Build in merging: the tokens that a tile loses before layers of the tower, such as 2=256,4=192."),
+    ] = None,
+    skip_layers: Annotated[
+        list[str] | None, Option(help="Leave out these layers, counted from 0, such as vision.9,decoder.3-4.")
+    ] = None,
 ) -> None:
     "Write a checkpoint's bundle, and print its folder."
+    schedule: list[MergePatches | SkipLayers] = []
+    if merge_patches:
+        schedule.append(flags.merging(",".join(merge_patches)))
+    if skip_layers:
+        schedule.append(flags.skipping(",".join(skip_layers)))
     folder = exporting.export(
         model,
         out,
@@ -60,6 +74,7 @@ def export(
         cache_sizes=flags.sizes(cache_sizes),
         shards=shards,
         share_weights=share_weights,
+        layer=schedule or None,
     )
     bundle = loading.bundle_at(folder)
     for file, check in bundle.manifest.compiled.items() if bundle and not stand_in else ():

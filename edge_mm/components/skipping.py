@@ -20,15 +20,17 @@ class SkipLayers:
 
     vision: tuple[int, ...]
     decoder: tuple[int, ...]
+    encoder: tuple[int, ...] = ()
 
     def skipped(self, stage: str) -> tuple[int, ...]:
         "The layers of `stage` that are left out."
-        return {"vision": self.vision, "decoder": self.decoder}.get(stage, ())
+        by_stage = {"vision": self.vision, "vq_encoder": self.vision, "encoder": self.encoder, "decoder": self.decoder}
+        return by_stage.get(stage, ())
 
     @property
     def stages(self) -> list[str]:
         "The stages that lose a layer."
-        return [stage for stage in ("vision", "decoder") if self.skipped(stage)]
+        return [stage for stage in ("vision", "encoder", "decoder") if self.skipped(stage)]
 
     def __call__(self, run: Any, hidden: Floats, stage: str, index: int) -> Any:
         if index in self.skipped(stage):
@@ -45,9 +47,9 @@ class SkipLayers:
         return f"skip_layers({', '.join(f'{stage}={list(self.skipped(stage))}' for stage in self.stages)})"
 
 
-def skip_layers(*, vision: Iterable[int] = (), decoder: Iterable[int] = ()) -> SkipLayers:
-    "A layer part that leaves out these layers of the tower and of the decoder, counted from 0."
-    return SkipLayers(_layers("vision", vision), _layers("decoder", decoder))
+def skip_layers(*, vision: Iterable[int] = (), encoder: Iterable[int] = (), decoder: Iterable[int] = ()) -> SkipLayers:
+    "A layer part that leaves out these layers of the tower, of a text encoder and of the decoder, counted from 0."
+    return SkipLayers(_layers("vision", vision), _layers("decoder", decoder), _layers("encoder", encoder))
 
 
 def _layers(name: str, given: Iterable[int]) -> tuple[int, ...]:

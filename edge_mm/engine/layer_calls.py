@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from ..core.errors import PartError
 from ..core.types import Floats
 from .driver import call_user_function
-from .parts import Part, Parts, name_of, note_place
+from .parts import LAYERED, Part, Parts, name_of, note_place
 
 # %% ../../nbs/engine/23_layer_calls.ipynb #34fc3aa1
 class Run:
@@ -57,6 +57,10 @@ class Run:
         weights *= self._sizes
         return self(hidden), weights / weights.sum(axis=-1, keepdims=True)
 
+    def has_every_token(self, hidden: Floats) -> bool:
+        "For `Model.attention`: whether no part has merged or dropped a token of `hidden`."
+        return bool(self._pass.why_fixed) or len(hidden) == self.tokens
+
     def _checked(self, hidden: ArrayLike) -> Floats:
         if self._pass.is_over:
             raise self._error("kept run, and called it after its tokens had left the last layer")
@@ -79,13 +83,13 @@ class LayerPass(ABC):
     why_fixed = ""  # why every layer has to be given all the tokens, if it has
 
     def __init__(self, parts: Parts, stage: str, layers: int) -> None:
-        self.stage = stage
+        self.stage = LAYERED[stage]
         self.layers = layers
         self.chain: list[Part] = parts.around_layers(stage)
         self.skipped = parts.skipped_layers(stage)
         self.states: list[dict[Any, Any]] = [{} for _ in self.chain]
         self.is_over = False
-        self._shape: tuple[int, ...] = ()  # of the tokens that enter the current layer
+        self._shapes: dict[int, tuple[int, ...]] = {}  # of the tokens that entered each layer
 
     @abstractmethod
     def run_layer(self, index: int, hidden: Floats, sizes: Floats | None) -> Floats:
@@ -101,7 +105,7 @@ class LayerPass(ABC):
 
     def through(self, index: int, hidden: Floats) -> Floats:
         "What a layer and the parts around it make of `hidden`."
-        self._shape = hidden.shape
+        self._shapes[index] = hidden.shape
         self.tokens = self.tokens or len(hidden)
         return self.call(len(self.chain) - 1, index, hidden, None)
 
@@ -119,7 +123,7 @@ class LayerPass(ABC):
 
     def checked(self, depth: int, index: int, verb: str, given: object) -> Floats:
         "`given` as float32, if a layer can take it."
-        tokens, width = self._shape
+        tokens, width = self._shapes[index]
         try:
             array = np.asarray(given)
         except ValueError:  # its parts have several shapes

@@ -24,7 +24,14 @@ from ..inputs.configs import stated
 
 # %% ../../nbs/engine/13_parts.ipynb #3e0490b4
 Part: TypeAlias = Callable[..., Any]
-LAYERED = ("vision", "decoder")  # the stages that take layer parts
+# The stages that have layers, and what a layer part calls each. A codec that reads pictures is its model's tower.
+LAYERED = {
+    "vision": "vision",
+    "vq_encoder": "vision",
+    "encoder": "encoder",
+    "decoder": "decoder",
+    "vq_decoder": "vq_decoder",
+}
 PICTURE_STAGES = ("vision", "video", "vq_encoder")  # those that make a picture's features
 
 
@@ -56,9 +63,11 @@ class Parts:
 
     def around_layers(self, stage: str) -> list[Part]:
         "The layer parts that are called in `stage`."
-        if stage not in LAYERED:
-            return []
-        return [part for part in self.layer if _is_for(part, stage) and not _is_skipper(part)]
+        return [part for part in self._layer_parts(stage) if not _is_skipper(part)]
+
+    def _layer_parts(self, stage: str) -> list[Part]:
+        "Those for `stage`. One that names no stages is for the tower and the decoder."
+        return [part for part in self.layer if LAYERED.get(stage) in getattr(part, "stages", ["vision", "decoder"])]
 
     def skipped_layers(self, stage: str) -> set[int]:
         "The layers of `stage` that never run."
@@ -66,12 +75,11 @@ class Parts:
 
     def before_products(self, stage: str) -> list[Part]:
         "The activations parts that are called in `stage`."
-        return [part for part in self.activations if _is_for(part, stage)]
+        return [part for part in self.activations if stage in getattr(part, "stages", [stage])]
 
     def inside(self, stage: str) -> list[Part]:
         "The parts for which the graphs of `stage` have to be cut."
-        layer = [part for part in self.layer if stage in LAYERED and _is_for(part, stage)]
-        return layer + self.before_products(stage)
+        return self._layer_parts(stage) + self.before_products(stage)
 
     def reaches(self, stage: str) -> bool:
         "Whether any part works inside `stage`."
@@ -79,7 +87,8 @@ class Parts:
 
     def check_stages(self, stages: Collection[str]) -> None:
         "Refuse a part that is meant for a stage that is not among a model's `stages`."
-        for place, offered in (("layer", [name for name in LAYERED if name in stages]), ("activations", stages)):
+        layered = [name for stage, name in LAYERED.items() if stage in stages]
+        for place, offered in (("layer", layered), ("activations", stages)):
             for part in getattr(self, place):
                 wanted = getattr(part, "stages", offered)
                 is_list = isinstance(wanted, Collection) and not isinstance(wanted, str)
@@ -213,10 +222,6 @@ def note_place(error: Exception, place: str, given: Array) -> None:
 def _is_skipper(part: Part) -> bool:
     "Whether a part does nothing but leave out the layers that it lists, as `skip_layers` does."
     return hasattr(part, "check_layers") and hasattr(part, "skipped")
-
-
-def _is_for(part: Part, stage: str) -> bool:
-    return stage in getattr(part, "stages", [stage])
 
 
 def _edit_input(chain: Sequence[Part], stage: str, real: Array | None, x: Array, module: str) -> Array:

@@ -8,13 +8,12 @@ __all__ = ['Layer', 'cut_layers', 'copy_graph', 'join_layers']
 # %% ../../nbs/porting/15_cutting.ipynb #6f0698df
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 import onnx_ir as ir
 
 from ..graphs.builder import Lazy
-from ..inputs.weights import layer_of
+from ..graphs.cutting import Cutter
 
 # %% ../../nbs/porting/15_cutting.ipynb #0d9f31f9
 @dataclass(frozen=True)
@@ -29,21 +28,18 @@ class Layer:
 
 def cut_layers(model: ir.Model, stage: str) -> list[Layer]:
     "The layers of one of a stage's graphs, in running order."
-    runs = [(module, list(nodes)) for module, nodes in groupby(model.graph, lambda node: _module_of(node, stage))]
-    names = _layer_names([module for module, _ in runs], stage)
+    cutter = Cutter.of_built(model)
+    stretches = cutter.stretches()
+    entries = {layer.module: layer.entry for layer in cutter.layers}
+    nodes = list(model.graph)
+    values = ir.convenience.create_value_mapping(model.graph)
+    names = _layer_names([stretch.module for stretch in stretches], stage)
     layers = []
-    for name, (module, nodes) in zip(names, runs, strict=True):
-        inside = set(nodes)
-        inputs = [value for value in _operands(nodes) if not value.is_initializer() and value.producer() not in inside]
-        outputs = [
-            value
-            for node in nodes
-            for value in node.outputs
-            if value.is_graph_output() or not inside.issuperset(value.consumers())
-        ]
-        states = [value.name for value in inputs if value.producer() is not None or value.name == "hidden"]
-        residual = states[0] if module and states else None
-        layers.append(Layer(name, module, _copy(model, nodes, inputs, outputs), residual))
+    for name, stretch in zip(names, stretches, strict=True):
+        inputs = [values[tensor] for tensor in stretch.inputs]
+        outputs = [values[tensor] for tensor in stretch.outputs]
+        copy = _copy(model, [nodes[place] for place in stretch.places], inputs, outputs)
+        layers.append(Layer(name, stretch.module, copy, entries.get(stretch.module)))
     return layers
 
 
@@ -52,13 +48,6 @@ def copy_graph(model: ir.Model) -> ir.Model:
     return _copy(model, list(model.graph), model.graph.inputs, model.graph.outputs)
 
 # %% ../../nbs/porting/15_cutting.ipynb #4cc44a78
-def _module_of(node: ir.Node, stage: str) -> str:
-    module = layer_of(node.name or "")
-    if stage == "encoder" and ".decoder." in module:  # these nodes only make the cross cache
-        return ""
-    return module
-
-
 def _layer_names(modules: Sequence[str], stage: str) -> list[str]:
     "A decoder's layers keep the checkpoint's numbers. Those of other stages are counted as they run."
     if not any(modules):
