@@ -106,6 +106,17 @@ def photograph(part: Locator | Page, name: str) -> None:
         part.screenshot(path=Path(folder) / f"{name}.png")
 
 
+@contextmanager
+def redrawn(picture: Locator) -> Iterator[None]:
+    "Wait for `picture` to show something else, after what the block does."
+    before = picture.screenshot()
+    source = picture.get_attribute("src")
+    yield
+    expect(picture).not_to_have_attribute("src", source)
+    picture.evaluate("image => image.decode()")
+    assert picture.screenshot() != before, "the figure did not change"
+
+
 def sliders(page: Page, home: Path) -> None:
     "Each explorer runs by itself, and its figure follows a slider."
     explorers = {"10_explorers": ["steps"], "15_model_explorers": ["windows", "mrope", "guidance", "codebook"]}
@@ -115,12 +126,26 @@ def sliders(page: Page, home: Path) -> None:
             output = run_widget(page, f"explorers.explore_{name}(")
             picture, track = output.locator("img"), output.locator(".noUi-base").first
             expect(picture).to_have_attribute("src", re.compile("blob:"))
-            before, source = picture.screenshot(), picture.get_attribute("src")
-            track.click(position={"x": track.bounding_box()["width"] - 2, "y": 1})
-            expect(picture).not_to_have_attribute("src", source)
-            picture.evaluate("image => image.decode()")
-            assert picture.screenshot() != before, f"the figure of explore_{name} did not change"
+            with redrawn(picture):
+                track.click(position={"x": track.bounding_box()["width"] - 2, "y": 1})
             photograph(output, name)
+
+
+def inside(page: Page, home: Path) -> None:
+    "The figures of attention and of outliers follow each of their sliders and lists."
+    open_notebook(page, "nbs/lab/18_inside_explorers.ipynb")
+    for name in ("attention", "outliers"):
+        output = run_widget(page, f"inside_explorers.explore_{name}(")
+        picture = output.locator("img")
+        expect(picture).to_have_attribute("src", re.compile("blob:"))
+        photograph(output, f"{name}-first")
+        for track in output.locator(".noUi-base").all():
+            with redrawn(picture):
+                track.click(position={"x": 0.7 * track.bounding_box()["width"], "y": 1})
+        photograph(output, f"{name}-moved")
+        with redrawn(picture):
+            output.locator("select").select_option(index=2)
+        photograph(output, f"{name}-chosen")
 
 
 def bars(page: Page, home: Path) -> None:
@@ -215,7 +240,7 @@ def phone(page: Page, home: Path) -> None:
 
 
 def main(names: list[str]) -> int:
-    checks = {check.__name__: check for check in (sliders, bars, uploads, report, phone)}
+    checks = {check.__name__: check for check in (sliders, inside, bars, uploads, report, phone)}
     expect.set_options(timeout=1000 * PATIENCE)
     with tempfile.TemporaryDirectory() as folder, jupyterlab(Path(folder)) as address, chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 1100})

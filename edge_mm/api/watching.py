@@ -18,6 +18,7 @@ from ..core.errors import InputError, check_choice, check_count
 from ..core.types import Array, Floats
 from ..engine.engine import Engine
 from ..engine.layer_calls import Run
+from ..engine.parts import LAYERED
 from ..engine.scheduler import Scheduler
 from ..engine.trace import Trace
 
@@ -32,11 +33,12 @@ class Probe:
     __name__ = "of Model.attention"
 
     def __init__(self, stage: str, layer: int) -> None:
-        self.stages = ["vision" if stage == "vision" else "decoder"]
+        self.stage = stage
+        self.stages = ["decoder" if stage == "cross" else stage]
         self.layer = layer
         self.is_cross = stage == "cross"
         self.found: dict[int, Floats] = {}
-        self.tokens = 0  # that entered the first layer
+        self.has_every_token = True
         self.class_tokens = 0
 
     def check_layers(self, stage: str, count: int) -> None:
@@ -44,11 +46,21 @@ class Probe:
         if stage in self.stages and self.layer >= count:
             raise InputError(f"layer must be from 0 to {count - 1} in the {stage} stage; got {self.layer}.")
 
+    def check_attention(self, attending: list[int]) -> None:
+        "Refuse a layer that is not among those of its stage that have attention."
+        if self.layer not in attending:
+            raise InputError(
+                f"Layer {self.layer} of the {self.stage} stage is all convolutions. The layers with attention are "
+                f"{', '.join(map(str, attending))}."
+            )
+
     def __call__(self, run: Run, hidden: Floats, stage: str, index: int) -> Floats:
         if index != self.layer:
             return run(hidden)
+        if stage == "vision":
+            _check_patches(len(hidden), f"Layer {index}", 'a later layer, detail="low" or max_pixels')
         output, self.found[run.start] = run.with_attention(hidden, cross=self.is_cross)
-        self.tokens = run.tokens
+        self.has_every_token = run.has_every_token(hidden)
         self.class_tokens = run.class_tokens
         return output
 
@@ -80,18 +92,18 @@ def watch(
     "The attention of one layer, for a request."
     family = processor.family
     stages = ["decoder"]
-    if "vision" in processor.engine.graphs:
+    if any(LAYERED.get(name) == "vision" for name in processor.engine.graphs):
         stages.append("vision")
     if family.prompt_lengths():
-        stages.append("cross")
+        stages += ["encoder", "cross"]
     check_choice("stage", stage, stages)
     probe = Probe(stage, check_count("layer", layer, 0))
+    if stage in ("vision", "encoder") and answer is not None:
+        raise InputError(f"The {stage} stage does not see an answer. Leave it out, or watch the decoder.")
     if stage == "vision":
-        if answer is not None:
-            raise InputError("The tower does not see an answer. Leave it out, or watch the decoder.")
         return _in_tower(processor, request, probe, tile)
     if tile is not None:
-        raise InputError('The decoder sees all tiles together. tile is for stage="vision".')
+        raise InputError(f'The {stage} stage sees all tiles together. tile is for stage="vision".')
     if layer in family.text.recurrent_layers:
         attending = ", ".join(map(str, family.text.attention_layers))
         raise InputError(
@@ -99,7 +111,14 @@ def watch(
         )
     if isinstance(answer, str):
         answer = family.tokenizer.encode(family.tokenizer.as_text(answer))
-    return _in_decoder(processor, request, probe, processor.ids("answer", [] if answer is None else answer))
+    return _among_text(processor, request, probe, processor.ids("answer", [] if answer is None else answer))
+
+
+def _check_patches(patches: int, holder: str, remedies: str) -> None:
+    if patches > MOST_PATCHES:
+        raise InputError(
+            f"{holder} has {patches:,} patches, and attention is given among at most {MOST_PATCHES:,}. Use {remedies}."
+        )
 
 
 def _check_size(heads: int, tokens: int) -> None:
@@ -110,25 +129,25 @@ def _check_size(heads: int, tokens: int) -> None:
         )
 
 # %% ../../nbs/api/21_watching.ipynb #bc47a817
-def _in_decoder(processor: Processor, request: Request, probe: Probe, answer: list[int]) -> Attention:
+def _among_text(processor: Processor, request: Request, probe: Probe, answer: list[int]) -> Attention:
     family = processor.family
     engine = probe.engine(processor.engine)
-    has_encoder = bool(family.prompt_lengths())
-    ids = [*(family.answer(request.ids, {}, engine.groups.context, 1).prompt if has_encoder else request.ids), *answer]
+    prompt_asks = probe.stage == "encoder" or not family.prompt_lengths()  # its tokens are among the queries
+    ids = [*(request.ids if prompt_asks else family.answer(request.ids, {}, engine.groups.context, 1).prompt), *answer]
     _check_size(family.text.heads, len(ids))
-    pictures = _pictures_among_keys(processor, request) if probe.is_cross or not has_encoder else []
+    pictures = _pictures_among_keys(processor, request) if probe.is_cross or prompt_asks else []
     if engine.parts.prompt:
         pictures = ["a prompt part may have moved its tokens" for _ in pictures]
 
     # One more token is forced, so that the answer's last is fed too.
     score(Processor(family, engine), Scheduler(engine.decoder()), request, [*answer, 0])
-    if engine.parts.prompt and not has_encoder:
+    if engine.parts.prompt and prompt_asks:
         weights = probe.weights()
         tokens = [f"token {place}" for place in range(weights.shape[1])]
     else:
         weights = probe.weights(len(ids))
         tokens = [_text_of(processor, token) for token in ids]
-    return Attention(weights, tokens, "cross" if probe.is_cross else "decoder", probe.layer, pictures)
+    return Attention(weights, tokens, probe.stage, probe.layer, pictures)
 
 
 def _text_of(processor: Processor, token: int) -> str:
@@ -164,16 +183,13 @@ def _in_tower(processor: Processor, request: Request, probe: Probe, tile: int | 
         raise InputError(f"tile must be from 0 to {tiles - 1} for this picture; got {tile}.")
     if pixels.ndim == 4:
         pixels = pixels[tile : tile + 1]
-    elif len(pixels) > MOST_PATCHES:
-        raise InputError(
-            f"This picture has {len(pixels):,} patches, and attention is given among at most {MOST_PATCHES:,}. "
-            'Use detail="low" or max_pixels.'
-        )
+    else:
+        _check_patches(len(pixels), "This picture", 'detail="low" or max_pixels')
     vision.encode(engine, pixels, layout, Trace())
 
     weights = probe.weights()
     count = weights.shape[1]
-    if count != probe.tokens:
+    if not probe.has_every_token:
         tokens = [f"token {place}" for place in range(count)]
         return Attention(weights, tokens, "vision", probe.layer, ["a layer part has merged or dropped patches"])
     patches = count - probe.class_tokens

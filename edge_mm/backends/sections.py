@@ -83,9 +83,17 @@ def _file_state(path: Path) -> object:
 class CutGraph:
     "The sections of `graph`, whose nodes are in `model`. With `at_products`, each of them can take an `Edit`."
 
-    def __init__(self, backend: Backend, graph: Graph, model: onnx.ModelProto, *, at_products: bool = False) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        graph: Graph,
+        model: onnx.ModelProto,
+        *,
+        at_products: bool = False,
+        is_codec: bool = False,
+    ) -> None:
         self.graph = graph
-        self.cutter = Cutter(model)
+        self.cutter = Cutter(model, is_codec=is_codec)
         self.layers = self.cutter.layers
         self._backend = backend
         self._at_products = at_products
@@ -131,12 +139,13 @@ class CutGraph:
         names = {previous: "hidden", entry: "output"}
         return self.section("before", index, lambda: self.cutter.extract([previous], [entry], names))
 
-    def after(self, output: str) -> Section | None:
-        "What lies between the layers and `output`. It takes their exits by name, since it may read several."
+    def after(self, *outputs: str) -> Section | None:
+        "What lies between the layers and `outputs`. It takes their exits by name, since it may read several."
         exits = [layer.exit for layer in self.layers]
-        if output == exits[-1]:
+        computed = [name for name in outputs if name != exits[-1]]
+        if not computed:
             return None
-        return self.section("after", 0, lambda: self.cutter.extract(exits, [output]))
+        return self.section("after", 0, lambda: self.cutter.extract(exits, computed))
 
     def layer(self, index: int) -> Section:
         "A layer, which gives `output`, and in a decoder its keys and values."

@@ -8,8 +8,8 @@ __all__ = ['Source', 'Revision', 'Adapter', 'Precision', 'Calibration', 'Backend
            'MinNewTokens', 'Temperature', 'TopK', 'TopP', 'RepetitionPenalty', 'PresencePenalty', 'FrequencyPenalty',
            'NumBeams', 'NoRepeatNgramSize', 'DraftTokens', 'Seed', 'Stop', 'Choices', 'Schema', 'Logprobs',
            'TopLogprobs', 'KeepSpecial', 'Thinking', 'MaxPixels', 'Messages', 'Shards', 'Overwrite', 'Target',
-           'CacheSizes', 'AsJson', 'per_stage', 'picture_size', 'sizes', 'stop_texts', 'choice_texts', 'json_in',
-           'print_json', 'note']
+           'CacheSizes', 'AsJson', 'per_stage', 'picture_size', 'sizes', 'merging', 'skipping', 'stop_texts',
+           'choice_texts', 'json_in', 'print_json', 'note']
 
 # %% ../../nbs/cli/02_flags.ipynb #6d5e1eb5
 import json
@@ -21,7 +21,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ..core.errors import InputError, brief
+from ..components.merging import MergePatches, merge_patches
+from ..components.skipping import SkipLayers, skip_layers
+from ..core.errors import InputError, brief, check_choice
 from ..inputs.configs import decode_text
 from ..porting.recipe import ByStage
 
@@ -114,6 +116,35 @@ def sizes(text: str | None) -> list[int] | None:
     if text is not None and not re.fullmatch(r"none|[\d,\s]*", text):
         raise InputError(f"cache_sizes must look like 128,256,512, or be none; got {text!r}.")
     return None if text is None else [int(size) for size in re.findall(r"\d+", text)]
+
+
+def merging(flag: str) -> MergePatches:
+    "The part that `layer=tokens,layer=tokens` spells."
+    schedule = {}
+    for step in flag.split(","):
+        found = re.fullmatch(r"\s*([0-9]{1,6})\s*=\s*([0-9]{1,9})\s*", step)
+        if not found:
+            raise InputError(f"--merge-patches must look like 2=256,4=192; got {flag!r}.")
+        layer = int(found[1])
+        if layer in schedule:
+            raise InputError(f"--merge-patches names layer {layer} twice.")
+        schedule[layer] = int(found[2])
+    return merge_patches(schedule)
+
+
+def skipping(flag: str) -> SkipLayers:
+    "The part that `stage.layer,stage.first-last` spells."
+    layers: dict[str, list[int]] = {"vision": [], "encoder": [], "decoder": []}
+    for step in flag.split(","):
+        found = re.fullmatch(r"\s*(\w+)\.([0-9]{1,4})(?:-([0-9]{1,4}))?\s*", step)
+        if not found:
+            raise InputError(f"--skip-layers must look like vision.9,decoder.3-4; got {flag!r}.")
+        stage = check_choice("A stage in --skip-layers", found[1], layers)
+        named = range(int(found[2]), int(found[3] or found[2]) + 1)
+        if not named:
+            raise InputError(f"--skip-layers names {step.strip()}, which ends before it starts.")
+        layers[stage].extend(named)
+    return skip_layers(**layers)
 
 
 def stop_texts(flags: list[str]) -> list[str]:

@@ -42,6 +42,9 @@ def export(
     share_weights: Annotated[
         bool | None, Option(help="For Qualcomm: store weights once for all shapes. Only an NPU can load that.")
     ] = None,
+    rewrite: Annotated[
+        str | None, Option(help="For the AX650 and RKLLM: rotate, smooth or none, of the compiler's checkpoint.")
+    ] = None,
     merge_patches: Annotated[
         list[str] | None,
         Option(help="Build in merging: the tokens that a tile loses before layers of the tower, such as 2=256,4=192."),
@@ -74,6 +77,7 @@ def export(
         cache_sizes=flags.sizes(cache_sizes),
         shards=shards,
         share_weights=share_weights,
+        rewrite=rewrite,
         layer=schedule or None,
     )
     bundle = loading.bundle_at(folder)

@@ -10,6 +10,7 @@ import base64
 import hashlib
 import io
 import os
+import re
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from ..api.media import Picture
 from ..api.messages import is_messages, with_sources
 from ..core.errors import EdgeMMError, InputError
 from ..inputs.pictures import Page, open_picture, unwrapped
-from .columns import EMBEDDED, is_base64, is_embedded, list_in, may_hold_files, meaning
+from .columns import EMBEDDED, column_called, is_base64, is_embedded, list_in, may_hold_files, meaning
 
 # %% ../../nbs/jobs/21_embedded.ipynb #9edf6be9
 class PictureStore:
@@ -178,16 +179,30 @@ def _may_be_picture(value: object) -> bool:
 # %% ../../nbs/jobs/21_embedded.ipynb #b6673b7e
 def with_shared_pictures(records: list[object]) -> list[object]:
     "`records`, with the picture in place of each index that stands for one."
-    rows = [record for record in records if isinstance(record, dict) and "index" in record and "image" in record]
-    holders = {str(row["index"]).strip(): row["image"] for row in rows if is_embedded(row["image"])}
-    if not holders:
-        return records
-    for row in rows:
-        if not isinstance(row["image"], str | int):
+    holders = {}
+    borrowers = []
+    for record in records:
+        if not isinstance(record, dict):
             continue
-        index = str(row["image"]).strip()
+        index_key = column_called(record, "index")
+        image_key = column_called(record, "image")
+        if index_key is None or image_key is None:
+            continue
+        if is_embedded(record[image_key]):
+            holders[_as_index(record[index_key])] = record[image_key]
+        elif isinstance(record[image_key], str | int | float):
+            borrowers.append((record, image_key))
+    for record, image_key in borrowers:
+        index = _as_index(record[image_key])
         if index in holders:
-            row["image"] = holders[index]
-        elif index.isdecimal():
-            row["image"] = InputError(f"Its picture is that of index {index}, but no row with that index holds one.")
+            record[image_key] = holders[index]
+        elif holders and index.isdecimal():
+            record[image_key] = InputError(
+                f"Its picture is that of index {index}, but no row with that index holds one."
+            )
     return records
+
+
+def _as_index(cell: object) -> str:
+    "A column of numbers that has a gap is saved with 12 as 12.0."
+    return re.sub(r"^([0-9]+)\.0+$", r"\1", str(cell).strip())

@@ -217,7 +217,7 @@ def _with_options(item: Item) -> Item:
     if item.error:
         return item
     try:
-        lettered = lettered_options(item.columns)
+        lettered = lettered_options(item.columns, item.answers)
     except InputError as error:
         return replace(item, error=str(error))
     if not lettered:

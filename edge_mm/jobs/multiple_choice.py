@@ -16,8 +16,10 @@ from ..core.types import Json
 from .columns import is_missing, list_in
 
 # %% ../../nbs/jobs/23_multiple_choice.ipynb #f82c9b61
-def lettered_options(columns: Json) -> dict[str, str]:
+def lettered_options(columns: Json, labels: Sequence[str] = ()) -> dict[str, str]:
     "The options among a row's columns, by letter. A row with fewer than two has none."
+    if {"a", "b"} <= columns.keys() and any(len(label) == 1 and label.lower() in columns for label in labels):
+        columns = {header.upper(): cell for header, cell in columns.items()} | columns
     listed = _column(columns, "options")
     given = listed if isinstance(listed, Mapping) else columns
     if len(given.keys() & {"A", "B", "C"}) >= 2:
@@ -29,9 +31,9 @@ def _from_letters(cells: Mapping[str, object]) -> dict[str, str]:
     "The options end at the second letter in a row that has no cell. pandas writes the option None as an empty one."
     options = {}
     for letter, following in pairwise(ascii_uppercase):
-        if letter in cells:
+        if cells.get(letter) is not None:
             options[letter] = str(cells[letter]).strip()
-        elif following not in cells:
+        elif cells.get(following) is None:
             break
     return options
 

@@ -10,11 +10,13 @@ import glob
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError, brief, require
 from ..core.types import Json
+from .columns import meaning
 
 # %% ../../nbs/jobs/22_parquet.ipynb #df579a73
 def parquet_files(path: Path) -> list[Path]:
@@ -54,10 +56,38 @@ def parquet_records(files: Sequence[Path]) -> Iterator[Json]:
             with parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
                 classes = _class_names(file.schema_arrow)
                 for rows in file.iter_batches(batch_size=8, use_threads=False):
-                    for row in rows.to_pylist():
-                        yield _with_class_names(row, classes)
+                    columns = {name.strip(): _cells(name, rows.column(name)) for name in rows.schema.names}
+                    for cells in zip(*columns.values(), strict=True):
+                        if any(cell not in (None, "") for cell in cells):
+                            yield _with_class_names(dict(zip(columns, cells, strict=True)), classes)
+        except KeyError as error:
+            raise InputError(f"{path} has two columns of one name: {brief(error)}") from error
         except (arrow.ArrowException, OSError) as error:
             raise InputError(f"Cannot read {path} as Parquet. Was it downloaded whole? {brief(error)}") from error
+
+
+def _cells(name: str, column: Any) -> list[Any]:
+    "A column's cells, as a table of text would have had them."
+    types = require("pyarrow", "parquet").types
+    if types.is_float32(column.type):  # its shortest digits: 0.1, and not 0.10000000149
+        column = column.cast("string").cast("double")
+    cells = column.to_pylist()
+    if types.is_map(column.type):
+        return [None if pairs is None else dict(pairs) for pairs in cells]
+    return [_plain_cell(meaning(name), cell) for cell in cells]
+
+
+def _plain_cell(field: str | None, cell: object) -> object:
+    if isinstance(cell, float) and cell.is_integer():  # a column with gaps turns 8 into 8.0
+        return int(cell)
+    if isinstance(cell, bytes) and field in ("prompt", "system", "id", "answers"):  # text that is not marked as such
+        with suppress(UnicodeDecodeError):
+            return cell.decode()
+    if isinstance(cell, dict) and field == "answers":  # Hugging Face stores a list of objects as an object of lists
+        for key in ("answer", "text"):
+            if isinstance(cell.get(key), list):
+                return cell[key]
+    return cell
 
 
 def _class_names(schema: Any) -> dict[str, list[str]]:

@@ -17,7 +17,15 @@ from ..core.errors import InputError, check_choice, check_count
 from ..core.types import Json
 from ..engine.sequence import check_options
 from ..families.vision import DETAILS
-from .columns import file_name_columns, is_missing, list_in, meaning, option_name, own_options
+from edge_mm.jobs.columns import (
+    column_called,
+    file_name_columns,
+    is_missing,
+    list_in,
+    meaning,
+    option_name,
+    own_options,
+)
 from .vqa import VQA_ANSWERS
 
 # %% ../../nbs/jobs/20_records.ipynb #0e8fa79b
@@ -53,7 +61,7 @@ def _read_mapping(record: Mapping[Any, Any], found: Json, has_prompt: bool) -> N
         elif key in carried:
             found["columns"][key] = _plain(value)
         elif meaning(key) == "answers":
-            answer_cells.append(_answers_in(value, is_benchmark="index" in record))
+            answer_cells.append(_answers_in(value, is_benchmark=column_called(record, "index") is not None))
         elif option_name(key):
             option_cells[key] = value
         elif key == "options" and isinstance(value, Mapping) and any(map(option_name, value)):

@@ -93,7 +93,8 @@ class ItemRun:
         options = item_options(model, item, job_options)
         self.model = model
         processor = Processor(model.family, model.engine)
-        self.generation = Generation(processor, request, options.generation, Trace(), scored=keep_logits)
+        reuse = model._reuse(options, None) if options.reuse else None  # unasked, no item depends on another
+        self.generation = Generation(processor, request, options.generation, Trace(), reuse=reuse, scored=keep_logits)
 
     def logits_for(self, tokens: list[int]) -> Floats:
         "The model's logits when it is teacher-forced with `tokens`. Its own answer must be finished."

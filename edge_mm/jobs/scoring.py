@@ -6,6 +6,7 @@
 __all__ = ['METRIC_NAMES', 'GivenMetric', 'check_metric', 'metric_of', 'metric_name', 'item_score', 'yes_f1', 'groups_by']
 
 # %% ../../nbs/jobs/25_scoring.ipynb #1e209905
+import unicodedata
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -120,7 +121,7 @@ def groups_by(items: Sequence[Item], column: str) -> dict[str, list[int]]:
             lacking.append(place)
         else:
             value = ", ".join(map(str, cell)) if isinstance(cell, list) else str(cell).strip()
-            groups.setdefault(value, []).append(place)
+            groups.setdefault(unicodedata.normalize("NFC", value), []).append(place)
     if not groups:
         known = dict.fromkeys(name for item in items for name in item.columns)
         raise InputError(f"No item has a column {column!r}. The further columns: {brief(', '.join(known) or 'none')}.")

@@ -17,7 +17,7 @@ from ..api.attention import Attention
 from ..api.model import Model
 from ..core.errors import InputError, require
 from ..core.types import Floats
-from ..inputs.pictures import PictureLike, open_picture
+from ..inputs.pictures import PictureLike
 from .explorers import explore
 from .plots import COLORS, figure
 
@@ -45,9 +45,7 @@ def draw_attention(attention: Attention, query: int = -1, head: int | None = Non
 def explore_attention(model: Model, image: PictureLike, prompt: str = "Describe this image.") -> Any:
     "`draw_attention` along the model's own answer, with sliders for the token, the layer and the head."
     widgets = require("ipywidgets", "lab")
-    shown = open_picture(image)
-    picture = model.encode(shown, detail="low")
-    picture.image = shown  # an encoded picture need not keep its pixels
+    picture = model.encode(image, detail="low")
     answer = model.ask(prompt, images=picture, max_new_tokens=24).tokens
     if not answer:
         raise InputError("The model's answer is empty, so it has no token to follow. Try another prompt.")

@@ -54,7 +54,7 @@ def apply_weight_passes(family: Family, weights: Weights, passes: Sequence[Weigh
 def float_graphs(family: Family, weights: Weights, recipe: Recipe) -> Graphs:
     "Each stage's graphs as the family builds them."
     from edge_mm.graphs.builder import Net
-    from edge_mm.graphs.schedules import MERGING_OPERATORS, layer_nodes, remove_layers
+    from edge_mm.graphs.schedules import MERGING_OPERATORS, remove_layers
 
     graphs = {"decoder": _decoder_graphs(family, weights, recipe)}
     for stage, plan in family.stages().items():
@@ -64,9 +64,9 @@ def float_graphs(family: Family, weights: Weights, recipe: Recipe) -> Graphs:
     for tower in graphs.get("vision", {}).values():
         if family.options.merges:
             tower.meta["operators"] = MERGING_OPERATORS.union(tower.meta["operators"])
-        if skipped := family.options.skipped:
-            skipped.check_layers("vision", len(layer_nodes(tower)))
-            remove_layers(tower, skipped.vision)
+    if family.options.skipped:
+        for stage in family.stages():
+            remove_layers(graphs[stage][f"{stage}.onnx"], stage, family.options.skipped)
     return graphs
 
 

@@ -163,6 +163,12 @@ class Emu3Vision(Vision):
         boxes[:, :columns] = grid_boxes(columns, rows).reshape(rows, columns, 4)
         return boxes.reshape(-1, 4)
 
+    def patch_boxes(self, layout: Layout, tile: int, patches: int) -> Array:
+        "A layer's grid is that of the codes, or a multiple of it each way."
+        columns, rows = layout.grid
+        finer = math.isqrt(patches // (columns * rows))
+        return grid_boxes(finer * columns, finer * rows)
+
     def encode(self, engine: Engine, pixels: Floats, layout: Layout, trace: Trace) -> Floats:
         with trace.timed("vq_encoder"):
             latents = trace.through("latents", engine.run("vq_encoder", pixels))
