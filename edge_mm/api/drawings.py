@@ -33,6 +33,7 @@ class Drawing:
     seeds: list[int]  # drawing one picture with its seed gives that picture again
     prompt_tokens: list[int] = field(repr=False)  # of the first picture
     timings: dict[str, float] = field(repr=False)  # seconds by stage
+    steps: int = field(default=0, repr=False)  # decoder steps, with the reading of the prompts as one
     evidence: str = field(default="", repr=False)  # where it was computed: a CPU, an NPU, a simulator or a stand-in
 
     def save(self, out: str | os.PathLike[str], *, overwrite: bool = False) -> list[Path]:
@@ -40,9 +41,10 @@ class Drawing:
         return save_pictures(self.images, out, overwrite=overwrite)
 
     def summary(self) -> str:
-        "The seeds and the timings, in one line."
+        "The seeds, the decoder steps and the timings, in one line."
+        seeds = f"{'seeds' if len(self.seeds) > 1 else 'seed'} {', '.join(map(str, self.seeds))}"
         times = ", ".join(f"{stage} {seconds:.2f} s" for stage, seconds in self.timings.items())
-        return f"{'seeds' if len(self.seeds) > 1 else 'seed'} {', '.join(map(str, self.seeds))}; {times}"
+        return f"{seeds}; {self.steps} steps; {times}"
 
     def _repr_html_(self) -> str:
         return _gallery(self.images, f"{self.prompt} ({self.summary()})")

@@ -27,6 +27,7 @@ from ..core.progress import progress
 from ..core.types import Array, Json
 from ..engine.draw import Canvas, GuidedDrawing
 from ..engine.generation_config import sampling_filters
+from ..engine.jacobi_drawing import JacobiDrawing
 from ..engine.recording import NEGATIVE, Recorder
 from ..engine.scheduler import Scheduler
 from ..engine.trace import Tap, Trace
@@ -49,7 +50,9 @@ class DrawRequest:
         guidance: float | None,
         seed: int | None,
         sampling: dict[str, Any],
+        draft_tokens: int | None = None,
     ) -> None:
+        self.draft_tokens = 0 if draft_tokens is None else check_count("draft_tokens", draft_tokens, 0)
         self.engine = processor.engine
         self.scheduler = scheduler
         family = processor.family
@@ -98,12 +101,17 @@ class DrawRequest:
         show = preview if callable(preview) else own
         size = max(1, engine.groups.batch // len(self.canvases[0].plan.prompts(self.guided)))
         waves = [self.canvases[start : start + size] for start in range(0, len(self.canvases), size)]
-        with progress("Drawing", sum(max(canvas.plan.steps for canvas in wave) + 1 for wave in waves), "token") as bar:
+        steps = 0
+        with progress("Drawing", sum(len(canvas.plan.grammar.free) for canvas in self.canvases), "code") as bar:
             for wave in waves:
                 due = 0.0
                 shown = 0
+                counted = 0
                 for _ in self._steps(wave, trace):
-                    bar.update()
+                    steps += 1
+                    drawn = sum(len(canvas.codes) for canvas in wave)
+                    bar.update(drawn - counted)
+                    counted = drawn
                     rows = sum(len(canvas.codes) // canvas.plan.grammar.columns for canvas in wave)
                     unfinished = any(len(canvas.codes) < len(canvas.plan.grammar.free) for canvas in wave)
                     if show and unfinished and rows > shown and (start := time.perf_counter()) >= due:
@@ -122,13 +130,18 @@ class DrawRequest:
             seeds=self.seeds,
             prompt_tokens=list(self.canvases[0].plan.prompt),
             timings=trace.timings,
+            steps=steps,
             evidence=evidence_of(engine.backends),
         )
 
     def _steps(self, canvases: list[Canvas], trace: Trace) -> Iterator[None]:
         "Fill `canvases` on the scheduler, and yield after each step."
         embed = partial(self.painter.embed_image_tokens, self.engine)
-        job = GuidedDrawing(self.engine, canvases, self.guidance, embed, trace)
+        job: GuidedDrawing
+        if self.draft_tokens:
+            job = JacobiDrawing(self.engine, canvases, self.guidance, embed, trace, self.draft_tokens)
+        else:
+            job = GuidedDrawing(self.engine, canvases, self.guidance, embed, trace)
         handle = self.scheduler.add(job)
         try:
             while job.outputs or not handle.is_done:
@@ -171,6 +184,10 @@ def recorded_drawing(
     "Draw one picture, and record it. `model` is its family's signature."
     if len(request.canvases) > 1:
         raise InputError("A recording follows one picture, so it takes n=1.")
+    if request.draft_tokens:
+        raise InputError(
+            "A recording follows one token a step. Leave out draft_tokens: the seed gives the same picture."
+        )
     precision = {name: stage.precision for name, stage in request.engine.bundle.manifest.stages.items()}
     recorder = Recorder(request.prompt, precision=precision, guidance=request.guidance, negative=negative)
     prompts = request.canvases[0].plan.prompts(request.guided)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from .protocol import Tensors, TensorSpec, check_feeds, thread_count
+from ..core.cores import on_big_cores
 from ..core.errors import BackendError
 from ..core.types import Array
 
@@ -22,7 +23,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 class OnnxRuntime:
-    "onnxruntime with one provider. `threads` defaults to OMP_NUM_THREADS, or else to onnxruntime's own choice."
+    "onnxruntime with one provider. `thread_count` gives the default of `threads`."
 
     suffix = ".onnx"
 
@@ -60,9 +61,10 @@ class OnnxRuntime:
             options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(path.parent))
             options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED  # so that probes run early
         try:
-            session = onnxruntime.InferenceSession(
-                edited or str(path), options, providers=[self.provider], enable_fallback=False
-            )
+            with on_big_cores(self.threads):  # a session starts its own threads
+                session = onnxruntime.InferenceSession(
+                    edited or str(path), options, providers=[self.provider], enable_fallback=False
+                )
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise BackendError(f"onnxruntime cannot load {path}: {error}") from error
         if self.provider not in session.get_providers():

@@ -15,6 +15,7 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
+from ..core.cores import default_threads
 from ..core.errors import BackendError, check_count
 from ..core.limits import check_limit
 from ..core.types import Array
@@ -74,12 +75,18 @@ def evidence_of(backends: Mapping[str, Backend]) -> str:
 
 
 def thread_count(threads: int | None) -> int:
-    "`threads`, or else OMP_NUM_THREADS, or else 0 for the runtime's own choice."
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    if threads is None:
-        return int(limit) if limit.isdigit() else 0
-    check_limit("threads", check_count("threads", threads))
-    return int(threads)
+    """`threads`, or else OMP_NUM_THREADS, or else one for each big core within the container's quota.
+
+    If that would be every core of the machine, the result is 0, which leaves the choice to the runtime.
+    """
+    if threads is not None:
+        check_limit("threads", check_count("threads", threads))
+        return int(threads)
+    stated = os.environ.get("OMP_NUM_THREADS", "")
+    if stated.isdecimal() and int(stated) > 0:
+        return int(stated)
+    default = default_threads()
+    return 0 if default == os.cpu_count() else default
 
 
 def check_feeds(graph: Graph, feeds: Tensors) -> None:

@@ -7,6 +7,7 @@ __all__ = ['Sampler', 'check_penalty', 'penalize_repeats', 'check_finite']
 
 # %% ../../nbs/components/07_sampling.ipynb #cb40fd28
 from collections.abc import Sequence
+from copy import deepcopy
 
 import numpy as np
 
@@ -62,9 +63,20 @@ class Sampler:
         "Draw one token from a row that has had its penalties and bans. Minus infinity is never drawn."
         if self.temperature == 0:
             return int(scores.argmax())
+        return self.pick_at(scores, self._random.random())
+
+    def pick_at(self, scores: Array, number: float) -> int:
+        "The token that `pick` draws when its random number, between 0 and 1, is `number`."
+        if self.temperature == 0:
+            return int(scores.argmax())
         ids, weights = self._candidates(scores)
         edges = weights.cumsum()
-        return int(ids[edges.searchsorted(self._random.random() * edges[-1], side="right")])
+        return int(ids[edges.searchsorted(number * edges[-1], side="right")])
+
+    def peek(self, count: int) -> list[float]:
+        "The random numbers of the next `count` draws. This does not use them up."
+        random = deepcopy(self._random)
+        return [random.random() for _ in range(count)]
 
     def scores(self, logits: Array, *, seen: Sequence[int] = (), banned: Sequence[int] = ()) -> Array:
         "A copy of `logits` with the ids in `seen` penalised, and those in `banned` at minus infinity."
