@@ -277,14 +277,16 @@ class Model:
         top_k: int | None = None,
         top_p: float | None = None,
         seed: int | None = None,
+        draft_tokens: int | None = None,
         preview: Preview = True,
         tap: Tap | None = None,
         record: str | os.PathLike[str] | None = None,
     ) -> Drawing:
         "Draw `n` pictures of `prompt`, with a model that can."
         sampling = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
+        sizes = sizes_for(n, size)
         request = DrawRequest(
-            self._processor, self.scheduler, prompt, negative, sizes_for(n, size), guidance, seed, sampling
+            self._processor, self.scheduler, prompt, negative, sizes, guidance, seed, sampling, draft_tokens
         )
         if record is None:
             return request.finish(preview, tap)

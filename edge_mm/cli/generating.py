@@ -150,6 +150,9 @@ def draw(
     top_k: flags.TopK = None,
     top_p: flags.TopP = None,
     seed: flags.Seed = None,
+    draft_tokens: Annotated[
+        int | None, Option(help="Check this many guessed codes a step: the same picture in fewer steps. Try 7 or 31.")
+    ] = None,
     overwrite: flags.Overwrite = False,
     as_json: flags.AsJson = False,
     record: Annotated[str | None, Option(help="Save every stage's tensors here, for the doctor.")] = None,
@@ -157,7 +160,9 @@ def draw(
     loading: Annotated[LoadFlags, Group(without=("image_size",))],
 ) -> None:
     "Draw pictures from text, and print their paths."
-    check_options({"temperature": temperature, "top_k": top_k, "top_p": top_p, "seed": seed})
+    check_options(
+        {"temperature": temperature, "top_k": top_k, "top_p": top_p, "seed": seed, "draft_tokens": draft_tokens}
+    )
     picture_paths(out, len(sizes_for(n, None)), overwrite=overwrite)
     sizes = [picture_size(text) for text in size or []]
     with loading.load(model) as loaded:
@@ -171,6 +176,7 @@ def draw(
             top_k=top_k,
             top_p=top_p,
             seed=seed,
+            draft_tokens=draft_tokens,
             record=record,
         )
     paths = drawing.save(out, overwrite=overwrite)

@@ -178,7 +178,10 @@ def evaluate(
 def bench(
     model: flags.Source = DEFAULT_MODEL,
     image: Annotated[str | None, Option("--image", "-i", help="A picture. By default a built-in pattern.")] = None,
-    peers: Annotated[bool, Option("--peers", help="Also run transformers, OpenVINO and llama.cpp.")] = False,
+    peers: Annotated[
+        bool, Option("--peers", help="Also run each of transformers, OpenVINO and llama.cpp that can open the model.")
+    ] = False,
+    page: Annotated[bool, Option(help="Also time a scanned page at high detail, which takes the longest.")] = True,
     rounds: Annotated[int, Option(help="How many times each runs.")] = 5,
     precision: flags.Precision = None,
     backend: flags.Backend = None,
@@ -192,7 +195,7 @@ def bench(
     paths = picture_paths(out, 1, overwrite=overwrite) if out and require("matplotlib", "lab") else []
     loading = LoadFlags(precision=precision, backend=backend, threads=threads, tokenizer=tokenizer)
     with loading.load(model) as loaded:
-        result = benchmark(loaded, image=image, rounds=rounds, peers=peers)
+        result = benchmark(loaded, image=image, rounds=rounds, peers=peers, page=page)
     if as_json:
         print_json(result)
     else:

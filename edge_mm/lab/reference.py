@@ -22,15 +22,16 @@ from ..inputs.pictures import PictureLike, open_picture
 
 # %% ../../nbs/lab/03_reference.ipynb #e906eab8
 class Reference:
-    "A checkpoint in transformers."
+    "A checkpoint in transformers. With `load_model=False` it reads no weights, and can only make `inputs`."
 
-    def __init__(self, source: str | os.PathLike[str], *, processor: Any = None) -> None:
+    def __init__(self, source: str | os.PathLike[str], *, processor: Any = None, load_model: bool = True) -> None:
         hf = require("transformers", "lab")
         self.torch = require("torch", "lab")
         self.takes_pictures = type(hf.AutoConfig.from_pretrained(source)) in hf.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
         kind = hf.AutoModelForImageTextToText if self.takes_pictures else hf.AutoModelForCausalLM
-        with quiet_transformers():
-            self.model = kind.from_pretrained(source, dtype=self.torch.float32).requires_grad_(False)
+        if load_model:
+            with quiet_transformers():
+                self.model = kind.from_pretrained(source, dtype=self.torch.float32).requires_grad_(False)
         self.processor = processor or (hf.AutoProcessor if self.takes_pictures else hf.AutoTokenizer).from_pretrained(
             source
         )
