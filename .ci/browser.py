@@ -129,6 +129,17 @@ def sliders(page: Page, home: Path) -> None:
             with redrawn(picture):
                 track.click(position={"x": track.bounding_box()["width"] - 2, "y": 1})
             photograph(output, name)
+            if name == "guidance":
+                expect(output).to_contain_text("knows the colours red, green, blue, yellow")
+
+
+def diagram(page: Page, home: Path) -> None:
+    "The architecture's diagram is drawn, and not shown as its source."
+    open_notebook(page, "nbs/architecture.ipynb")
+    drawing = page.locator(".jp-RenderedMermaid img").first
+    expect(drawing).to_be_visible()
+    assert drawing.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
+    photograph(drawing, "diagram")
 
 
 def inside(page: Page, home: Path) -> None:
@@ -187,11 +198,21 @@ def uploads(page: Page, home: Path) -> None:
     output.get_by_label("precision").select_option("fp32")
     output.get_by_label("tokens").fill("12")
 
+    progress = output.locator("output[name=progress]")
+    progress.evaluate(
+        """element => {
+            window.shown = [];
+            new MutationObserver(() => shown.push(element.textContent)).observe(element, { childList: true });
+        }"""
+    )
+
     def upload(path: Path, expected: str) -> None:
         with page.expect_file_chooser() as chooser:
             output.get_by_role("button", name="Choose a photo").click()
         chooser.value.set_files(path)
         expect(output).to_contain_text(expected, timeout=120_000)
+        expect(progress).to_be_empty()
+        assert f"Uploading {path.name}: 0%" in page.evaluate("shown")
 
     def ask(expected: str) -> None:
         output.get_by_label("Question").fill("Describe this image in detail.")
@@ -203,6 +224,7 @@ def uploads(page: Page, home: Path) -> None:
     upload(PHOTOS / "astronaut.png", "astronaut.png, ")
     ask("astronaut|woman|person")
     upload(home / "large.png", "large.png, 3600x2400")
+    assert len({text for text in page.evaluate("shown") if "large.png" in text}) > 10, "the upload's share rises"
     ask(r"\bcat\b")
     photograph(output, "large")
     upload(home / "notes.txt", "Cannot read notes.txt: it is not in a picture format")
@@ -240,7 +262,7 @@ def phone(page: Page, home: Path) -> None:
 
 
 def main(names: list[str]) -> int:
-    checks = {check.__name__: check for check in (sliders, inside, bars, uploads, report, phone)}
+    checks = {check.__name__: check for check in (sliders, inside, diagram, bars, uploads, report, phone)}
     expect.set_options(timeout=1000 * PATIENCE)
     with tempfile.TemporaryDirectory() as folder, jupyterlab(Path(folder)) as address, chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 1100})

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 
 SUGGESTION = re.compile(r"# (?:[^;]*; )?try (.+)")
 HOLDS_ALWAYS = "# for any settings"
+CHANGING_METHODS = {"add", "append", "extend", "insert", "pop", "remove", "setdefault", "update", "write"}
 FUNCTIONS = (ast.FunctionDef, ast.Lambda, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -120,7 +121,8 @@ def names_changed(statement: ast.stmt) -> set[str]:
     elif isinstance(statement, ast.AugAssign):
         targets = [statement.target]
     elif isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
-        targets = [statement.value.func] if isinstance(statement.value.func, ast.Attribute) else []
+        method = statement.value.func
+        targets = [method] if isinstance(method, ast.Attribute) and method.attr in CHANGING_METHODS else []
     else:
         targets = []
     names = set()
@@ -144,7 +146,6 @@ class Dependencies:
     def __init__(self) -> None:
         self.dependent: set[str] = set()
         self.functions: dict[str, set[str]] = {}  # the globals that each function reads when it is called
-        self.imported: set[str] = set()
         self.faults: list[str] = []
 
     def follow_cell(self, source: str, setting_lines: set[int]) -> None:
@@ -174,9 +175,7 @@ class Dependencies:
 
     def follow(self, statement: ast.stmt, around: set[str]) -> None:
         "`around` has the dependent names that decide whether `statement` runs, and how often."
-        if isinstance(statement, ast.Import | ast.ImportFrom):
-            self.imported |= {(each.asname or each.name).partition(".")[0] for each in statement.names}
-        elif isinstance(statement, ast.For | ast.While | ast.If | ast.With | ast.Try | ast.ExceptHandler):
+        if isinstance(statement, ast.For | ast.While | ast.If | ast.With | ast.Try | ast.ExceptHandler):
             self.follow_block(statement, around)
         else:
             self.follow_simple(statement, around | self.causes(statement))
@@ -200,7 +199,7 @@ class Dependencies:
             self.bind({statement.name}, has_setting)
             self.functions[statement.name] = names_read(statement)
             return
-        changed = names_changed(statement) - self.imported
+        changed = names_changed(statement)
         self.bind(names_bound(statement) - changed, has_setting or bool(causes))
         if causes:
             self.dependent |= changed

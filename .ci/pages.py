@@ -1,4 +1,4 @@
-"""Check the built site: its links and anchors, its reference to the command line, and what its lessons show."""
+"""Check the built site: its links and anchors, its figures, its reference to the command line, and its lessons."""
 
 import sys
 from collections.abc import Iterator
@@ -51,10 +51,17 @@ def shown_tests(pages: dict[Path, BeautifulSoup]) -> Iterator[str]:
             yield f"{path.relative_to(SITE)} shows a check of an error message: hide its cell"
 
 
+def undescribed_figures(pages: dict[Path, BeautifulSoup]) -> Iterator[str]:
+    for path, page in pages.items():
+        for image in page.select("main img"):
+            if not image.get("alt", "").strip():
+                yield f"{path.relative_to(SITE)} has a figure with no alt text, {image['src'][:60]}: add `#| fig-alt:`"
+
+
 def main() -> int:
     files = [path for path in SITE.rglob("*.html") if "site_libs" not in path.parts]
     pages = {path: BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser") for path in files}
-    faults = [*dead_links(pages), *unlisted(pages), *shown_tests(pages)]
+    faults = [*dead_links(pages), *unlisted(pages), *shown_tests(pages), *undescribed_figures(pages)]
     faults += unexplained_flags(pages[SITE / "reference/command_line.html"])
     print(*sorted(faults), f"{len(pages)} pages of the site have {len(faults)} faults.", sep="\n")
     return int(bool(faults))

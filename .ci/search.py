@@ -9,7 +9,20 @@ from urllib.parse import urlsplit
 from browser import chromium
 
 SITE = Path(__file__).resolve().parent.parent / "_docs"
-FIRST = {"ask": "reference/python.html#model.ask", "doctor": "reference/python.html#doctor"}
+# Where the first result of each query must lead. An address with no anchor stands for any place on that page.
+FIRST = {
+    "ask": "reference/python.html#model.ask",
+    "doctor": "reference/python.html#doctor",
+    "detail": "reference/python.html#model.ask",
+    "max_pixels": "reference/python.html#model.ask",
+    "context": "reference/python.html#load",
+    "temperature": "reference/python.html#generation-options",
+    "RK3588": "tutorials/rockchip.html",
+    "AX650": "tutorials/axera.html",
+    "QCS6490": "tutorials/qualcomm.html",
+    "speed": "performance.html",
+    "top-1": "glossary.html#top-1",
+}
 INTERNALS = ("/api/", "/backends/", "/engine/", "/families/", "/graphs/", "/inputs/", "/vendors/")
 
 
@@ -29,11 +42,13 @@ with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quietly, directory=SITE)) as 
         page.fill(".aa-Input", query)
         page.wait_for_selector("a.search-result-link")
         links = [urlsplit(link.get_attribute("href")) for link in page.query_selector_all("a.search-result-link")]
+        page.close()
         return [f"/{link.path.lstrip('./')}#{link.fragment}" for link in links]
 
     for query, expected in FIRST.items():
-        assert (found := results(query))[0] == f"/{expected}", (query, found)
-    found = results("calibration")  # the very title of an internal page
+        found = results(query)
+        assert f"/{expected}" in (found[0], found[0].partition("#")[0]), (query, found)
+    found = results("scheduler")  # in the title of an internal page
     is_internal = [link.startswith(INTERNALS) for link in found]
     assert any(is_internal) and not is_internal[0], found
-print("The site's search finds the reference first, and the internals after the manual.")
+print("The site's search finds definitions and guides first, and the internals after the manual.")

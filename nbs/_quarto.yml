@@ -17,6 +17,9 @@ website:
   navbar:
     background: primary
     search: true
+    right:
+      - text: Version 0.1.0
+        href: changelog.qmd
   sidebar:
     style: floating
     collapse-level: 1

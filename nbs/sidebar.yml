@@ -3,17 +3,32 @@ website:
     contents:
       - text: Start
         href: index.ipynb
+      - section: Tutorials
+        contents: tutorials/*
       - section: Components
         contents:
-          - auto: components/*.ipynb
+          - text: Overview
+            href: components/00_public.ipynb
+          - components/01_kv_cache.ipynb
+          - components/02_masks.ipynb
+          - components/03_guidance.ipynb
+          - components/06_windows.ipynb
+          - components/04_positions.ipynb
+          - components/09_codebook.ipynb
+          - section: More components
+            contents:
+              - components/05_mrope.ipynb
+              - components/07_sampling.ipynb
+              - components/08_grammar.ipynb
+              - auto: components/1*.ipynb
+              - auto: components/2*.ipynb
+              - auto: components/3*.ipynb
           - section: Explorers and the playground
             contents: [lab/10_explorers.ipynb, lab/15_model_explorers.ipynb, lab/18_inside_explorers.ipynb, lab/16_playground.ipynb]
           - section: CPU kernels
             contents: kernels/*
       - section: Experiments
         contents: experiments/*
-      - section: Tutorials
-        contents: tutorials/*
       - reference/01_python.ipynb
       - reference/02_command_line.ipynb
       - glossary.ipynb
@@ -21,6 +36,7 @@ website:
       - performance.ipynb
       - architecture.ipynb
       - contributing.ipynb
+      - changelog.qmd
       - section: Internals # search.html ranks the pages under this name last
         contents:
           - section: Core

@@ -27,7 +27,7 @@ _CORNERS = re.compile(rf"[\[(]{_NUMBER},{_NUMBER}(?:,|\)\s*,\s*\(){_NUMBER},{_NU
 
 
 def parse_boxes(text: str, size: tuple[int, int], frame: tuple[int, int]) -> Json:
-    "The `bboxes` and `labels` in `text`, which counts in `frame`, in the pixels of a picture of `(width, height)`."
+    "The `bboxes` and `labels` in `text`, scaled from `frame` to a picture of `size`. Both are `(width, height)`."
     if any(np.shape(sides) != (2,) or min(sides) <= 0 for sides in (size, frame)):
         raise InputError(f"size and frame must each be (width, height); got {size!r} and {frame!r}.")
     found = list(_labelled(text))

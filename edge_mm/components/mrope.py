@@ -67,7 +67,7 @@ def multimodal_position_ids(
 
 # %% ../../nbs/components/05_mrope.ipynb #78257170
 def _interleave(sections: Sequence[int]) -> list[int]:
-    "Deal pairs out so that every axis uses up its share at the same pace, and none has two in a row."
+    "Assign pairs so that every axis uses up its share at the same pace, and none gets two neighbouring pairs."
     last = [0] if len(sections) == 3 else []  # with three axes, the slowest pair is kept for time
     quota = [sections[0] - len(last), *sections[1:]]
     used = [0] * len(sections)
@@ -134,7 +134,7 @@ class MultiRotary(Rotary):
 def vision_rotary_rows(cells: Array, head_dim: int, *, theta: float = 10000.0) -> tuple[Floats, Floats]:
     "cos and sin, each `[..., head_dim]`, for patches whose rows and columns are `cells`, `[2, ...]`."
     if check_count("head_dim", head_dim, 4) % 4:
-        raise InputError(f"Row and column each turn half of the pairs, so 4 must divide head_dim; got {head_dim}.")
+        raise InputError(f"Row and column each rotate half of the pairs, so 4 must divide head_dim; got {head_dim}.")
     if cells.ndim < 2 or len(cells) != 2:
         raise InputError(f"cells must be [2, ..., patches], rows and then columns; got {cells.shape}.")
     by_row, by_column = Rotary(head_dim // 2, theta=theta).angles(cells[None])

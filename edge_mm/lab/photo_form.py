@@ -27,16 +27,23 @@ function render({ model, el }) {
       <label>precision <select name="precision"></select></label>
       <label>tokens <input type="number" name="tokens" value="40" min="1" required style="width: 4.5em"></label>
       <button name="ask" class="jupyter-button mod-primary">Ask</button>
+      <output name="progress" class="tex2jax_ignore mathjax_ignore" style="flex-basis: 100%"></output>
     </form>`;
   const form = el.querySelector("form");
-  const { choose, photo, prompt, precision, tokens } = form.elements;
+  const { choose, photo, prompt, precision, tokens, progress } = form.elements;
   const settings = model.get("settings");
   precision.append(...settings.precisions.map((name) => new Option(name)));
   precision.value = settings.precision;
   let queue = Promise.resolve();
 
+  function showProgress({ name, share }) {
+    progress.textContent = share < 1 ? `Uploading ${name}: ${Math.floor(100 * share)}%` : "";
+  }
+  model.on("msg:custom", showProgress);
+
   async function upload(file) {
     const name = file.name;
+    showProgress({ name, share: 0 });
     if (file.size > settings.largest) return model.send({ kind: "too large", name });
     try {
       for (let start = 0; start === 0 || start < file.size; start += PIECE) {
@@ -85,16 +92,22 @@ class Receiver:
         self._question = question
         self._received = bytearray()
 
-    def __call__(self, widget: object, message: Json, buffers: Sequence[bytes]) -> None:
+    def __call__(self, widget: Any, message: Json, buffers: Sequence[bytes]) -> None:
+        if message["kind"] == "ask":
+            self._question(message["prompt"], message["precision"], message["tokens"])
+            return
+        share = 1.0  # of the file that has arrived; 1 ends the upload, also one that failed
         match message["kind"]:
-            case "ask":
-                self._question(message["prompt"], message["precision"], message["tokens"])
             case "piece":
-                self._join(message["name"], message["start"], message["size"], buffers[0] if buffers else b"")
+                piece = buffers[0] if buffers else b""
+                self._join(message["name"], message["start"], message["size"], piece)
+                if message["size"]:
+                    share = (message["start"] + len(piece)) / message["size"]
             case "too large":
                 self._refusal(f"Cannot take {message['name']}: it is larger than {LARGEST_UPLOAD // 10**6} MB.")
             case "unreadable":
                 self._refusal(f"Cannot read {message['name']}: the browser could not open it.")
+        widget.send({"name": message["name"], "share": share})
 
     def _join(self, name: str, start: int, size: int, piece: bytes) -> None:
         if start == 0:
