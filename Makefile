@@ -98,8 +98,10 @@ in-step: export readme
 	$(INSTALL) --editable '.[fast]'
 	@touch $@
 
+# docling-core's own command line, which we never run, asks for an older typer than the one that we test with.
 .venv/dev: $(PACKAGING) | .venv/bin/pip
 	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --no-deps docling-core
 	@touch $@ .venv/base
 
 .venv/qnn: .venv/dev
