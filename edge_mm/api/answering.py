@@ -49,9 +49,9 @@ from ..inputs.pictures import LazyImage
 
 # %% ../../nbs/api/02_answering.ipynb #75523f3d
 class Generation:
-    """One request on its way to a reply.
+    """The work of answering one request.
 
-    With `scored`, its answer keeps the logits of each step. With `forced`, the answer is those tokens.
+    With `scored`, the logits of each step are kept. With `forced`, the answer is teacher-forced with those tokens.
     """
 
     def __init__(
@@ -76,7 +76,7 @@ class Generation:
         self.on_step: Callable[[Generation], object] = lambda generation: None
         self.cached_tokens = 0  # how many of the prompt's tokens needed no prefill
         self.final_lengths: list[int] = []  # how many tokens each of its slots held at the end
-        # A prompt part decides how long a prompt is, so its answer is made again once that is known.
+        # A prompt part can change the prompt's length. The sequence state is then built again, in `steps`.
         self.answer = self._empty_answer(1 if processor.engine.parts.prompt else len(request.ids))
 
     def _empty_answer(self, prompt_length: int) -> SequenceState:
@@ -172,7 +172,7 @@ class Generation:
         return logits
 
     def _encode(self, picture: Picture) -> Steps:
-        "Give a picture its features. One that came in messages is looked up by its content first."
+        "Compute a picture's features. A picture from a list of messages is first looked up in the cache."
         store = self._reuse.features
         name = None
         if store and store.limit and self.request.is_messages and isinstance(picture.lazy, LazyImage):
@@ -203,7 +203,7 @@ class Generation:
         return Sampling(*shared)
 
     def _keep_sequence(self, strategy: Strategy) -> None:
-        "Keep the prompt together with the answer, for a chat's next turn or wherever that costs nothing."
+        "Save the KV cache of the prompt and the answer: for a chat's next turn, or whenever saving is free."
         decoder = strategy.decoder
         slot = strategy.slots[0]
         reuse = self._reuse
@@ -225,7 +225,7 @@ class Generation:
             return self.reply(waited=scheduler.run(self).waited)
 
     def reply(self, *, length: int | None = None, thought_length: int = 0, waited: float = 0.0) -> Reply:
-        "The finished answer. With `length`, an unfinished one, up to so many characters of its text and its thought."
+        "The finished reply. With `length`, a partial reply, cut to that many characters of text and of thought."
         request = self.request
         answer = self.answer
         family = self.processor.family

@@ -21,7 +21,7 @@ from ..core.types import Array, Floats, Ints
 
 # %% ../../nbs/api/20_attention.ipynb #b72fd69f
 class SeenPicture(NamedTuple):
-    "A picture, the keys that stand for it, and their boxes `[keys, 4]`. A key that has no place has NaN."
+    "A picture, the indices of its keys, and their boxes `[keys, 4]`. A key with no region has a box of NaN."
 
     image: Image.Image
     keys: Ints
@@ -53,7 +53,7 @@ class Attention:
     tokens: list[str]
     stage: str
     layer: int
-    _pictures: list[SeenPicture | str] = field(default_factory=list)  # a text says why that one cannot be shown
+    _pictures: list[SeenPicture | str] = field(default_factory=list)  # a string says why a picture cannot be shown
 
     def on_picture(self, query: int | None = -1, *, head: int | None = None, picture: int = 0) -> Floats:
         "A grid over a picture, with the weight that `query` gives each cell. `None` takes the mean over all."

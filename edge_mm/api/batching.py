@@ -29,7 +29,7 @@ from ..engine.trace import Tap, Trace
 
 # %% ../../nbs/api/16_batching.ipynb #40870cd5
 class BatchTrace(Trace):
-    "The trace of several generations, which holds their logits back until each has taken its step."
+    "A trace for several generations. It calls the tap with their logits once all have taken a step."
 
     def __init__(self, tap: Tap | None) -> None:
         super().__init__(tap)

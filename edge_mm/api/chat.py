@@ -28,7 +28,7 @@ from ..inputs.pictures import LazyImage, unwrapped
 
 # %% ../../nbs/api/03_chat.ipynb #a96d9e38
 def _detached(part: str | MediaPart) -> str | MediaPart:
-    "A part of a message that no longer depends on the caller's file or picture, which may change."
+    "A copy of a message's content, so that the caller may change or delete the picture afterwards."
     if isinstance(part, str) or isinstance(part.source, Picture):
         return part
     if part.kind is Media.VIDEO:
@@ -55,7 +55,7 @@ class Chat:
         system: str | None,
         messages: Messages | None = None,
     ) -> None:
-        processor.message("user", "")  # a family that has no chat says so now
+        processor.message("user", "")  # raises now if the family cannot chat
         self._processor = processor
         self._scheduler = scheduler
         self._reuse = reuse
@@ -63,7 +63,7 @@ class Chat:
         options = RequestOptions.read({"system": system}, default_options)
         self._messages = processor.system_messages(options.system)
         self._pictures: list[Picture] = []
-        self._given: list[Message] = []  # they are laid out at the first turn, with that turn's detail
+        self._given: list[Message] = []  # their pictures are sized at the first turn, at its detail
         if messages is not None:
             for given in with_pages(with_system(read_messages(messages), options)):
                 self._given.append(Message(given.role, [_detached(part) for part in given.parts]))
@@ -110,7 +110,7 @@ class Chat:
         tap: Tap | None = None,
         **options: Unpack[Options],
     ) -> Stream:
-        "Take a turn, piece by piece."
+        "Take a turn, and stream its answer."
         message, generation = self._turn(
             prompt, images, videos, Json(options, detail=detail, max_pixels=max_pixels), tap
         )

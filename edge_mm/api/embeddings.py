@@ -70,7 +70,7 @@ def embed(processor: Processor, request: Request, trace: Trace) -> tuple[Floats,
 def cacheable_length(processor: Processor, request: Request) -> int:
     """The length of the prefix that is worth caching.
 
-    Messages are the start of the next turn, so all of them are. In any other prompt, the prefix ends at the first
+    Messages are cached whole, since the next turn repeats them. In any other prompt, the prefix ends at the first
     picture that is still to be encoded, since the next request will most likely bring another.
     """
     is_new = [picture.features is None for picture in request.pictures]

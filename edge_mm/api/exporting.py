@@ -217,7 +217,7 @@ def _settings(options: ExportOptions, groups: ShapeGroups) -> list[object]:
 
 
 def _layers_on_chip(portable: Manifest, options: ExportOptions) -> list[LayerFormat]:
-    "A compiler keeps the scales of static integers. Any other layer it rounds itself, where we cannot measure it."
+    "The layers' formats on the chip. The compiler keeps static scales, and quantises any other layer itself."
     on_cpu = [stage for stage, plan in options.family.stages().items() if plan.free_size]
     in_ranges = {f"{each.stage}.{index}": each.precision for each in options.layer_ranges for index in each.layers}
     layers = []
@@ -250,7 +250,7 @@ def _surveyed(family: Family, engine: Engine) -> dict[str, Array]:
 
 
 def _expected(portable: Bundle, family: Family, groups: ShapeGroups) -> dict[str, Array]:
-    "The survey's results on the CPU. They do not depend on the shapes, so it runs few."
+    "The survey's results on the CPU. They are the same at every shape, so only a few shapes are run."
     few = ShapeGroups.for_npu(groups.context, family.prefilled(128), batch=groups.batch)
     with _opened(portable, family, few, OnnxRuntime()) as engine:
         return _surveyed(family, engine)

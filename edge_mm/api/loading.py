@@ -125,7 +125,7 @@ def load(
 
 
 def _announce(engine: Engine, **more: str) -> None:
-    "Say which files were chosen and where each stage runs, since a stage on the CPU looks like a slow NPU."
+    "Print which files were chosen and where each stage runs, so that a CPU is not mistaken for a slow NPU."
     print(*(f"{stage}: {place}" for stage, place in (engine.placement() | more).items()), sep="\n", file=sys.stderr)
 
 # %% ../../nbs/api/05_loading.ipynb #148739d2
@@ -135,7 +135,7 @@ def _folder(source: object) -> Path | None:
 
 
 def _with_absolute_paths(pictures: object) -> object:
-    "`pictures` as a worker in another folder can find them."
+    "`pictures` with absolute paths, for a worker that has another working directory."
     if isinstance(pictures, list | tuple):
         return [_with_absolute_paths(each) for each in pictures]
     if isinstance(pictures, str | os.PathLike) and os.path.exists(os.path.expanduser(pictures)):
@@ -167,7 +167,7 @@ def checkpoint_and_family(
 def _recipe(
     family: Family, placement: Placement, precision: ByStage, form: str | None, cut: int | None, shards: int | None
 ) -> Recipe:
-    "The recipe whose forms and cuts suit the backends that were asked for."
+    "The export recipe for the requested backends: each graph's form, and where the decoder is cut."
     is_split = shards is not None and check_count("shards", shards) > 1
     named, by_shard = split_shards(placement.backend, shards if shards and is_split else 0)
     named, ranges = split_ranges(named, family.text.layers)
@@ -180,7 +180,7 @@ def _recipe(
             f"{strangers[0]} runs compiled files. Export the checkpoint with target= first, and load that."
         )
     forms = form or {stage: "portable" for stage, name in chosen if not placement.start(name).runs_fused}
-    if is_split:  # every layer is then an edge
+    if is_split:  # shards exchange their results after every layer
         return Recipe.choose(family, precision, forms, cut, shards)
     edges = [edge % family.text.layers for span in ranges for edge in (span.start, span.stop)]
     return Recipe.choose(family, precision, forms, cut or math.gcd(*edges) or cut)
@@ -210,7 +210,7 @@ def _check_layer_range(bundle: Bundle, wanted: LayerRange) -> None:
 def _bundle_groups(
     bundle: Bundle, precision: ByStage, form: str | None, context: int | None, chunk: int | None
 ) -> ShapeGroups:
-    "A bundle's groups, after refusing options that it does not meet."
+    "A bundle's shape groups. Options that the bundle was not exported with are refused."
     stages = bundle.manifest.stages
     groups = ShapeGroups(bundle.manifest.shape_groups)
     precision, ranges = split_layer_ranges(precision, stages)

@@ -45,7 +45,7 @@ from ..inputs.video import VideoLike
 
 # %% ../../nbs/api/04_model.ipynb #4a857294
 class Model:
-    "A loaded model. Make one with `load`. Its `family` and `engine` are there to be explored, and are internal."
+    "A loaded model. Make one with `load`. You can inspect its `family` and `engine`, but they may change."
 
     def __init__(self, family: Family, engine: Engine, origin: Json | None = None) -> None:
         self.family = family
@@ -55,18 +55,18 @@ class Model:
         engine.check_parts()
         self._processor = Processor(family, engine)
         self._owns_graphs = True
-        self._scheduler = Scheduler(engine.decoder())  # a decoder that cannot honour a part says so now
+        self._scheduler = Scheduler(engine.decoder())  # raises now if the decoder cannot run one of the parts
         self._prefix_cache = PrefixCache()
         self._prefix_cache.limit += 4 * self._scheduler.decoder.capabilities.state_bytes  # each prefix has its own
 
     @property
     def scheduler(self) -> Scheduler:
-        "What runs this model's requests. A part or a tap that asks its own model gets a separate one."
+        "The scheduler for a request. A call from inside a part or a tap gets a new one, or it would deadlock."
         return Scheduler(self.engine.decoder()) if self._scheduler.is_held_up() else self._scheduler
 
     @property
     def cache_bytes(self) -> int:
-        "The most memory that the caches of running requests may take together. Further requests wait. It can be set."
+        "The limit on the KV caches of all running requests, in bytes. Further requests wait. You can set it."
         return self._scheduler.memory_limit
 
     @cache_bytes.setter
@@ -80,7 +80,7 @@ class Model:
 
     @property
     def reuse_bytes(self) -> int:
-        "The most memory that the prefix cache takes, for this model and its variants. It can be set, also to 0."
+        "The limit on the prefix cache of this model and its variants, in bytes. Set it to 0 to turn that off."
         return 0 if self._why_no_prefixes else self._prefix_cache.limit
 
     @reuse_bytes.setter
@@ -190,7 +190,7 @@ class Model:
         reuse: bool | None = None,
         **options: Unpack[Options],
     ) -> Stream:
-        "Answer one prompt, piece by piece."
+        "Answer one prompt, and stream the text as it is generated."
         asked = self._options(system=system, detail=detail, max_pixels=max_pixels, reuse=reuse, **options)
         return Streaming(self._generation(prompt, images, videos, asked, tap), self.scheduler).stream()
 
@@ -201,7 +201,7 @@ class Model:
         return Generation(self._processor, request, options.generation, Trace(tap), reuse=self._reuse(options, tap))
 
     def chat(self, *, system: str | None = None, messages: Messages | None = None) -> Chat:
-        "Start a conversation, or go on from `messages`."
+        "Start a conversation, or continue the one in `messages`."
         return Chat(self._processor, lambda: self.scheduler, self._reuse, self.default_options, system, messages)
 
     def ask_batch(
@@ -282,7 +282,7 @@ class Model:
         tap: Tap | None = None,
         record: str | os.PathLike[str] | None = None,
     ) -> Drawing:
-        "Draw `n` pictures of `prompt`, with a model that can."
+        "Generate `n` pictures from `prompt`. The model must be one that generates images."
         sampling = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
         sizes = sizes_for(n, size)
         request = DrawRequest(
@@ -303,11 +303,11 @@ class Model:
         detail: str | None = None,
         max_pixels: int | None = None,
     ) -> Picture:
-        "Run the vision stage once. The result stands in `images` or `videos` any number of times, at its own detail."
+        "Encode a picture or a video once. Pass the result as `images` or `videos` to skip the vision stage."
         return encode_media(self._processor, image, video, self._options(detail=detail, max_pixels=max_pixels))
 
     def close(self) -> None:
-        "Release the graphs. A model is also a context manager. Closing a variant leaves them to its model."
+        "Release the graphs, as leaving a `with` block does. Closing a variant does nothing, since it shares them."
         if self._owns_graphs:
             self.engine.close()
             self._prefix_cache.shrink(0)

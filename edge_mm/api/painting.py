@@ -154,7 +154,7 @@ class DrawRequest:
         handle.raise_error()
 
     def _partial(self, canvas: Canvas) -> Image.Image:
-        "The finished rows, and white below. The decoder is given the last of them again for the rows to come."
+        "A preview: the finished rows, with white below. The VQ decoder gets the last row repeated as filler."
         grid = replace(canvas, codes=list(canvas.codes)).grid()  # another thread may be adding to them
         rows = int((grid >= 0).all(axis=1).sum())
         grid[rows:] = grid[rows - 1] if rows else 0

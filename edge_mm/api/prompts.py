@@ -60,10 +60,10 @@ class Processor:
         self.family = family
         self.engine = engine
         self.room = prompt_room(engine.groups)
-        self.tower = ""  # a name of its own, in a variant whose parts change what a picture becomes
+        self.tower = ""  # a unique name, if this variant's parts change the features of a picture
 
     def pictures(self, images: Pictures, videos: Videos, options: RequestOptions) -> list[Picture]:
-        "Open the pictures and then the videos, and lay each out. Each page of a document is a picture."
+        "Open the pictures and then the videos, and work out their sizes. Each page of a document is a picture."
         family = self.family
         clips = as_video_list(videos)
         stills: list[Any] = []
@@ -86,7 +86,7 @@ class Processor:
         return pictures
 
     def picture(self, still: LazyImage, options: RequestOptions) -> Picture:
-        "Lay out one picture, of which only the size is needed."
+        "Work out one picture's tiles and tokens. Only its size is read."
         return self._unfitted(ScalablePicture(self.family, still, options), options)
 
     def _unfitted(self, scalable: Scalable, options: RequestOptions) -> Picture:
@@ -119,14 +119,14 @@ class Processor:
         return picture
 
     def message(self, role: str, text: str) -> Json:
-        "A message of text alone. In the model's own answer, the tokens that it wrote stay tokens."
+        "A message that has only text. Special tokens are escaped, except for tags in the assistant's answers."
         tokenizer = self.family.tokenizer
         typed = _text(role, text) if role == "assistant" else without_escapes(_text(role, text))
         escaped = tokenizer.as_text(typed, keep=lambda token: role == "assistant" and not tokenizer.is_special(token))
         return self.family.message(role, [escaped])
 
     def turn(self, text: str, pictures: list[Picture]) -> tuple[Json, list[Picture]]:
-        "A user's message, and its pictures in their order there. They come first unless markers place them."
+        "A user's message, and its pictures in order. They precede the text, unless `<image>` markers place them."
         taken = {Media.PICTURE: self.family.vision, Media.VIDEO: self.family.video}
         markers = {f"<{kind.value}>": kind for kind in Media if taken[kind]}
         pieces = re.split(rf"(?<!\\)({'|'.join(markers) or '(?!)'})", _text("user", text))
@@ -199,10 +199,10 @@ class Processor:
         return self.checked(ids_with(pictures), pictures)
 
     def from_ids(self, ids: list[int], pictures: list[Picture]) -> Request:
-        "The request for `ids`. Pictures at automatic detail are fitted to the placeholders that are there."
+        "The request for `ids`. At automatic detail, pictures are sized to match the number of placeholders."
         placeholders = sum(ids.count(placeholder) for placeholder in self.by_placeholder(pictures))
         sized = fitted(pictures, lambda candidates: picture_tokens(candidates) <= placeholders)
-        if picture_tokens(sized) != placeholders:  # no size suits them, so the message gives the usual one
+        if picture_tokens(sized) != placeholders:  # no size matches, so the error will quote the default size
             sized = fitted(pictures, lambda candidates: True)
         return self.checked(ids, sized)
 
@@ -305,7 +305,7 @@ class Processor:
         return Request(ids, pictures, warnings)
 
     def check_room(self, tokens: int, finding: str, pictured: int) -> None:
-        "Refuse a prompt of `tokens`, `pictured` of them of pictures, if it is too long. `finding` says how long it is."
+        "Refuse a prompt that is too long. `pictured` counts its picture tokens, and `finding` words its length."
         lengths = self.engine.bundle.manifest.prompt_lengths
         if lengths and tokens > max(lengths):
             raise InputError(f"The prompt {finding}, but the encoder has room for {max(lengths)}. Use less text.")
@@ -317,7 +317,7 @@ class Processor:
             )
 
     def by_placeholder(self, pictures: list[Picture]) -> dict[int, list[Picture]]:
-        "`pictures`, by the id that stands for their tokens in a prompt."
+        "Group `pictures` by their placeholder id, which differs between images and videos."
         ids = {Media.PICTURE: self.family.placeholder, Media.VIDEO: (self.family.video or self.family).placeholder}
         return {token: [picture for picture in pictures if ids[picture.kind] == token] for token in ids.values()}
 

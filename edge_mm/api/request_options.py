@@ -60,7 +60,7 @@ class RequestOptions:
         return thinking_option(self.generation)
 
     def is_default(self, name: str) -> bool:
-        "Whether an option's value is a variant's default, which gives way to whatever the request itself says."
+        "Whether an option's value came from a variant's defaults, and not from the caller."
         return name in self.from_defaults
 
 
@@ -79,7 +79,7 @@ def _generation_options(options: Mapping[str, Any]) -> Options:
 
 # %% ../../nbs/api/17_request_options.ipynb #b068199b
 def with_defaults(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> Json:
-    "`given`, with each of the `defaults` that it neither replaces nor rules out."
+    "`given`, plus each of the `defaults` that it neither sets nor conflicts with."
     merged = dict(given)
     for name in OPTION_NAMES:  # in this order, `logprobs` comes before `top_logprobs`, which needs it
         if name in given or name not in defaults:
@@ -100,7 +100,7 @@ def _go_together(options: Json) -> bool:
 
 
 def stacked_defaults(defaults: Mapping[str, Any], options: object) -> Json:
-    "The defaults of a variant that adds `options` to a model with these `defaults`. `None` takes a default away."
+    "The defaults of a variant that adds `options` to a model's `defaults`. A value of `None` removes one."
     if not isinstance(options, Mapping):
         raise InputError(f'options must be a dict, such as {{"detail": "low"}}; got {brief(repr(options))}.')
     for name in ("images", "videos", "tap", "record"):

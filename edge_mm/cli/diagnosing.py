@@ -62,14 +62,14 @@ def doctor(
     reference: Annotated[str | None, Option(help="The checkpoint that a bundle came from.")] = None,
     adapter: flags.Adapter = None,
     image_size: flags.ImageSize = None,
-    steps: Annotated[int, Option(help="How many tokens of the answer to follow.")] = 32,
+    steps: Annotated[int, Option(help="How many tokens of the answer to compare.")] = 32,
     threads: flags.Threads = None,
     repair: Annotated[bool, Option("--repair", help="Repair it, and report on the result.")] = False,
     budget: Annotated[float, Option(help="The mean KL that a repair must reach.")] = 0.01,
     out: Annotated[str | None, Option("--out", "-o", help="The repaired bundle's folder.")] = None,
     report: Annotated[str | None, Option(help="Also save the report, as .html or .json.")] = None,
     as_json: flags.AsJson = False,
-    draw: Annotated[bool, Option("--draw", help="Follow a drawing of the prompt, not an answer to it.")] = False,
+    draw: Annotated[bool, Option("--draw", help="Examine image generation, not a text answer.")] = False,
 ) -> None:
     "Find the first stage at which a port goes wrong."
     if report is not None:
@@ -135,7 +135,7 @@ def plan(
     as_json: flags.AsJson = False,
     cache_sizes: flags.CacheSizes = None,
 ) -> None:
-    "Count tokens, chunks and bytes, from the config alone."
+    "Estimate a request's tokens and memory, without downloading any weights."
     found = planner.plan(
         model,
         prompt,

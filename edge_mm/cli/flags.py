@@ -67,7 +67,7 @@ PresencePenalty = Annotated[float | None, Option(help="-2 to 2: what a token's l
 FrequencyPenalty = Annotated[float | None, Option(help="-2 to 2: what a logit loses for each use of its token.")]
 NumBeams = Annotated[int | None, Option(help="Beams to search with. 1 is greedy; Florence-2 defaults to 3.")]
 NoRepeatNgramSize = Annotated[int | None, Option(help="No run of this many tokens may come twice. 0 is no limit.")]
-DraftTokens = Annotated[int | None, Option(help="Guess this many tokens a step from the text so far; try 3 or 7.")]
+DraftTokens = Annotated[int | None, Option(help="Prompt-lookup decoding: tokens to draft a step; try 3 or 7.")]
 Seed = Annotated[int | None, Option(help="Makes sampling repeatable.")]
 Stop = Annotated[list[str] | None, Option(help=r"End the answer before this text; \n is a new line. Repeat it.")]
 Choices = Annotated[list[str] | None, Option(help="Answer with one of these: yes,no. For commas, repeat it instead.")]
@@ -79,7 +79,7 @@ Thinking = Annotated[
     bool | None,
     Option("--thinking/--no-thinking", help="Have a thinking model think before it answers, or answer at once."),
 ]
-MaxPixels = Annotated[int | None, Option(help="The most pixels at which a picture or a frame is seen.")]
+MaxPixels = Annotated[int | None, Option(help="Scale each picture or frame down to at most this many pixels.")]
 Messages = Annotated[str | None, Option(help="A JSON file of OpenAI's messages: the conversation so far.")]
 Shards = Annotated[int | None, Option(help="Split each decoder layer into this many shards, which run at once.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that are there.")]
@@ -95,7 +95,7 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
 def per_stage(flag: str | None) -> ByStage:
-    "A flag's one value, or the dict that `stage=value,stage=value` spells."
+    "Parse a flag that is one value, or `stage=value,stage=value`."
     if flag is None or "=" not in flag:
         return flag
     pairs = [[word.strip() for word in part.split("=")] for part in flag.split(",")]

@@ -51,7 +51,7 @@ def ask(
     generation: Annotated[GenerationFlags, Group()],
     loading: Annotated[LoadFlags, Group()],
 ) -> None:
-    "Answer a question, about pictures or not."
+    "Answer a question, with or without pictures."
     check_image_flags(detail, max_pixels)
     options = generation.options()
     pictures = _pictures(image or [])
@@ -99,7 +99,7 @@ def chat(
     generation: Annotated[GenerationFlags, Group()],
     loading: Annotated[LoadFlags, Group(without=("image_size",))],
 ) -> None:
-    "Talk, a line a turn. /image PATH and /video PATH add to the next turn, /reset starts again, /quit ends."
+    "Chat, one line for each turn. /image PATH and /video PATH attach a file, /reset starts again, /quit ends."
     check_image_flags(detail, max_pixels)
     options = generation.options()
     next_images = _pictures(image or [])
@@ -143,7 +143,7 @@ def draw(
     model: flags.Source,
     out: Annotated[str, Option("--out", "-o", help="A picture file, or a folder for numbered ones.")] = ".",
     n: Annotated[int, Option("--n", "-n", help="How many pictures.")] = 1,
-    guidance: Annotated[float | None, Option(help="How hard to follow the prompt; 1 is no guidance.")] = None,
+    guidance: Annotated[float | None, Option(help="The classifier-free guidance scale; 1 turns it off.")] = None,
     negative: Annotated[str | None, Option(help="Text to steer away from.")] = None,
     size: Annotated[list[str] | None, Option(help="WIDTHxHEIGHT in pixels: once, or once for each picture.")] = None,
     temperature: flags.Temperature = None,

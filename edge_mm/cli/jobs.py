@@ -35,7 +35,7 @@ from ..porting.recipe import ByStage
 
 # %% ../../nbs/cli/07_jobs.ipynb #c442670b
 Detail = Annotated[
-    str | None, Option(help="auto, low or high. By default auto, or the detail at which the stored rows were begun.")
+    str | None, Option(help="auto, low or high. By default auto, or the detail of the results already stored.")
 ]
 
 
@@ -44,8 +44,8 @@ def batch(
     items: Annotated[
         str, Argument(help="A folder of pictures, a PDF or TIFF, or a list: CSV, TSV, JSON Lines or Parquet.")
     ],
-    out: Annotated[str, Option("--out", "-o", help="The results, as JSON Lines. A run that was cut off goes on.")],
-    prompt: Annotated[str | None, Option(help="The prompt of the items that have none.")] = None,
+    out: Annotated[str, Option("--out", "-o", help="The results, as JSON Lines. An interrupted run continues.")],
+    prompt: Annotated[str | None, Option(help="The prompt for items that lack their own.")] = None,
     model: flags.Source = DEFAULT_MODEL,
     compare: Annotated[list[str] | None, Option(help="A second model: fp32, backend=openvino or model=NAME.")] = None,
     ray: Annotated[str | None, Option(help="Run on Ray Data: local, or a cluster's address.")] = None,
@@ -97,7 +97,7 @@ def evaluate(
         list[str] | None, Option(help="Load each model in this precision. Repeat it to compare.")
     ] = None,
     out: Annotated[
-        str | None, Option("--out", "-o", help="A folder for the rows. A study that was cut off goes on.")
+        str | None, Option("--out", "-o", help="A folder for the results. An interrupted study continues.")
     ] = None,
     report: Annotated[str | None, Option(help="Also save the study, as .html or .json.")] = None,
     reference: Annotated[
@@ -106,17 +106,17 @@ def evaluate(
     metric: Annotated[
         str | None, Option(help="exact, contains, anls, choice or vqa. By default the one that suits each item.")
     ] = None,
-    prompt: Annotated[str | None, Option(help="The prompt of the items that have none.")] = None,
+    prompt: Annotated[str | None, Option(help="The prompt for items that lack their own.")] = None,
     ray: Annotated[str | None, Option(help="Run on Ray Data: local, or a cluster's address.")] = None,
     workers: Annotated[int | None, Option(help="Ray workers.")] = None,
     detail: Annotated[
         list[str] | None,
-        Option(help="auto, low or high. By default auto, or that of the stored rows. Repeat it to compare."),
+        Option(help="auto, low or high. By default auto, or that of the stored results. Repeat it to compare."),
     ] = None,
     system: Annotated[list[str] | None, Option(help='System text. Repeat it to compare; "" is none.')] = None,
     as_json: flags.AsJson = False,
     max_pixels: Annotated[
-        list[int] | None, Option(help="The most pixels at which a picture is seen. Repeat it to compare.")
+        list[int] | None, Option(help="Scale pictures down to this many pixels. Repeat it to compare.")
     ] = None,
     by: Annotated[str | None, Option(help="Also give the scores for each value in this column.")] = None,
     agreement: Annotated[bool, Option(help="Measure top-1 and KL, which can take a second pass.")] = True,

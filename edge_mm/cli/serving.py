@@ -29,13 +29,13 @@ def serve(
     name: Annotated[str | None, Option(help="What clients call the model; by default, its checkpoint's name.")] = None,
     queue: Annotated[int, Option(help="How many requests may run or wait besides the first.")] = 256,
     queue_bytes: Annotated[int, Option(help="The most bytes in the bodies of all requests together.")] = 500_000_000,
-    allow_host: Annotated[list[str] | None, Option(help="With no key, a host name to answer to. Repeat it.")] = None,
+    allow_host: Annotated[list[str] | None, Option(help="Without a key: a Host name to accept. Repeat it.")] = None,
     detail: flags.Detail = "auto",
     thinking: flags.Thinking = None,
     *,
     loading: Annotated[LoadFlags, Group(without=("shards",))],
 ) -> None:
-    "Answer and draw over HTTP, in OpenAI's format."
+    "Serve a model over HTTP, with OpenAI's API."
     for module in ("starlette", "uvicorn", "pydantic", "prometheus_client"):
         require(module, "serve")
     from edge_mm.server.listening import Listener

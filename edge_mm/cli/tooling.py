@@ -35,7 +35,7 @@ def stand_in(
     script: Annotated[str, Argument(help="A Python script that imports axengine or rknnlite.")],
     arguments: Annotated[list[str] | None, Argument(help="The script's own arguments.")] = None,
 ) -> None:
-    "Run a board's script here, on the stand-ins."
+    "Run a board's script on this machine, with CPU imitations of the NPU runtimes."
     if not Path(script).is_file():
         raise InputError(f"There is no script {script}.")
     sys.argv = [script, *(arguments or [])]
@@ -45,7 +45,7 @@ def stand_in(
 
 # %% ../../nbs/cli/06_tooling.ipynb #16233b36
 def cache(
-    remove: Annotated[bool, Option("--prune", help="Delete the bundles that other code built.")] = False,
+    remove: Annotated[bool, Option("--prune", help="Delete the bundles that other versions built.")] = False,
     everything: Annotated[bool, Option("--all", help="With --prune, delete every bundle.")] = False,
     as_json: flags.AsJson = False,
 ) -> None:

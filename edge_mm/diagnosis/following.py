@@ -191,7 +191,8 @@ class TracedModel:
         options: Options = {"max_new_tokens": tokens, "min_new_tokens": 0, "num_beams": 1}
         generation = Generation(self.processor, request, options, Trace())
         try:
-            return generation.run(Scheduler(self.engine.decoder())).text
+            reply = generation.run(Scheduler(self.engine.decoder()))
+            return reply.text or reply.reasoning or ""  # so few tokens seldom get past a thought
         except NumericsError:
             return "(the logits are NaN or infinite)"
 

@@ -32,7 +32,7 @@ Job: TypeAlias = Callable[
 
 
 def blueprints(models: Sequence[Model]) -> list[tuple[Json, Parts, Json, str]]:
-    "For each model, how to load it, its parts and default options, and the content that it must turn out to have."
+    "What a worker needs for each model: `load`'s arguments, parts, default options, and a digest to verify."
     return [(model.origin, model.engine.parts, model.default_options, describe(model)["content"]) for model in models]
 
 
@@ -112,7 +112,7 @@ def rows_from_ray(
         for block in rows.iter_batches(batch_size=None, prefetch_batches=0):
             yield from map(json.loads, block["row"])
     except ray.exceptions.RayError as error:
-        raise BackendError(f"A Ray worker failed; the rows so far are kept. {str(error)[-800:]}") from error
+        raise BackendError(f"A Ray worker failed; the results so far are kept. {str(error)[-800:]}") from error
     finally:
         if ours:
             ray.shutdown()

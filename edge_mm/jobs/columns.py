@@ -35,7 +35,7 @@ _LOCATOR = "url|uri|src|link|file|path|name|id|number|data|base64|bytes"
 _FILE_WORD = "file|path|url|uri|src|scan|document|doc|pdf|page|clip|media"
 PICTURE_SUFFIX = r"\.(png|jpe?g|jfif|webp|gif|bmp|tiff?|heic|heif|avif|jp2|p[bgpn]m|pdf)"
 VIDEO_SUFFIX = r"\.(mp4|m4v|mov|avi|mkv|webm|mpe?g)"
-EMBEDDED = "embedded:"  # how the name begins of a picture that the list itself holds
+EMBEDDED = "embedded:"  # the prefix of the name of a picture that is stored inside the list
 _BASE64_STARTS = ("/9j/", "iVBORw0KGg", "R0lGOD", "UklGR", "SUkqA", "TU0AK", "JVBERi0")  # JPEG, PNG, GIF and so on
 
 
@@ -44,7 +44,7 @@ def _bare(header: object) -> str:
 
 
 def meaning(header: object) -> str | None:
-    "The field of an item that a column fills, if its name settles that."
+    "The item's field that a column fills, if the column's name is enough to tell."
     bare = _bare(header)
     return next((name for name, pattern in _MEANINGS.items() if re.fullmatch(pattern, bare)), None)
 

@@ -126,7 +126,7 @@ def _decoded(text: str) -> bytes:
 
 # %% ../../nbs/jobs/21_embedded.ipynb #46a75836
 def without_pictures(record: object, store: PictureStore) -> object:
-    "`record`, with a name in place of each picture that it holds. A picture's fault stands in its cell."
+    "`record`, with each embedded picture replaced by its name, or by an error if it cannot be read."
     if _is_picture(record) or _may_be_picture(record):
         record = {"image": record}
     if not isinstance(record, Mapping):
@@ -178,7 +178,7 @@ def _may_be_picture(value: object) -> bool:
 
 # %% ../../nbs/jobs/21_embedded.ipynb #b6673b7e
 def with_shared_pictures(records: list[object]) -> list[object]:
-    "`records`, with the picture in place of each index that stands for one."
+    "`records`, with each reference to another row's picture replaced by that picture."
     holders = {}
     borrowers = []
     for record in records:

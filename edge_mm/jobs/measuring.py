@@ -32,7 +32,7 @@ class _Encoded(NamedTuple):
 
 
 class Measurer:
-    "Turns a task into a row for each model that it wants. The first of `models` is the reference."
+    "Turns a task into a result for each model that still needs one. The first of `models` is the reference."
 
     def __init__(self, models: Sequence[Model], options: Json) -> None:
         self.models = models
@@ -102,7 +102,7 @@ class Measurer:
 
 
 def _tower_of(model: Model) -> object:
-    "What is equal for two models if they give a picture the same features."
+    "A key that is equal for two models if they compute the same features for a picture."
     engine = model.engine
     parts = [part for stage in PICTURE_STAGES if stage in engine.graphs for part in engine.parts.inside(stage)]
     return id(engine.graphs), [id(part) for part in parts]

@@ -29,7 +29,7 @@ from edge_mm.jobs.columns import (
 from .vqa import VQA_ANSWERS
 
 # %% ../../nbs/jobs/20_records.ipynb #0e8fa79b
-RENAME = "If that column is no option, rename it."
+RENAME = "If that column is not meant as an option, rename it."
 
 
 def item_fields(record: object, *, has_prompt: bool = False) -> Json:
@@ -129,7 +129,7 @@ def _spelt_list(text: str, is_benchmark: bool) -> list[Any]:
 
 
 def _joined(cells: list[list[str]]) -> list[str]:
-    "The labels of all cells. Ten people's answers stand alone, since a column beside them only repeats the commonest."
+    "The labels of all cells. If one cell has VQA's ten answers, the others only repeat them, and are dropped."
     for labels in cells:
         if len(labels) == VQA_ANSWERS:
             return labels

@@ -124,7 +124,9 @@ def groups_by(items: Sequence[Item], column: str) -> dict[str, list[int]]:
             groups.setdefault(unicodedata.normalize("NFC", value), []).append(place)
     if not groups:
         known = dict.fromkeys(name for item in items for name in item.columns)
-        raise InputError(f"No item has a column {column!r}. The further columns: {brief(', '.join(known) or 'none')}.")
+        raise InputError(
+            f"No item has a column {column!r}. The other columns are: {brief(', '.join(known) or 'none')}."
+        )
     groups = {value: groups[value] for value in sorted(groups, key=lambda value: (_number_in(value), value))}
     if lacking:
         groups.setdefault("(empty)", []).extend(lacking)
@@ -143,5 +145,5 @@ def _cell(item: Item, column: str) -> object:
 
 
 def _number_in(value: str) -> int:
-    "So that 2 is listed before 10."
+    "A sort key that puts 2 before 10."
     return int(value) if value.isdecimal() and len(value) < 20 else 0

@@ -28,7 +28,7 @@ class GroupScore:
     accuracy: float | None  # their mean score; an error scores 0
     interval: tuple[float, float] | None  # its 95% interval
     difference: float | None  # from the reference's accuracy
-    within_noise: bool | None  # whether equally good models would differ so much one time in 20, or more often
+    within_noise: bool | None  # whether the difference is not significant (p >= 0.05)
     f1: float | None = None  # over the yes-or-no questions
     changed: float | None = None  # the share of answers whose text is not the reference's
 
@@ -90,7 +90,7 @@ class Study:
         return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
     def _group_table(self) -> list[list[str]]:
-        "A line for each value of the `by` column. Where it has no labels, its cells have the share that changed."
+        "A line for each value of the `by` column. A group without labels shows the share of answers that changed."
         table = [[self.by or "", "scored", *self.rows]]
         for value, theirs in self.rows[self.reference].by.items():
             line = [brief(value), str(theirs.scored)]
@@ -195,7 +195,7 @@ class Study:
         return html
 
     def _plots(self) -> str:
-        "Accuracy with its interval against each cost that differs. With no labels, agreement stands in for it."
+        "Plot accuracy, with its interval, against each cost that differs. Without labels, plot agreement instead."
         measure = "accuracy"
         points = {name: Point(row.accuracy or 0, *row.interval) for name, row in self.rows.items() if row.interval}
         if not points:

@@ -114,12 +114,12 @@ class _Header:
 
     @property
     def known(self) -> list[str]:
-        "What its cells mean, as far as we know them."
+        "The meanings of those of its cells that are known names."
         return [name for name in map(_known_name, self.cells) if name]
 
     @property
     def is_plain(self) -> bool:
-        "Whether it could hardly be a title or a row of data."
+        "Whether it is clearly a header, and not a title or a row of data."
         all_known = len(self.known) == sum(bool(cell.strip()) for cell in self.cells)
         return self.has_picture_below or (all_known and "prompt" in self.known and len(self.known) > 1)
 

@@ -27,7 +27,7 @@ from .tools import ForcedCall, Function
 
 # %% ../../nbs/server/02_requests.ipynb #fbc4fe6b
 def only(*allowed: object) -> AfterValidator:
-    "Marks a field that the server lacks. These values ask for nothing."
+    "Marks a field that the server does not support. The `allowed` values have no effect, so they are accepted."
 
     def check(value: object) -> object:
         if value not in allowed:
