@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 # %% ../../nbs/backends/05_fast.ipynb #4adb4066
 class Fast:
-    "Our own kernels. `threads` defaults to OMP_NUM_THREADS, or else to the cores that this process may use."
+    "Our own kernels. `thread_count` gives the default of `threads`."
 
     suffix = ".onnx"
     runs_fused = True

@@ -53,9 +53,10 @@ class StagePlan:
     build: Callable[["Net"], "ir.Model"]
     integer: bool = True  # whether int8 and int4 quantise the matmuls' inputs too, or only their weights
     integer_rows: bool = False  # int8 inputs have one scale a token, which is the fastest for many tokens
-    needs_check: bool = False  # inputs are quantised only in the layers that the export has measured
+
     free_size: bool = False  # its input has no fixed size, so it stays on the CPU
     any_patches: bool = False  # its layers take any subset of the patches, so a quick check may give them few
+    needs_check: bool = False  # inputs are quantised only in the layers that the export has measured
 
     @classmethod
     def tower(cls, build: Callable[["Net"], "ir.Model"]) -> "StagePlan":
