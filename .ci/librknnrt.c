@@ -1,7 +1,7 @@
-/* The functions that rknnlite calls. Each hands over to the pointer to_NAME, which librknnrt.py sets. */
+/* The functions that rknnlite and edge_mm call. Each hands over to the pointer to_NAME, which librknnrt.py sets. */
 #define FORWARD(name)                                 \
-  int (*to_##name)(long, long, long, long, long);     \
-  int name(long a, long b, long c, long d, long e) {  \
+  long (*to_##name)(long, long, long, long, long);    \
+  long name(long a, long b, long c, long d, long e) { \
     return to_##name(a, b, c, d, e);                  \
   }
 
@@ -15,3 +15,7 @@ FORWARD(rknn_outputs_release)
 FORWARD(rknn_set_core_mask)
 FORWARD(rknn_set_input_shape)
 FORWARD(rknn_set_input_shapes)
+FORWARD(rknn_create_mem)
+FORWARD(rknn_destroy_mem)
+FORWARD(rknn_set_io_mem)
+FORWARD(rknn_mem_sync)

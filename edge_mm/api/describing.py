@@ -8,7 +8,7 @@ __all__ = ['info', 'describe_bundle']
 # %% ../../nbs/api/24_describing.ipynb #9a44bb32
 import os
 import platform
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import metadata
 
 from .loading import bundle_at
@@ -29,12 +29,23 @@ from ..porting.recipe import stage_names
 from ..vendors.registry import RUNTIMES
 
 # %% ../../nbs/api/24_describing.ipynb #a36b48a0
+def _describe_loaded(model: Model) -> Json:
+    engine = model.engine
+    manifest = engine.bundle.manifest
+    if not manifest.shape_groups:  # a vendor's folder, whose shapes are known only from its opened graphs
+        manifest = replace(manifest, shape_groups=[list(group) for group in engine.groups.groups])
+    facts = describe_bundle(Bundle(engine.bundle.folder, manifest))
+    if engine.cache_choice:
+        facts["kv_cache"] = str(engine.cache_choice)
+    return facts
+
+
 def info(model: Model | str | os.PathLike[str] | None = None) -> Json:
     "Describe a loaded model, a bundle or a checkpoint; or with no argument, this machine."
     if model is None:
         return _describe_machine()
     if isinstance(model, Model):
-        facts = _describe_family(model.family) | describe_bundle(model.engine.bundle)
+        facts = _describe_family(model.family) | _describe_loaded(model)
         if left := left_to_onnxruntime(model.engine.graphs):
             facts["on_onnxruntime"] = left
         return facts

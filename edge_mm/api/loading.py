@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from .cache_choice import open_with_cache
 from .calibration import calibrate, check_pictures_used, planned
 from .calibration_inputs import read_calibration
 from .model import Model
@@ -90,7 +91,9 @@ def load(
             _check_settled(folder, {name: origin[name] for name in (*settled, "shards", *vendor.settled)})
             configs = vendor_configs(folder, tokenizer)
             family = choose_family(configs)
-            family, engine = vendor.open(folder, LoadOptions(family, placement, precision, context, chunk, image_size))
+            options = LoadOptions(family, placement, precision, context, chunk, image_size)
+            open_folder = partial(vendor.open, folder, options)
+            family, engine = open_with_cache(open_folder, origin) if vendor.has_device_cache else open_folder()
             _announce(engine, configs=str(tokenizer or os.path.relpath(configs.folder, engine.bundle.folder.parent)))
             return Model(family, engine, origin)
     if tokenizer is not None:
@@ -118,7 +121,12 @@ def load(
     family = family_of(bundle)  # from here on, the checkpoint may move or change
     placed = placement.place(bundle.manifest.stages, family.text.layers, len(bundle.manifest.shards))
     backends = with_kernels(bundle, placed, placement)
-    engine = open_engine(bundle, family.text, backends, groups)
+
+    def open_bundle() -> tuple[Family, Engine]:
+        return family, open_engine(bundle, family.text, backends, groups)
+
+    has_device_cache = getattr(backends["decoder"], "has_device_cache", False)
+    _, engine = open_with_cache(open_bundle, origin) if has_device_cache else open_bundle()
     if bundle.manifest.target != "cpu":
         _announce(engine)
     return Model(family, engine, origin)
@@ -126,6 +134,8 @@ def load(
 
 def _announce(engine: Engine, **more: str) -> None:
     "Print which files were chosen and where each stage runs, so that a CPU is not mistaken for a slow NPU."
+    if engine.cache_choice:
+        more["KV cache"] = str(engine.cache_choice)
     print(*(f"{stage}: {place}" for stage, place in (engine.placement() | more).items()), sep="\n", file=sys.stderr)
 
 # %% ../../nbs/api/05_loading.ipynb #148739d2

@@ -18,6 +18,7 @@ from ..core.errors import InputError
 from ..core.files import path_of, save_whole
 from ..diagnosis import checkup, planner
 from ..diagnosis.audit import audit as audit_graph
+from ..diagnosis.board_report import board_report
 from ..diagnosis.doctor import doctor as diagnose
 from ..diagnosis.reports import check_report_path
 from ..families.registry import DEFAULT_MODEL
@@ -28,7 +29,9 @@ def check(
     backend: flags.Backend = None,
     threads: flags.Threads = None,
     tokenizer: flags.Tokenizer = None,
-    report: Annotated[str | None, Option(help="Also save the report, as .json.")] = None,
+    report: Annotated[
+        str | None, Option(help="Also save a report to send to us, as .json. It holds nothing private.")
+    ] = None,
     as_json: flags.AsJson = False,
 ) -> None:
     "Check the files, the runtime and every graph: the first command to run on a board."
@@ -41,7 +44,8 @@ def check(
     else:
         print(found)
     if path is not None:
-        note(f"Saved {save_whole(path, json.dumps(found.to_dict(), indent=1).encode())}")
+        shareable = board_report(found, [model, tokenizer])
+        note(f"Saved {save_whole(path, json.dumps(shareable, indent=1).encode())}")
     raise Exit(int(found.first_fault is not None))
 
 

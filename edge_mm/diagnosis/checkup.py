@@ -11,14 +11,20 @@ import math
 import os
 import platform
 import re
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import redirect_stderr
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from importlib import metadata
+from io import StringIO
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
+from ..api.cache_choice import copying_cache, new_trial
+from ..api.cache_trial import RandomSteps
 from ..api.loading import load
 from ..api.model import Model
 from ..api.survey import Outcome, Survey
@@ -31,6 +37,7 @@ from .limits import LIMITS, token_errors
 from ..engine.bundle import EXPECTED, MANIFEST, is_bundle
 from ..engine.engine import Engine
 from ..engine.recording import read_arrays
+from ..engine.trace import Trace
 from ..inputs.configs import read_json
 from ..porting.recipe import ByStage
 from ..vendors.registry import VENDORS
@@ -58,6 +65,9 @@ class Checkup:
     placement: dict[str, str] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    architecture: Json = field(default_factory=dict)  # the model's family, sizes and precisions
+    kv_cache: str = ""  # where it is, on a runtime that may keep it
+    tokens_per_second: dict[str, float] = field(default_factory=dict)  # with the cache "on_npu", and "copied"
 
     @property
     def first_fault(self) -> Finding | None:
@@ -68,6 +78,11 @@ class Checkup:
         fault = self.first_fault
         lines = [f"First fault: {fault.fault}" if fault else "No fault found."]
         lines += [f"{name:18}{text}" for name, text in (self.machine | self.placement).items()]
+        if self.kv_cache:
+            lines.append(f"{'KV cache':18}{self.kv_cache}")
+        for way, speed in self.tokens_per_second.items():
+            where = "on the NPU" if way == "on_npu" else "copied"
+            lines.append(f"{'Tokens a second':18}{speed:.1f} with the cache {where}")
         lines += [f"{'Note':18}{note}" for note in self.notes]
         if timed := [finding for finding in self.findings if finding.seconds is not None]:
             lines += ["", f"{'stage':15}{'shapes':22}{'error':>9}{'limit':>7}{'ms':>9}"]
@@ -194,6 +209,52 @@ def _graphs(model: Model, report: Checkup) -> None:
         report.findings.append(finding)
 
 
+def _architecture(model: Model) -> Json:
+    manifest = model.engine.bundle.manifest
+    sizes = ("layers", "width", "heads", "kv_heads", "head_dim", "mlp_width", "vocab")
+    return {
+        "family": model.family.name,
+        "target": manifest.target,
+        "decoder": {name: getattr(model.family.text, name) for name in sizes},
+        "precision": {name: stage.precision for name, stage in manifest.stages.items()},
+        "context": model.context,
+    }
+
+
+def _tokens_per_second(model: Model) -> float:
+    "The speed of the decoder and the head, over up to 16 tokens after a prompt of up to 128."
+    prompt = min(128, model.context // 2)
+    logits = int("head" in model.engine.graphs)  # a folder may be only for drawing
+    steps = RandomSteps(model.family, model.engine)
+    slots = steps.start()
+    if prompt:
+        steps.step(slots, prompt, Trace())
+    seconds = []
+    for _ in range(min(16, model.context - prompt)):
+        start = time.perf_counter()
+        steps.step(slots, 1, Trace(), logits=logits)
+        seconds.append(time.perf_counter() - start)
+    return 1 / float(np.median(seconds))  # the first step also writes the prompt's rows
+
+
+def _examine(open_model: Callable[[], Model], report: Checkup) -> None:
+    with new_trial(), open_model() as model:
+        report.placement = model.engine.placement()
+        report.architecture = _architecture(model)
+        choice = model.engine.cache_choice
+        report.kv_cache = str(choice or "")
+        _versions(model.engine, report)
+        report.findings += _misplaced(model.engine)
+        _graphs(model, report)
+        graphs_work = not any(finding.fault and finding.stage != "versions" for finding in report.findings)
+        if choice is None or not graphs_work:
+            return
+        report.tokens_per_second["on_npu" if choice.on_device else "copied"] = _tokens_per_second(model)
+    if choice.on_device:
+        with copying_cache(), redirect_stderr(StringIO()), open_model() as model:
+            report.tokens_per_second["copied"] = _tokens_per_second(model)
+
+
 def check(
     source: str | os.PathLike[str],
     *,
@@ -212,11 +273,7 @@ def check(
         if ours:
             report.findings += _files(folder)
         if not report.first_fault:
-            with load(folder, backend=backend, threads=threads, tokenizer=tokenizer) as model:
-                report.placement = model.engine.placement()
-                _versions(model.engine, report)
-                report.findings += _misplaced(model.engine)
-                _graphs(model, report)
+            _examine(partial(load, folder, backend=backend, threads=threads, tokenizer=tokenizer), report)
     except (BackendError, BundleError, CheckpointError) as error:
         report.findings.append(Finding("opening", report.model, fault=str(error)))
     return report

@@ -7,6 +7,7 @@ __all__ = ['PROMPT', 'Plan', 'memory_bandwidth', 'plan']
 
 # %% ../../nbs/diagnosis/11_planner.ipynb #a5092ba5
 import html
+import math
 import os
 import time
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ from .weight_sizes import sizes_on_chip, sizes_on_cpu, table_numbers
 from ..engine.bundle import Bundle, Manifest, Stage
 from ..engine.engine import Engine, own_decoder
 from ..engine.shapes import ShapeGroups
+from ..families.base import Family
 from ..families.registry import DEFAULT_MODEL, choose_family
 from ..inputs.checkpoints import find_checkpoint
 from ..inputs.pictures import LazyImage, PictureLike, listed_pictures
@@ -70,7 +72,7 @@ class Plan:
             "Cache": f"{self.cache_bytes / 1e6:,.1f} MB, in a context of {self.context}",
             "Decode": f"{self.bytes_per_token / 1e6:,.0f} MB a token; at {self.bandwidth:.0f} GB/s, "
             f"an estimated ceiling of {self.estimated_tokens_per_second:,.0f} tokens/s",
-            "Host": f"{self.sent_bytes_per_token / 1e6:,.1f} MB a token in {self.calls_per_token} call(s)",
+            "Host": f"{self.sent_bytes_per_token / 1e3:,.0f} kB a token in {self.calls_per_token} call(s)",
             "Fits": f"yes, in {self.memory:.3g} GB" if self.fits else f"no: {' '.join(self.problems)}",
         }
         if self.least_weight_bytes != self.weight_bytes:
@@ -99,6 +101,25 @@ def _written_bytes(bundle: Bundle, precision: dict[str, str]) -> dict[str, int]:
         elif manifest.target == "cpu":
             sizes[name] = sum(manifest.files.get(f"{file}.data", manifest.files[file])["size"] for file in stage.files)
     return sizes
+
+
+def _decoder_graphs(bundle: Bundle | None, target: str, family: Family) -> int:
+    "How many graphs a chip's decoder has: as its bundle says, or as an export would make it."
+    if bundle and bundle.manifest.target == target and "decoder" in bundle.manifest.stages:
+        return len(bundle.manifest.stages["decoder"].files)
+    return math.ceil(family.text.layers / vendor_of(target).layers_per_graph(family.text))
+
+
+def _beyond_addresses(target: str, needed: int) -> list[str]:
+    "The problem, if the chip's runtime cannot hold so many bytes on any board."
+    limit = vendor_of(target).address_space
+    if needed <= 0.9 * limit:  # each graph also needs memory to work in
+        return []
+    return [
+        f"Its graphs and cache need {needed / 2**30:.2f} GiB and room to work in, and the {target}'s runtime has "
+        f"{limit / 2**30:.3g} GiB of addresses for all graphs, however much memory the board has. "
+        "Choose a precision with fewer bits."
+    ]
 
 
 def _host_seconds(traffic: Traffic) -> float:
@@ -226,16 +247,20 @@ def plan(
     if on_cpu:
         attended = last
         traffic = Traffic(0, 0)
+        npu_cache_bytes = 0
     else:
         attended = padded_slots
-        traffic = vendor_of(target).traffic(text, attended, encoder_tokens)
+        vendor = vendor_of(target)
+        traffic = vendor.traffic(text, attended, encoder_tokens, _decoder_graphs(bundle, target, family))
+        npu_cache_bytes = token_bytes * groups.context * groups.batch if vendor.has_device_cache else 0
+        problems += _beyond_addresses(target, sum(weights.values()) + npu_cache_bytes)
     moved = weights["decoder"] + weights["head"] + cross_cache_bytes + token_bytes * attended
     moved += 2 * state_bytes  # a state is read and written
     if memory is None:
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9 if on_cpu else CHIPS[target].memory
     if bandwidth is None:
         bandwidth = memory_bandwidth() if on_cpu else CHIPS[target].bandwidth
-    needed = 1.2 * (sum(weights.values()) + cache_bytes) / 1e9
+    needed = 1.2 * (sum(weights.values()) + cache_bytes + npu_cache_bytes) / 1e9
     if needed > check_number("memory", memory, 0):
         problems.append(f"It needs about {needed:.3g} GB, and there are {memory:.3g}.")
     reading = moved / max(check_number("bandwidth", bandwidth, 0) * 1e9, 1)  # seconds

@@ -7,12 +7,13 @@ __all__ = ['Slot', 'Snapshot', 'Cache', 'KVSnapshot', 'PooledCache']
 
 # %% ../../nbs/engine/19_cache.ipynb #5aebee84
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..backends.device_cache import RowIds
 from ..backends.protocol import Tensors
 from ..components.cross_cache import CrossCache
 from ..components.kv_cache import KVCache
@@ -26,6 +27,7 @@ class Slot:
     length: int = 0  # how many tokens are stored
     regime: int = 0  # the `Rotary.regime` that its keys were rotated with
     cross: CrossCache | None = None  # what an encoder made of the prompt; forks share it
+    row_ids: RowIds = field(default_factory=RowIds)  # by which an NPU's copy of the cache knows its rows
 
 
 class Snapshot(Protocol):
@@ -67,6 +69,7 @@ class KVSnapshot:
 
     keys: Array
     values: Array
+    row_ids: Sequence[int] = field(default=(), kw_only=True)
 
     @property
     def nbytes(self) -> int:
@@ -118,6 +121,7 @@ class PooledCache:
     def fork(self, slot: Slot) -> Slot:
         twin = self.allocate()
         twin.length, twin.regime, twin.cross = slot.length, slot.regime, slot.cross
+        twin.row_ids = RowIds(slot.row_ids.ids[: slot.length])
         self._places[twin].reserved = self._places[slot].reserved
         self._write(twin, self.view(slot, slot.length))
         return twin
@@ -127,6 +131,7 @@ class PooledCache:
             self._erase(slot)
         del self._places[slot]
         slot.cross = None
+        slot.row_ids = RowIds()  # an NPU's copy refers to the old ones weakly, and is idle once they are gone
         rows = max((place.reserved for place in self._places.values()), default=1)
         if not self._places or 8 * len(self._places) * rows <= self._capacity * self.buffers.rows:
             self._move_to_new_buffers(max(len(self._places), 1), rows)
@@ -135,12 +140,13 @@ class PooledCache:
         slot.length = min(slot.length, length)
 
     def snapshot(self, slot: Slot, length: int) -> KVSnapshot:
-        return self.view(slot, length).copy()
+        return replace(self.view(slot, length).copy(), row_ids=slot.row_ids.ids[:length])
 
     def restore(self, slot: Slot, snapshot: KVSnapshot, length: int) -> int:
         self.reserve([slot], rows=length, written=length)
         self._write(slot, KVSnapshot(snapshot.keys[..., :length, :], snapshot.values[..., :length, :]))
         slot.length = length
+        slot.row_ids = RowIds(snapshot.row_ids[:length])
         return length
 
     def view(self, slot: Slot, length: int) -> KVSnapshot:
@@ -161,6 +167,11 @@ class PooledCache:
     def index_of(self, slot: Slot) -> int:
         "Where a slot lies on the batch axis."
         return self._places[slot].index
+
+    def slots_at(self, batch: slice) -> list[Slot]:
+        "The slots that lie in this part of the batch axis, in their order there."
+        by_index = {place.index: slot for slot, place in self._places.items()}
+        return [by_index[index] for index in range(batch.start, batch.stop)]
 
     def reserve(self, slots: Sequence[Slot], *, rows: int, written: int) -> None:
         "Make the buffers at least `rows` long, for a step that may write to the first `written` rows of `slots`."

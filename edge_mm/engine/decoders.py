@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..backends.device_cache import CacheRows, DecoderFeeds
 from ..backends.protocol import Graph, Tensors
 from ..components.cross_cache import cuts_evenly, read_together
 from ..components.masks import MASK_VALUE, causal_mask
@@ -320,15 +321,13 @@ class PortableDecoder(StaticDecoder):
         stored_in: Sequence[int] = (),
     ) -> dict[str, Array]:
         "The outputs of one link of the chain. Nothing is stored. Its `layers` read their own cache, or `stored_in`."
-        feeds = {name: array for name, array in shared.items() if name in graph.inputs}
-        feeds["hidden"] = hidden
-        attending = [layer for layer in layers if layer in self.cache_layers]
-        for layer, cache_layer in zip(
-            attending, stored_in or map(self.cache_layers.__getitem__, attending), strict=True
-        ):
-            keys, values = self.cache.buffers.read(cache_layer, chunk.group.rows)
-            feeds[f"k_cache.{layer}"] = keys[chunk.batch]
-            feeds[f"v_cache.{layer}"] = values[chunk.batch]
+        arrays = {name: array for name, array in shared.items() if name in graph.inputs}
+        arrays["hidden"] = hidden
+        caches = self._cache_views(layers, chunk, stored_in)
+        slots = self.cache.slots_at(chunk.batch)
+        rows = CacheRows(list(caches), [slot.row_ids.resize(slot.length) for slot in slots], tuple(stored_in))
+        prompts = tuple(dict.fromkeys(slot.cross.number for slot in slots if slot.cross))
+        feeds = DecoderFeeds(arrays | caches, rows, dict.fromkeys(chunk.cross, prompts))
         if self.prefix and 0 in chunk.lengths:
             starting = [place for place, length in enumerate(chunk.lengths) if length == 0]
             outputs = self.prefix.run(graph, layers, feeds, starting)
@@ -336,6 +335,21 @@ class PortableDecoder(StaticDecoder):
             outputs = graph.run(feeds)
         check_rows(graph, outputs["output"], hidden.shape[:2])
         return outputs
+
+    def _cache_views(self, layers: list[int], chunk: Chunk, stored_in: Sequence[int]) -> dict[str, Array]:
+        "The keys and values that these layers read, by the names of their inputs. Views are made once and kept."
+        key = (tuple(layers), tuple(stored_in), chunk.group.rows, chunk.batch.start, chunk.batch.stop)
+        views: dict[str, Array] | None = self.cache.bindings.get(key)
+        if views is None:
+            views = {}
+            attending = [layer for layer in layers if layer in self.cache_layers]
+            cache_layers = stored_in or [self.cache_layers[layer] for layer in attending]
+            for layer, cache_layer in zip(attending, cache_layers, strict=True):
+                keys, values = self.cache.buffers.read(cache_layer, chunk.group.rows)
+                views[f"k_cache.{layer}"] = keys[chunk.batch]
+                views[f"v_cache.{layer}"] = values[chunk.batch]
+            self.cache.bindings[key] = views
+        return views
 
     def store_states(self, states: Tensors, layer: int, real: int, outputs: Tensors) -> None:
         earlier = states[f"conv_cache.{layer}"]

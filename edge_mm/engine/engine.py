@@ -17,6 +17,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..backends.device_cache import CacheChoice
 from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Backend, BoardBackend, Graph, InPlaceGraph
 from ..core.errors import BackendError, BundleError
@@ -44,6 +45,7 @@ class Engine:
     tables: dict[str, Any]  # arrays, or whatever gives rows when it is indexed by ids
     make_decoder: Callable[["Engine"], Decoder]
     parts: Parts = field(default_factory=Parts)
+    cache_choice: CacheChoice | None = None  # only on a runtime that may keep the cache
 
     def __post_init__(self) -> None:
         self.text.check_context(self.groups.context)

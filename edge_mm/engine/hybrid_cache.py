@@ -114,7 +114,7 @@ class HybridCache(PooledCache):
         if length != slot.length:
             raise ValueError(f"A recurrent state of {slot.length} tokens has no snapshot of {length}.")
         rows = super().snapshot(slot, length)
-        return HybridSnapshot(rows.keys, rows.values, _copied(self.states_of(slot)))
+        return HybridSnapshot(rows.keys, rows.values, _copied(self.states_of(slot)), row_ids=rows.row_ids)
 
     def restore(self, slot: Slot, snapshot: Any, length: int) -> int:
         whole: int = snapshot.keys.shape[-2]

@@ -311,7 +311,10 @@ class PortableLayerDecoder(LayerDecoder, PortableDecoder):
     def run_section(
         self, through: DecoderPass, section: Section, number: int, stored_in: int, hidden: Array
     ) -> Tensors:
-        graph = cast(Graph, _EditedSection(section, through.edit))
+        if self.layers[number].cut is None:  # a compiled graph, which runs whole and may keep its cache
+            graph = section.steps[0][1]
+        else:
+            graph = cast(Graph, _EditedSection(section, through.edit))
         outputs = self._run_graph(graph, [number], through.chunk, through.feeds, hidden, stored_in=[stored_in])
         self._store(through.chunk, number, stored_in, outputs)
         return outputs

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..backends.device_cache import DeviceGraph, with_arrays
 from ..backends.protocol import Graph, Tensors, TensorSpec
 from ..core.errors import BackendError
 from ..core.types import Array
@@ -36,10 +37,19 @@ class SplitLayer:
         names = specs.keys() & {*self._caches, *self._new_rows}
         return specs | {name: replace(specs[name], shape=(*specs[name].shape[:-1], self._width)) for name in names}
 
+    def use_device_cache(self) -> None:
+        "Let each shard keep its columns of the cache, if its runtime can."
+        for graph in self.halves[0]:
+            if isinstance(graph, DeviceGraph):
+                graph.use_device_cache()
+
     def run(self, feeds: Tensors) -> dict[str, Array]:
         "The layer's output, and its new keys and values."
         attention, mlp = self.halves
-        narrowed = [{**feeds, **{name: feeds[name][..., part] for name in self._caches}} for part in self._columns]
+        narrowed = []
+        for part in self._columns:
+            caches = {name: feeds[name][..., part] for name in self._caches}
+            narrowed.append(with_arrays(feeds, {**feeds, **caches}))
         hidden, results = self._round(attention, narrowed)
         outputs = {name: np.empty((*hidden.shape[:2], self._width), np.float32) for name in self._new_rows}
         for result, part in zip(results, self._columns, strict=True):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..backends.device_cache import DecoderFeeds, RowIds
 from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Graph, Tensors
 from ..components.stored_prefix import mask_for_stored_prefix
@@ -56,6 +57,11 @@ class StoredPrefix:
                 edited[f"k_cache.{layer}"][place, 0] = first[f"k.{layer}"]
                 edited[f"v_cache.{layer}"][place, 0] = first[f"v.{layer}"]
             self._hide_first_token(edited, place)
+        if isinstance(feeds, DecoderFeeds):  # an NPU's copy of the cache needs that first row too
+            sequences = list(feeds.cache.sequences)
+            for place in starting:
+                sequences[place] = RowIds().resize(1)
+            edited = DecoderFeeds(edited, feeds.cache._replace(sequences=sequences), feeds.constants)
 
         outputs = {name: array.astype(np.float32) for name, array in graph.run(edited).items()}
         for place, first in firsts.items():

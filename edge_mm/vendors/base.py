@@ -142,6 +142,8 @@ class Vendor:
     checkpoint_reader: ClassVar[str] = ""  # the name of its tool, if that builds the decoder from a checkpoint
     judged_as: ClassVar[dict[str, str]] = {}  # the doctor's names for its precisions, where those differ
     settled: ClassVar[tuple[str, ...]] = ()  # the arguments of `load` that its folders do not take
+    address_space: ClassVar[float] = math.inf  # the bytes that its runtime can hold, whatever the board's memory
+    has_device_cache: ClassVar[bool] = False  # whether its decoders' caches can stay on the NPU
 
     def default_context(self, family: Family) -> int:
         "The context of an export that names none."
@@ -158,9 +160,8 @@ class Vendor:
         "How many decoder layers one graph holds, in an export that does not say."
         return 1
 
-    def traffic(self, text: TextConfig, rows: int, cross_rows: int) -> Traffic:
-        "The cost of a decode step that attends to a cache of `rows`, and to `cross_rows` of an encoder's."
-        graphs = math.ceil(text.layers / self.layers_per_graph(text))
+    def traffic(self, text: TextConfig, rows: int, cross_rows: int, graphs: int) -> Traffic:
+        "The cost of a decode step in so many `graphs`, with a cache of `rows`, and `cross_rows` of an encoder's."
         caches = 2 * (rows + cross_rows) * text.kv_heads * text.head_dim * 2  # in 16 bits
         others = (text.width + rows + 1 + 2 * text.head_dim) * 4  # the state, the mask, cos and sin
         return Traffic(text.layers * caches + graphs * others + text.width * 4, graphs + 1)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ...backends.device_cache import CacheRows, DecoderFeeds
 from ...components.masks import causal_mask
 from ...core.errors import BundleError, InputError
 from ...core.types import Array, Floats
@@ -81,7 +82,9 @@ class AxeraDecoder(StaticDecoder):
         trace.tap("mask", mask)
         indices = np.resize(positions[:, 0], (axes, group.tokens)).astype(specs["indices"].dtype)
         state: Array = chunk.hidden.astype(specs["input"].dtype)
-        feeds = {"mask": mask, "indices": indices}
+        (slot,) = self.cache.slots_at(chunk.batch)
+        cache_rows = CacheRows(("K_cache", "V_cache"), [slot.row_ids.resize(cached)])
+        feeds = DecoderFeeds({"mask": mask, "indices": indices}, cache_rows)
         if not rows:  # the first chunk's group still wants a cache
             feeds["K_cache"] = feeds["V_cache"] = np.zeros([int(size) for size in specs["K_cache"].shape], dtype)
         buffers = self.cache.buffers

@@ -6,25 +6,40 @@
 __all__ = ['chip_named', 'AxEngine', 'AxGraph']
 
 # %% ../../../nbs/vendors/axera/02_runtime.ipynb #c88aaf7e
+import ctypes
 import importlib
 import io
 import re
 import threading
 from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
+from ...backends.device_cache import DeviceCache
 from ...backends.protocol import Tensors, TensorSpec
-from ...core.errors import BackendError, InputError
+from ...core.errors import BackendError, DeviceMemoryError, InputError
 from ...core.types import Array
+from .device import CardDevice, ChipDevice, Libraries
 
 # %% ../../../nbs/vendors/axera/02_runtime.ipynb #20de018e
 _CHIP, _CARD = "AxEngineExecutionProvider", "AXCLRTExecutionProvider"
 _BOARD = Path("/proc/ax_proc")
-_LOADED: dict[object, tuple[Any, threading.Lock]] = {}
+
+
+@dataclass
+class _Loaded:
+    "A file that axengine has loaded. All graphs that are opened on it share these."
+
+    session: Any
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    device_cache: DeviceCache | None = None
+
+
+_LOADED: dict[object, _Loaded] = {}
 
 
 def chip_named(text: str) -> str | None:
@@ -46,7 +61,7 @@ class AxEngine:
     runs_fused = False
     evidence = "run on axengine"
     module = "axengine"
-    least_versions: ClassVar = {"AXERA's SDK": "2.18"}  # older ones have no bfloat16
+    has_device_cache = True
 
     def __init__(self, device: str | None = None, threads: int | None = None) -> None:
         if device not in (None, "chip") and not str(device).isdecimal():
@@ -67,6 +82,8 @@ class AxEngine:
         else:
             on_card = device != "chip"
         self.chip = "ax650" if on_card else chip_named(_board_says("chip_type"))  # every card has that one
+        # Language models need the first of these, and bfloat16 the second.
+        self.least_versions = {"AXERA's SDK": "3.12" if self.chip == "ax630c" else "3.6.2"}
         self.versions = {"axengine": str(getattr(self._runtime, "__version__", "unknown"))}
         self.versions["AXERA's SDK"] = _board_says("version").removeprefix("Ax_Version").strip() or "unknown"
         if device:
@@ -93,19 +110,47 @@ class AxEngine:
             key = (self.module, self.device, path.resolve(), stat.st_ino, stat.st_ctime_ns)
             if key not in _LOADED:
                 with redirect_stdout(io.StringIO()):
-                    _LOADED[key] = self._runtime.InferenceSession(str(path), **self._options), threading.Lock()
+                    _LOADED[key] = _Loaded(self._runtime.InferenceSession(str(path), **self._options))
         except (OSError, RuntimeError, ValueError, AssertionError) as error:
+            if "alloc" in str(error).lower():
+                raise DeviceMemoryError(
+                    f"The NPU has no room for {path}, of {stat.st_size / 1e6:,.0f} MB, and its buffers ({error}). "
+                    "Build the model with a lower context or with fewer bits in its precision."
+                ) from error
             raise BackendError(f"axengine cannot load {path}: {error}") from error
-        return AxGraph(path, *_LOADED[key])
+        self._note_version(_LOADED[key].session)
+        return AxGraph(path, _LOADED[key], self)
 
+    def libraries(self, on_card: bool) -> Libraries:
+        "The C libraries that axengine has loaded for the chip or for a card."
+        if on_card:
+            api = importlib.import_module(f"{self.module}._axclrt_capi")
+            engine = memory = ctypes.CDLL(api.rt_path)
+            ffi = api.axclrt_cffi
+        else:
+            api = importlib.import_module(f"{self.module}._axe_capi")
+            engine = ctypes.CDLL(api.engine_path)
+            memory = ctypes.CDLL(api.sys_path)
+            ffi = api.engine_cffi
+        return Libraries(engine, memory, lambda pointer: int(ffi.cast("uintptr_t", pointer)))
 
+    def _note_version(self, session: Any) -> None:
+        "The version of the C library, which on a card is that of the SDK. axengine has no public call for it."
+        on_card = session.get_providers() == _CARD
+        with suppress(ImportError, AttributeError):
+            provider = importlib.import_module(f"{self.module}.{'_axclrt' if on_card else '_axe'}")
+            self.versions["AXERA's SDK" if on_card else "libax_engine"] = str(provider._get_version())
+
+# %% ../../../nbs/vendors/axera/02_runtime.ipynb #3f9a7a8a
 class AxGraph:
     "One loaded file. `groups` has the inputs of each shape group; `inputs` and `outputs` are the first one's."
 
-    def __init__(self, path: Path, session: Any, lock: threading.Lock) -> None:
+    def __init__(self, path: Path, loaded: _Loaded, backend: AxEngine) -> None:
         self.path = path
-        self._session = session
-        self._lock = lock
+        self._loaded = loaded
+        self._backend = backend
+        self._session = session = loaded.session
+        self._device_cache: DeviceCache | None = None
         self.groups: list[dict[str, TensorSpec]] = []
         with suppress(IndexError, ValueError):
             for group in count():
@@ -116,10 +161,30 @@ class AxGraph:
             tuple(specs[name].shape for name in self.inputs): group for group, specs in enumerate(self.groups)
         }
 
+    def use_device_cache(self) -> None:
+        "Keep the cache on the NPU from now on."
+        loaded = self._loaded
+        on_card = loaded.session.get_providers() == _CARD
+        with loaded.lock:
+            if loaded.device_cache is None:
+                kind = CardDevice if on_card else ChipDevice
+                try:
+                    device = kind(loaded.session, len(self.groups), self._backend.libraries(on_card))
+                except (ImportError, OSError, AttributeError, TypeError) as error:
+                    raise BackendError(f"This version of axengine does not show its C libraries: {error}.") from error
+                loaded.device_cache = DeviceCache(device, self.path)
+            self._device_cache = loaded.device_cache
+
     def run(self, feeds: Tensors) -> dict[str, Array]:
         "All outputs, by name, from the group that has the shapes of `feeds`."
-        if self._session is None:
-            raise BackendError(f"{self.path.name} is closed. Load the model again.")
+        with self._loaded.lock:
+            if self._session is None:
+                raise BackendError(f"{self.path.name} is closed. Load the model again.")
+            if self._device_cache:
+                return self._device_cache.run(feeds)
+            return self._run_copying(feeds)
+
+    def _run_copying(self, feeds: Tensors) -> dict[str, Array]:
         try:
             arrays = {name: np.ascontiguousarray(feeds[name], spec.dtype) for name, spec in self.inputs.items()}
             group = self._by_shapes[tuple([array.shape for array in arrays.values()])]
@@ -129,15 +194,18 @@ class AxGraph:
                 f"{self.path.name} takes {', '.join(self.inputs)} as {list(self._by_shapes)}; got {fed}."
             ) from None
         try:
-            with self._lock:
-                outputs = self._session.run(None, arrays, shape_group=group)
-                return {name: array.copy() for name, array in zip(self.outputs, outputs, strict=True)}
+            outputs = self._session.run(None, arrays, shape_group=group)
+            return {name: array.copy() for name, array in zip(self.outputs, outputs, strict=True)}
         except (RuntimeError, ValueError, AssertionError, TypeError) as error:
             raise BackendError(f"axengine failed on {self.path.name}: {error}") from error
 
     def close(self) -> None:
-        "The runtime keeps the model, for the next `open`."
-        self._session = None
+        "Free our buffers. The runtime keeps the model, for the next `open`."
+        with self._loaded.lock:
+            if self._device_cache:
+                self._device_cache.release()
+            self._device_cache = None
+            self._session = None
 
 
 def _specs(nodes: Any) -> dict[str, TensorSpec]:

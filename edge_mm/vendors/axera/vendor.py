@@ -32,6 +32,7 @@ class Axera(Vendor):
     stand_ins: ClassVar = {"axengine": AxEngineStandIn.module}
     checkpoint_reader = "Pulsar2"
     settled = ("form", "precision", "chunk", "image_size")
+    has_device_cache = True
 
     def default_context(self, family: Family) -> int:
         return super().default_context(family) - 1  # the cache's rows and the new token together make a round number
@@ -43,8 +44,9 @@ class Axera(Vendor):
             )
         return axera_groups(context, min(check_count("chunk", 128 if chunk is None else chunk), context))
 
-    def traffic(self, text: TextConfig, rows: int, cross_rows: int) -> Traffic:
-        layer = (2 * rows * text.kv_heads * text.head_dim + text.width + rows + 1) * 2 + 4  # bfloat16, and one index
+    def traffic(self, text: TextConfig, rows: int, cross_rows: int, graphs: int) -> Traffic:
+        numbers = 2 * text.kv_heads * text.head_dim + text.width + rows + 1  # a row of the cache, the state, the mask
+        layer = 2 * numbers + 4  # in bfloat16, and one index
         return Traffic(text.layers * layer + text.width * 2, text.layers + 1)
 
     def fit(self, family: Family) -> Family:

@@ -33,9 +33,9 @@ class Qualcomm(Vendor):
     shares_weights = True
     mixes_precisions = True
 
-    def traffic(self, text: TextConfig, rows: int, cross_rows: int) -> Traffic:
+    def traffic(self, text: TextConfig, rows: int, cross_rows: int, graphs: int) -> Traffic:
         "The caches are handed over in 32 bits, not 16."
-        usual = super().traffic(text, rows, cross_rows)
+        usual = super().traffic(text, rows, cross_rows, graphs)
         cached_numbers = 2 * text.layers * (rows + cross_rows) * text.kv_heads * text.head_dim
         return Traffic(usual.bytes + 2 * cached_numbers, usual.calls)
 

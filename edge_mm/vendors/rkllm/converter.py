@@ -7,15 +7,20 @@ __all__ = ['write_converter']
 
 # %% ../../../nbs/vendors/rkllm/05_converter.ipynb #4e29bc13
 from pathlib import Path
+from pprint import pformat
 
 from ...engine.bundle import SOURCE, Bundle
 from ...engine.shapes import ShapeGroups
+from ...families.base import Family
+from ...porting.calibration_set import default_samples
 from ..base import ExportOptions
 
 # %% ../../../nbs/vendors/rkllm/05_converter.ipynb #f11edc17
 _SCRIPT = """\
+import json
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 from rkllm.api import RKLLM
@@ -23,15 +28,17 @@ from rkllm.api import RKLLM
 bundle = Path(__file__).resolve().parent.parent
 {find_checkpoint}
 out = bundle / "decoder_{dtype}.rkllm"
+{choose_algorithm}
 
 toolkit = RKLLM()
-if toolkit.load_huggingface(model=checkpoint, device="cpu"):
+if toolkit.load_huggingface(model=checkpoint, device=device):
     sys.exit("rkllm-toolkit cannot load " + checkpoint)
 if toolkit.build(
     do_quantization=True,
     optimization_level=1,
     quantized_dtype={dtype!r},
-    quantized_algorithm="normal",
+    quantized_algorithm=algorithm,
+    dataset=dataset,
     target_platform={chip!r},
     num_npu_core={cores},
     max_context={context},
@@ -49,13 +56,50 @@ if os.environ.get("CHECKPOINT"):
     sys.exit("Unset CHECKPOINT: this bundle has changed weights, in " + checkpoint)"""
 
 
+_EIGHT_BITS = """\
+algorithm = "normal"
+device = "cpu"
+dataset = None"""
+_FOUR_BITS = """\
+dialogues = {dialogues}
+
+algorithm = os.environ.get("ALGORITHM") or "grq"
+device = "cpu"
+if algorithm == "grq":
+    import torch
+
+    if not torch.cuda.is_available():
+        sys.exit("4-bit weights are fitted with grq, which needs an NVIDIA GPU. ALGORITHM=normal only rounds them.")
+    device = "cuda"
+dataset = os.environ.get("DATASET")
+if not dataset:
+    scratch = tempfile.TemporaryDirectory()
+    dataset = os.path.join(scratch.name, "dialogues.json")
+    Path(dataset).write_text(json.dumps(dialogues))"""
+
+
+def _dialogues(family: Family) -> list[dict[str, str]]:
+    "The text of our calibration set, as the toolkit takes a dataset."
+    dialogues = []
+    for sample in [*default_samples(), *default_samples(held_out=True)]:
+        prompt = f"{sample.prompt}\n"
+        if family.tokenizer.present and family.tokenizer.template:
+            prompt = family.render([{"role": "user", "content": [{"type": "text", "text": sample.prompt}]}])
+        dialogues.append({"input": prompt, "target": sample.answer})
+    return dialogues
+
+
 def write_converter(portable: Bundle, options: ExportOptions, folder: Path) -> None:
     "Put `source/convert.py` into the bundle that is being written in `folder`."
     chip = options.target.partition("-")[0]
     (folder / SOURCE).mkdir(exist_ok=True)
     checkpoint = options.compiler_checkpoint(folder)
     find_checkpoint = _USERS_CHECKPOINT if checkpoint.is_absolute() else _OWN_CHECKPOINT
+    choose_algorithm = _EIGHT_BITS
+    if options.precision["decoder"] == "int4":
+        choose_algorithm = _FOUR_BITS.format(dialogues=pformat(_dialogues(options.family), width=120))
     script = _SCRIPT.format(
+        choose_algorithm=choose_algorithm,
         find_checkpoint=find_checkpoint.format(path=str(checkpoint)),
         dtype={"int8": "w8a8", "int4": "w4a16"}[options.precision["decoder"]],
         chip=chip,

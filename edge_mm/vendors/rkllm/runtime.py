@@ -32,7 +32,7 @@ from edge_mm.vendors.rkllm.structs import (
     OnResult,
     version_in,
 )
-from ..rockchip.runtime import board_chip
+from ..rockchip.runtime import board_chip, raise_open_file_limit
 
 # %% ../../../nbs/vendors/rkllm/03_runtime.ipynb #d893891c
 def _file_of(function: Any) -> Path:
@@ -53,6 +53,7 @@ class RkllmRuntime:
     def __init__(self, device: str | None = None, threads: int | None = None) -> None:
         self.cores = int(check_number("threads", 4 if threads is None else check_count("threads", threads), 3, 8))
         self.library, version = self._load(device)
+        raise_open_file_limit()  # it holds an open file for each buffer, and crashes when it can open no more
         self.layout = LAYOUTS[version]
         self.chip = board_chip()
         self.versions = {"librkllmrt": version}

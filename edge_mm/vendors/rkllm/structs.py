@@ -17,7 +17,7 @@ from typing import Any
 from ...core.errors import BackendError
 
 # %% ../../../nbs/vendors/rkllm/02_structs.ipynb #6d44e12e
-LAYOUTS = {"1.2.1": "1.2", "1.2.2": "1.2", "1.2.3": "1.2", "1.3.0": "1.3"}
+LAYOUTS = {"1.2.1": "1.2", "1.2.2": "1.2", "1.2.3": "1.2", "1.3.0": "1.3", "1.3.1": "1.3"}
 
 
 def version_in(library: Path) -> str:
@@ -74,7 +74,7 @@ STRUCTS = {
     ),
     "1.3": SimpleNamespace(
         Param=_struct("Param", **_SETTINGS, ignore_eos_token=c_bool, is_async=c_bool, extend_param=_Extension),
-        Input=_struct("Input", **_INPUT, padding=c_size_t * 16),
+        Input=_struct("Input", **_INPUT, padding=c_size_t * 22),
         InferParam=_struct(
             "InferParam", **_INFER, sampling_params=c_void_p, keep_history=c_int32, max_new_tokens=c_int32
         ),

@@ -53,7 +53,7 @@ class Rkllm(Vendor):
             raise InputError(f"RKLLM's context must be a multiple of 32, up to 16384; got {context}.")
         return ShapeGroups([(1, 1, context)])
 
-    def traffic(self, text: TextConfig, rows: int, cross_rows: int) -> Traffic:
+    def traffic(self, text: TextConfig, rows: int, cross_rows: int, graphs: int) -> Traffic:
         return Traffic(4, 1)  # an id
 
     def check(self, options: ExportOptions) -> None:

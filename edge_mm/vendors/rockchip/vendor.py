@@ -15,9 +15,9 @@ from ...core.tools import tool_python
 from ...engine.bundle import Bundle
 from ...inputs.text_config import TextConfig
 from ...porting.samples import Samples
-from ..base import Chip, ExportOptions, Vendor
+from ..base import Chip, ExportOptions, Traffic, Vendor
 from .compiler import write_rockchip
-from .runtime import Rknn
+from .runtime import ADDRESS_SPACE, Rknn
 from .stand_in import RknnStandIn
 from .toolkit import Simulator, set_up_toolkit
 
@@ -38,6 +38,21 @@ class Rockchip(Vendor):
     in_float16 = True
     mixes_precisions = True
     judged_as: ClassVar = {"int8": "w8a8", "int4": "w4a16"}
+    address_space = ADDRESS_SPACE
+    has_device_cache = True
+
+    def traffic(self, text: TextConfig, rows: int, cross_rows: int, graphs: int) -> Traffic:
+        "The caches are on the NPU already, so a step writes one row of each, and each graph's small inputs."
+        new_rows = 2 * len(text.attention_layers) * text.kv_heads * text.head_dim
+        each_graph = text.width + rows + 1  # the state and the mask
+        if not cross_rows:  # a decoder with an encoder has learned positions, and no cos and sin
+            each_graph += 2 * text.head_dim
+        if text.state_size:
+            each_graph += 1  # the flag that says that the token is no padding
+        layers_each = math.ceil(text.layers / graphs)
+        deep = sum(text.width for layer in range(1, text.deep_layers + 1) if layer % layers_each)
+        numbers = new_rows + text.state_size + graphs * each_graph + deep  # recurrent states are written whole
+        return Traffic(2 * numbers + 4 * text.width, graphs + 1)  # in float16, and the head's input in float32
 
     def layers_per_graph(self, text: TextConfig) -> int:
         "As many as the compiler builds in a minute or two, spread evenly over the graphs."
