@@ -15,14 +15,51 @@ website:
           - components/06_windows.ipynb
           - components/04_positions.ipynb
           - components/09_codebook.ipynb
-          - section: More components
+          - section: Reading a picture
             contents:
+              - components/10_tiling.ipynb
+              - components/13_internvl_tiling.ipynb
+              - components/11_patches.ipynb
+              - components/12_placeholders.ipynb
               - components/05_mrope.ipynb
+              - components/18_pruning.ipynb
+          - section: Choosing tokens
+            contents:
               - components/07_sampling.ipynb
+              - components/23_logits_processors.ipynb
+              - components/14_beams.ipynb
+              - components/17_drafts.ipynb
+              - components/19_choices.ipynb
+          - section: Answering in JSON
+            contents:
+              - components/20_schema.ipynb
+              - components/24_json_scanner.ipynb
+              - components/25_validation.ipynb
+          - section: Generating a picture
+            contents:
               - components/08_grammar.ipynb
-              - auto: components/1*.ipynb
-              - auto: components/2*.ipynb
-              - auto: components/3*.ipynb
+              - components/34_jacobi.ipynb
+          - section: Finding things in a picture
+            contents:
+              - components/16_locations.ipynb
+              - components/21_boxes.ipynb
+          - section: Running a decoder
+            contents:
+              - components/26_continuous_batching.ipynb
+              - components/15_cross_cache.ipynb
+              - components/34_recurrent_state.ipynb
+              - components/22_shards.ipynb
+          - section: Doing less inside the model
+            contents:
+              - components/32_merging.ipynb
+              - components/33_skipping.ipynb
+          - section: Quantising for an NPU
+            contents:
+              - components/27_static_scales.ipynb
+              - components/28_smoothing.ipynb
+              - components/29_rotations.ipynb
+              - components/30_stored_prefix.ipynb
+              - components/31_mixed_precision.ipynb
           - section: Explorers and the playground
             contents: [lab/10_explorers.ipynb, lab/15_model_explorers.ipynb, lab/18_inside_explorers.ipynb, lab/16_playground.ipynb]
           - section: CPU kernels
