@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .fallback import Fallback, constant_view, value_of
-from .graph_tree import Node, PackedWeights, Tree
+from .graph_tree import Node, PackedWeights, Tree, recurrent_state_of
 from edge_mm.backends.patterns import (
     Attention,
     GroupNorm,
@@ -36,6 +36,7 @@ from ..kernels.matmul import Matrix, Rounded, matmul, round_rows
 from ..kernels.norms import norm, softmax
 from ..kernels.processors import this_processor
 from ..kernels.programs import OperandError, Program, Tensor, check
+from ..kernels.recurrence import convolve_causally, gated_delta
 from ..kernels.rotary import rotate, rotate_by_token
 from ..kernels.rounded_attention import attend_rounded
 from ..kernels.views import View, as_dense, as_rows, concatenate, pad, reshape
@@ -87,6 +88,8 @@ class Translation:
     def _translate(self, node: Node) -> View:
         if node.op == "weight":
             return View.of(self.weights.plain(node.name))
+        if state := recurrent_state_of(node):  # it may not fall back, which would leave its state as it was
+            return View.of(self._recurrence(node, self.rows(state)))
         for rule in (self._matmul, self._attention, self._norm, self._on_pictures, self._elementwise, self._move):
             with suppress(OperandError):
                 if found := rule(node):
@@ -156,14 +159,39 @@ class Translation:
             check(len(x.shape) == 3 and cos.width == rotary[3], "an angle for each channel of a head")
             return rotate_by_token(self.program, x, cos, sin)
         match node:
-            case Node("RotaryEmbedding", [_, _, _, _] as operands):
+            case Node("RotaryEmbedding", [_, _, _, _] as operands, attributes) if not attributes:
                 return rotate(self.program, *map(self.rows, operands))
+            case Node("RotaryEmbedding", [x, *tables], {"num_heads": heads, "rotary_embedding_dim": rotated}):
+                return self._rotate_first_channels(self.view(x), list(map(self.rows, tables)), heads, rotated)
             case Node("GroupQueryAttention", [q, k, v, Node("input") as keys, Node("input") as values, last, _, *more]):
                 match more:
                     case [] | [None, None, None, _] if node.index == 0:
                         bias = self.rows(more[-1]) if more else None
                         return attend_to_cache(self.program, *map(self.rows, (q, k, v, keys, values, last)), bias=bias)
         return None
+
+    def _rotate_first_channels(self, x: View, tables: list[Tensor], heads: int, rotated: int) -> Tensor:
+        "Rotate the first `rotated` channels of each head. `tables` are the order, cos and sin."
+        program = self.program
+        check(
+            len(x.shape) == 3 and len(tables) == 3 and 2 * tables[1].width == rotated, f"angles for {rotated} channels"
+        )
+        batch, tokens, width = x.shape
+        by_head = reshape(program, x, (batch, tokens, heads, width // heads))
+        first = reshape(program, by_head.sliced(3, 0, rotated), (batch, tokens, heads * rotated))
+        turned = rotate(program, as_rows(program, first), *tables).reshaped(batch, tokens, heads, rotated)
+        joined = concatenate(program, [View.of(turned), by_head.sliced(3, rotated, width // heads)], 3)
+        return as_rows(program, reshape(program, joined, x.shape))
+
+    def _recurrence(self, node: Node, state: Tensor) -> Tensor:
+        "A recurrent layer's convolution or its delta rule, each of which updates its `state` in place."
+        check(node.index == 0, "a recurrent state that only the caller reads")
+        if node.op == "CausalConvWithState":
+            x, weight, *_ = node.inputs
+            return convolve_causally(self.program, self.rows(x), self.weights.depthwise_filters(weight.name), state)
+        qkv, _, _, _, a, b, _, a_log, dt_bias = node.inputs
+        operands = [self.rows(qkv), self.rows(a), self.rows(b), state, self.rows(a_log), self.rows(dt_bias)]
+        return gated_delta(self.program, *operands)
 
     def _attend_to_all(self, attention: Attention) -> Tensor:
         q, k, v = map(self.rows, attention[:3])

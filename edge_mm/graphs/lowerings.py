@@ -47,7 +47,7 @@ class Lowering:
     opsets: ClassVar[Mapping[str, int]] = {"": 19}
     domains: ClassVar[Mapping[str, str]] = {}  # of the operators that are not in ONNX's own
     operators: ClassVar[frozenset[str]] = frozenset(  # all that a saved graph may hold
-        {"Add", "Sub", "Mul", "Div", "Neg", "Pow", "Sqrt", "Erf", "Tanh", "Sigmoid", "Relu", "Exp", "Softplus"}
+        {"Add", "Sub", "Mul", "Div", "Neg", "Pow", "Sqrt", "Erf", "Tanh", "Sigmoid", "Relu", "Exp", "Softplus", "Clip"}
         | {"MatMul", "Softmax", "ReduceMean", "LayerNormalization", "DequantizeLinear"}
         | {"Conv", "InstanceNormalization", "Resize"}
         | {"Reshape", "Transpose", "Concat", "Split", "Slice", "Pad", "Unsqueeze", "Shape"}

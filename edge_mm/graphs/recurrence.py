@@ -7,6 +7,7 @@ __all__ = ['Recurrence', 'Projections', 'fused_recurrence', 'portable_recurrence
 
 # %% ../../nbs/graphs/08_recurrence.ipynb #5d7cdca9
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -33,8 +34,9 @@ Recurrence: TypeAlias = Callable[[Net, Projections, int], Value]
 def _head_norm(net: Net, heads: Value, sizes: RecurrentSizes, eps: float) -> Value:
     "RMSNorm of each head of `[batch, tokens, heads, value_dim]`, with the heads side by side again."
     norm = net / "norm"
-    normed = net.lowering.rms_norm(norm, heads, norm.weight("weight", sizes.value_dim), eps)
-    return net.op.Reshape(normed, [0, 0, sizes.heads * sizes.value_dim])
+    rows = net.op.Reshape(heads, [0, -1, sizes.value_dim])
+    normed = net.lowering.rms_norm(norm, rows, norm.weight("weight", sizes.value_dim), eps)
+    return net.op.Reshape(normed, [0, -1, sizes.heads * sizes.value_dim])
 
 
 def fused_recurrence(sizes: RecurrentSizes, eps: float) -> Recurrence:
@@ -83,13 +85,12 @@ def _key_heads(net: Net, x: Value, sizes: RecurrentSizes, length: float) -> Valu
     "Queries or keys at this `length`, as `[batch, heads, tokens, key_dim]`."
     op = net.op
     dim = sizes.key_dim
-    x = op.Reshape(op.Mul(x, dim**0.5), [0, 0, sizes.key_heads, dim])
+    x = op.Reshape(op.Mul(x, dim**0.5), [0, -1, dim])
     weight = net.constant("weight", lambda: np.full(dim, length / dim**0.5), dim)
     x = net.lowering.rms_norm(net, x, weight, 1e-6)
     if sizes.heads > sizes.key_heads:
-        copies = [x] * (sizes.heads // sizes.key_heads)
-        x = op.Reshape(op.Concat(*copies, axis=-1), [0, 0, sizes.heads, dim])
-    return op.Transpose(x, perm=[0, 2, 1, 3])
+        x = op.Concat(*[x] * (sizes.heads // sizes.key_heads), axis=-1)
+    return op.Transpose(op.Reshape(x, [0, -1, sizes.heads, dim]), perm=[0, 2, 1, 3])
 
 
 def _gates(net: Net, x: Projections, valid: Value, heads: int) -> tuple[Value, Value]:
@@ -141,9 +142,12 @@ def _delta_rule(net: Net, qkv: list[Value], gates: tuple[Value, Value], state: V
     def last_token(x: Value) -> Value:
         return op.Slice(x, [-1], [MOST_TOKENS], [2])
 
+    def decay(logarithm: Value) -> Value:
+        return op.Exp(op.Clip(logarithm, -20.0, 0.0))
+
     logs = op.Mul(log_decay, masks.up_to)
-    since_start = op.Exp(op.MatMul(logs, masks.ones))
-    between = op.Mul(op.Exp(op.MatMul(logs, masks.before)), masks.up_to)
+    since_start = decay(op.MatMul(logs, masks.ones))
+    between = op.Mul(decay(op.MatMul(logs, masks.before)), masks.up_to)
 
     inverse = _inverse(net, op.Mul(op.Mul(op.MatMul(keys, key_columns), between), beta), masks)
     missing = op.Sub(values, op.Mul(op.MatMul(keys, state), since_start))
@@ -163,8 +167,8 @@ def portable_recurrence(valid: Value, sizes: RecurrentSizes, eps: float) -> Recu
         op = net.op
         earlier = net.input(f"conv_cache.{layer}", "batch", sizes.taps - 1, sizes.channels)
         convolved = _convolved(net / "conv1d", x.qkv, earlier, sizes)
-        widths = [key_width, key_width, sizes.heads * sizes.value_dim]
-        queries, keys, values = op.several(3, "Split", convolved, widths, axis=-1)
+        bounds = pairwise([0, key_width, 2 * key_width, sizes.channels])
+        queries, keys, values = (op.Slice(convolved, [start], [stop], [2]) for start, stop in bounds)
         qkv = [
             _key_heads(net / "query_norm", queries, sizes, length=sizes.key_dim**0.5),
             _key_heads(net / "key_norm", keys, sizes, length=1),

@@ -164,7 +164,8 @@ class Vendor:
         "The cost of a decode step in so many `graphs`, with a cache of `rows`, and `cross_rows` of an encoder's."
         caches = 2 * (rows + cross_rows) * text.kv_heads * text.head_dim * 2  # in 16 bits
         others = (text.width + rows + 1 + 2 * text.head_dim) * 4  # the state, the mask, cos and sin
-        return Traffic(text.layers * caches + graphs * others + text.width * 4, graphs + 1)
+        states = text.state_size * 2  # the recurrent ones, in 16 bits
+        return Traffic(len(text.attention_layers) * caches + states + graphs * others + text.width * 4, graphs + 1)
 
     def fit(self, family: Family) -> Family:
         "The family at the sizes that will be compiled."
