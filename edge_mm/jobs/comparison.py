@@ -6,6 +6,7 @@
 __all__ = ['OURS', 'PEERS', 'bfloat16_slowdown', 'Comparison', 'fastest_settings']
 
 # %% ../../nbs/jobs/30_comparison.ipynb #2c36fe50
+import re
 import statistics
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -17,12 +18,12 @@ from typing import Self
 from ..api.loading import bundle_at
 from ..backends.protocol import thread_count
 from ..core.cores import default_threads
-from ..core.errors import check_choice, require
+from ..core.errors import InputError, check_choice, require
 from ..core.limits import machine_memory
 from ..core.progress import progress
 from ..core.types import Json
 from ..families.base import Family
-from ..inputs.checkpoints import find_checkpoint
+from ..inputs.checkpoints import Checkpoint, find_checkpoint
 from .bench_jobs import BenchJob, peer_inputs
 from .peers import RivalProcess, converted_for
 
@@ -58,14 +59,25 @@ def bfloat16_slowdown() -> float:
 
 # %% ../../nbs/jobs/30_comparison.ipynb #ca9b0eeb
 class Comparison:
-    "Rivals for the model that `load(**origin)` opens. It is a context manager, which stops their processes."
+    """Rivals for the model that `load(**origin)` opens. It is a context manager, which stops their processes.
 
-    def __init__(self, origin: Json, family: Family, jobs: Mapping[str, BenchJob], peers: Collection[str] = ()) -> None:
+    The peers open `checkpoint`. By default that is the model's own, or the one on the hub that its bundle came from.
+    """
+
+    def __init__(
+        self,
+        origin: Json,
+        family: Family,
+        jobs: Mapping[str, BenchJob],
+        peers: Collection[str] = (),
+        *,
+        checkpoint: Path | None = None,
+    ) -> None:
         for peer in peers:
             check_choice("peers", peer, PEERS)
         self.family = family
         self.threads = thread_count(origin.get("threads")) or default_threads()
-        self.origin = origin | {"threads": self.threads}
+        self.origin: Json = origin | {"threads": self.threads}
         self.setups: dict[str, Json] = {OURS: {"rival": "edge_mm", "origin": self.origin}}
         self.left_out: dict[str, str] = {}  # the reason, by the name of a peer or rival
         self.take_turns = True
@@ -74,19 +86,13 @@ class Comparison:
         self._jobs = {name: job.for_edge_mm(self._folder(name)) for name, job in jobs.items()}
         if peers:
             with self._leaving_out(*peers):
-                self._add_peers(jobs, peers)
+                self._add_peers(jobs, peers, find_checkpoint(checkpoint) if checkpoint else _checkpoint_of(origin))
 
     def add_backend(self, backend: str) -> None:
         "Add a rival that runs our own bundle on `backend`."
         self.setups[f"on {backend}"] = {"rival": "edge_mm", "origin": self.origin | {"backend": backend}}
 
-    def _add_peers(self, jobs: Mapping[str, BenchJob], peers: Collection[str]) -> None:
-        bundle = bundle_at(self.origin["source"])
-        if bundle:
-            source = bundle.manifest.source
-            checkpoint = find_checkpoint(source["name"])
-        else:
-            checkpoint = find_checkpoint(self.origin["source"], revision=self.origin.get("revision"))
+    def _add_peers(self, jobs: Mapping[str, BenchJob], peers: Collection[str], checkpoint: Checkpoint) -> None:
         folder = checkpoint.fetch_weights()
         for name, job in jobs.items():
             self._jobs[name] |= peer_inputs(job, self.family, folder, self._folder(name))
@@ -107,7 +113,7 @@ class Comparison:
 
         weight_bytes = sum(file.stat().st_size for file in folder.iterdir() if file.suffix in (".safetensors", ".bin"))
         copies = len(self.setups) + 1  # float32 takes two
-        self.take_turns = copies * weight_bytes < machine_memory() * 0.6
+        self.take_turns = copies * weight_bytes < _available_memory()
 
     def run(
         self, job: str, rounds: int, *, among: Sequence[str] = (), warm_up: bool = False, drop_slow: bool = False
@@ -196,6 +202,23 @@ class Comparison:
     def __exit__(self, *error: object) -> None:
         self._stop(*self._processes)
         self._scratch.cleanup()
+
+
+def _checkpoint_of(origin: Json) -> Checkpoint:
+    bundle = bundle_at(origin["source"])
+    if not bundle:
+        return find_checkpoint(origin["source"], revision=origin.get("revision"))
+    source = bundle.manifest.source
+    if "/" not in source["name"]:  # a bundle keeps a folder's name, and not its path
+        raise InputError("it needs the checkpoint, so give bench that in place of the bundle")
+    return find_checkpoint(source["name"], revision=source["revision"])
+
+
+def _available_memory() -> int:
+    "The bytes that Linux says a new program can have. Elsewhere, half of the machine's."
+    info = Path("/proc/meminfo")
+    found = re.search(r"MemAvailable: *(\d+) kB", info.read_text() if info.exists() else "")
+    return int(found[1]) * 1024 if found else machine_memory() // 2
 
 
 def _fastest_at_first(runs: Mapping[str, list[Json]]) -> str | None:
