@@ -130,10 +130,11 @@ def _cache_bytes(model: Model, lengths: list[int]) -> int:
     if parts.mask:
         later = np.arange(length, length + min(length, 256))
         rows = int(parts.allowed(later, later[-1] + 1)[:, :length].any(axis=0).sum())
-    numbers = 2 * text.layers * text.kv_heads * text.head_dim
+    numbers = 2 * len(text.attention_layers) * text.kv_heads * text.head_dim
     bits = [
         part.bits + getattr(part, "bits_per_head", 0) / text.head_dim for part in parts.cache if hasattr(part, "bits")
     ]
     row_bytes = min([model.scheduler.decoder.cache.token_bytes, *(numbers * each / 8 for each in bits)])
     running = 1 - len(parts.skipped_layers("decoder")) / text.layers
-    return round(len(lengths) * rows * row_bytes * running)
+    slot_bytes = rows * row_bytes + model.scheduler.decoder.capabilities.state_bytes
+    return round(len(lengths) * slot_bytes * running)

@@ -66,12 +66,12 @@ def activate(
     "One of the `ACTIVATIONS` of `x`, and then `times` or `plus` another tensor, or one row."
     check(name in ACTIVATIONS, f"one of the activations {', '.join(ACTIVATIONS)}; got {name}")
     check(not (times and plus), "times or plus, not both")
+    other = times or plus or x
+    joined = _ALONE
     if times:
-        other, joined = times, _TIMES
+        joined = _TIMES
     elif plus:
-        other, joined = plus, _PLUS
-    else:
-        other, joined = x, _ALONE
+        joined = _PLUS
     fits = other.shape == x.shape[-len(other.shape) :] and other.rows in (1, x.rows)
     check(fits, f"{list(x.shape)} or one row of it; got {list(other.shape)}")
     y = program.scratch(*x.shape)

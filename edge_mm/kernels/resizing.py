@@ -6,6 +6,7 @@
 __all__ = ['lanczos_taps', 'resize']
 
 # %% ../../nbs/kernels/10_resizing.ipynb #7051f62c
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -18,7 +19,7 @@ from .programs import Program, Ready, Tensor, constant
 from .vectors import LANES, BytePointer, IntPointer, Vector, if_less, inlined, ints, load, store
 
 # %% ../../nbs/kernels/10_resizing.ipynb #3118ef11
-_POINT = 22
+_FRACTION_BITS = 22
 
 
 def lanczos_taps(old: int, new: int) -> tuple[Array, Array, Array]:
@@ -32,12 +33,12 @@ def lanczos_taps(old: int, new: int) -> tuple[Array, Array, Array]:
     inside = (taps < counts[:, None]) & (distances >= -3) & (distances < 3)
     weights = np.where(inside, np.sinc(distances) * np.sinc(distances / 3), 0)
     weights /= weights.cumsum(axis=1)[:, -1:]
-    return firsts, counts, (weights * 2**_POINT + np.copysign(0.5, weights)).astype(np.int32)
+    return firsts, counts, (weights * 2**_FRACTION_BITS + np.copysign(0.5, weights)).astype(np.int32)
 
 # %% ../../nbs/kernels/10_resizing.ipynb #0ca8986d
 @inlined
 def _to_bytes(sums: Vector) -> Vector:
-    levels = sums >> _POINT
+    levels = sums >> _FRACTION_BITS
     return if_less(levels, 0, 0, if_less(levels, 255, levels, ints(255)))
 
 
@@ -53,14 +54,14 @@ def _filter_down(
     width: int,
 ) -> None:
     for at in range(0, width, LANES):
-        sums = ints(1 << (_POINT - 1))
+        sums = ints(1 << (_FRACTION_BITS - 1))
         for tap in range(counts[row]):
             sums += load(x, (firsts[row] + tap) * width + at, width - at) * weights[row * taps + tap]
         store(y, row * width + at, width - at, _to_bytes(sums))
 
 
 @Kernel
-def _turn(task: int, x: BytePointer, y: BytePointer, height: int, width: int) -> None:
+def _transpose_pixels(task: int, x: BytePointer, y: BytePointer, height: int, width: int) -> None:
     for top in range(0, height, 8):
         for column in range(task * 64, min(width, (task + 1) * 64)):
             for row in range(top, min(height, top + 8)):
@@ -78,21 +79,23 @@ def _filtered(program: Program, x: Tensor, height: int) -> Tensor:
     return y
 
 
-def _turned(program: Program, x: Tensor) -> Tensor:
+def _transposed(program: Program, x: Tensor) -> Tensor:
     height, width, _ = x.shape
     y = program.scratch(width, height, 3, dtype=np.uint8)
-    program.add(_turn, -(-width // 64), x, y, height, width)
+    program.add(_transpose_pixels, math.ceil(width / 64), x, y, height, width)
     return y
 
 
 @lru_cache(maxsize=8)
 def _resizer(sizes: tuple[tuple[int, int], ...]) -> Ready:
-    program, (width, height) = Program(), sizes[0]
+    program = Program()
+    width, height = sizes[0]
     x = program.array("picture", (height, width, 3), np.uint8)
     for width, height in sizes[1:]:
         if int(PIL.__version__.partition(".")[0]) >= 13 and x.shape[0] - height > max(0, 2 * (x.shape[1] - width)):
             x = _filtered(program, x, height)
-        x = _filtered(program, _turned(program, _filtered(program, _turned(program, x), width)), height)
+        across = _filtered(program, _transposed(program, x), width)
+        x = _filtered(program, _transposed(program, across), height)
     return program.finish(picture=x)
 
 

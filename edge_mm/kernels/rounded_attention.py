@@ -36,7 +36,8 @@ from .views import View, as_dense
 
 # %% ../../nbs/kernels/14_rounded_attention.ipynb #622660c3
 _KEYS = 64  # taken at a time
-_LENGTH, _VALUE = 32767.0, 8191.0
+_LENGTH = 32767.0  # of a quantised query or key
+_LARGEST_VALUE = 8191.0
 _ROUNDER = 1.5 * 2**23  # a sum with this has no fraction, and its last 16 bits are the nearest integer's
 
 
@@ -64,52 +65,72 @@ def _mean_row(x: FloatPointer, start: int, stride: int, rows: int, dim: int, mea
         store(mean, at, LANES, summed / rows)
 
 
+@inlined
+def _round_keys(k: Any, tokens: int, rows: int, dim: int, keys: Any, scales: Any) -> float:
+    """Quantise one head's keys. Returns NaN if one is not finite, or else 0.
+
+    `k` is a pointer, a start and a stride. `keys` and `scales` are each a pointer and a start.
+    """
+    source, start, stride = k
+    words, first_word = keys
+    key_scales, first_scale = scales
+    half = dim // 2
+    mean = _one_head()
+    _mean_row(source, start, stride, tokens, dim, mean)
+    nan_or_zero = 0.0
+    for row in range(rows):
+        key = start + min(row, tokens - 1) * stride
+        squares = floats(0.0)
+        for at in range(0, dim, LANES):
+            channels = load(source, key + at, dim - at) - load(mean, at, dim - at)
+            squares += channels * channels
+        scale = np.sqrt(total(squares)) / np.float32(_LENGTH) + np.float32(1e-20)
+        key_scales[first_scale + row] = scale
+        nan_or_zero += scale * 0.0
+        for at in range(0, half, LANES):
+            low = load(source, key + at, half - at) - load(mean, at, half - at)
+            high = load(source, key + half + at, half - at) - load(mean, half + at, half - at)
+            store(words, first_word + row * half + at, half - at, _paired(low / scale, high / scale))
+    return nan_or_zero
+
+
 @Kernel
 def _round_head(
-    task: int,
+    head: int,
     k: FloatPointer,
     k_stride: int,
     v: FloatPointer,
     v_stride: int,
     keys: IntPointer,
-    key_steps: FloatPointer,
+    key_scales: FloatPointer,
     values: IntPointer,
-    value_steps: FloatPointer,
+    value_scales: FloatPointer,
     tokens: int,
     rows: int,
     heads: int,
     dim: int,
 ) -> None:
-    first, column, half = task // heads * tokens, task % heads * dim, dim // 2
-    mean = _one_head()
-    _mean_row(k, first * k_stride + column, k_stride, tokens, dim, mean)
-    key_poison = 0.0
-    for row in range(rows):
-        source, squares = (first + min(row, tokens - 1)) * k_stride + column, floats(0.0)
-        for at in range(0, dim, LANES):
-            channels = load(k, source + at, dim - at) - load(mean, at, dim - at)
-            squares += channels * channels
-        step = np.sqrt(total(squares)) / np.float32(_LENGTH) + np.float32(1e-20)
-        key_steps[task * rows + row] = step
-        key_poison += step * 0.0
-        for at in range(0, half, LANES):
-            low = load(k, source + at, half - at) - load(mean, at, half - at)
-            high = load(k, source + half + at, half - at) - load(mean, half + at, half - at)
-            store(keys, (task * rows + row) * half + at, half - at, _paired(low / step, high / step))
+    first = head // heads * tokens  # heads are counted through the batch
+    column = head % heads * dim
+    half = dim // 2
+    float_keys = (k, first * k_stride + column, k_stride)
+    from_keys = _round_keys(float_keys, tokens, rows, dim, (keys, head * rows * half), (key_scales, head * rows))
     for at in range(0, dim, LANES):
-        peaks, poison = floats(1e-20), floats(key_poison)
+        peaks = floats(1e-20)
+        nan_or_zero = floats(from_keys)  # it goes into the scales, so that a number that is not finite shows
         for row in range(tokens):
             channels = load(v, (first + row) * v_stride + column + at, dim - at)
-            peaks, poison = _larger(peaks, _larger(channels, 0.0 - channels)), poison + channels * 0.0
-        store(value_steps, task * dim + at, dim - at, peaks / _VALUE + poison)  # NaN if a key or value is not finite
-        inverse = _VALUE / peaks
+            peaks = _larger(peaks, _larger(channels, 0.0 - channels))
+            nan_or_zero += channels * 0.0
+        store(value_scales, head * dim + at, dim - at, peaks / _LARGEST_VALUE + nan_or_zero)
+        inverse = _LARGEST_VALUE / peaks
         for row in range(0, rows, 2):
             low = load(v, (first + min(row, tokens - 1)) * v_stride + column + at, dim - at)
             high = load(v, (first + min(row + 1, tokens - 1)) * v_stride + column + at, dim - at)
-            store(values, (task * rows + row) * half + at, dim - at, _paired(low * inverse, high * inverse))
+            store(values, (head * rows + row) * half + at, dim - at, _paired(low * inverse, high * inverse))
 
 # %% ../../nbs/kernels/14_rounded_attention.ipynb #61d40ee6
-_HIDDEN = -3e38  # the score of a row that only fills up a four
+_HIDDEN = -3e38  # the score of a key that is only padding
 _by_channel = on_stack(LARGEST_HEAD * LANES)
 _by_key = on_stack(_KEYS * LANES)
 
@@ -119,14 +140,17 @@ def _tile(words: IntPointer, start: int, apart: int, step: int, vectors: FloatPo
     "For `r` from 0 to 3, the sum over `i` of the pair `words[start + r * apart + i * step]` times vector `i`."
     a = b = c = d = ints(0)
     for i in range(count):
-        vector, at = bits_as_ints(load(vectors, i * LANES, LANES)), start + i * step
-        a, b = dot_pairs(a, vector, words[at]), dot_pairs(b, vector, words[at + apart])
-        c, d = dot_pairs(c, vector, words[at + 2 * apart]), dot_pairs(d, vector, words[at + 3 * apart])
+        vector = bits_as_ints(load(vectors, i * LANES, LANES))
+        at = start + i * step
+        a = dot_pairs(a, vector, words[at])
+        b = dot_pairs(b, vector, words[at + apart])
+        c = dot_pairs(c, vector, words[at + 2 * apart])
+        d = dot_pairs(d, vector, words[at + 3 * apart])
     return floats(a), floats(b), floats(c), floats(d)
 
 
 @inlined
-def _share(power: Vector) -> Vector:
+def _weight(power: Vector) -> Vector:
     "`4095 * 2 ** power`, to a third of a level, for a power from -100 to 0."
     biased = power + (_ROUNDER + 127)
     rest = power - (biased - (_ROUNDER + 127))
@@ -136,16 +160,17 @@ def _share(power: Vector) -> Vector:
 
 @inlined
 def _round_queries(queries: FloatPointer, dim: int) -> Vector:
-    "Turn `dim` vectors of channels into half as many of pairs. Returns each query's step."
+    "Turn `dim` vectors of channels into half as many of pairs. Returns each query's scale."
     squares = floats(0.0)
     for at in range(0, dim * LANES, LANES):
         squares += load(queries, at, LANES) * load(queries, at, LANES)
-    steps, half = sqrt(squares) / _LENGTH + 1e-20, dim // 2 * LANES
-    inverse = 1.0 / steps
+    scales = sqrt(squares) / _LENGTH + 1e-20
+    inverse = 1.0 / scales
+    half = dim // 2 * LANES
     for at in range(0, half, LANES):
         pairs = _paired(load(queries, at, LANES) * inverse, load(queries, at + half, LANES) * inverse)
         store(queries, at, LANES, bits_as_floats(pairs))
-    return steps
+    return scales
 
 
 @Kernel
@@ -154,9 +179,9 @@ def _attend_rounded(
     q: FloatPointer,
     stride: int,
     keys: IntPointer,
-    key_steps: FloatPointer,
+    key_scales: FloatPointer,
     values: IntPointer,
-    value_steps: FloatPointer,
+    value_scales: FloatPointer,
     mask: FloatPointer,
     mask_queries: int,
     y: FloatPointer,
@@ -165,61 +190,79 @@ def _attend_rounded(
     heads: int,
     dim: int,
 ) -> None:
-    groups, half = (tokens + LANES - 1) // LANES, dim // 2
-    head, token = task // groups, task % groups * LANES  # heads are counted through the batch
-    lanes, index, column = min(LANES, tokens - token), head // heads * tokens + token, head % heads * dim
-    queries, gathered, scores = _by_channel(), _by_channel(), _by_key()
+    head, group = divmod(task, (tokens + LANES - 1) // LANES)  # heads are counted through the batch
+    token = group * LANES
+    lanes = min(LANES, tokens - token)
+    batch_start = head // heads * tokens
+    column = head % heads * dim
+    half = dim // 2
+
+    queries = _by_channel()
+    gathered = _by_channel()
+    scores = _by_key()
     for channel in range(dim):
         store(queries, channel * LANES, LANES, floats(0.0))
         store(gathered, channel * LANES, LANES, floats(0.0))
     for lane in range(lanes):
         for channel in range(dim):
-            queries[channel * LANES + lane] = q[(index + lane) * stride + column + channel]
-    steps, best, weight = _round_queries(queries, dim) / np.sqrt(dim), floats(_HIDDEN), floats(0.0)
-    doublings = steps * 1.44269504  # of a share, for each unit of its score
-    least = -20.0 / doublings  # a score that is this far below the best has no share
-    per_step = 1.0 / steps
+            queries[channel * LANES + lane] = q[(batch_start + token + lane) * stride + column + channel]
+    scales = _round_queries(queries, dim) / np.sqrt(dim)  # scores are held in units of these
+    inverse_scales = 1.0 / scales
+    to_powers = scales * 1.44269504  # of 2
+    least = -20.0 / to_powers  # a score that is this far below the highest has no weight
+    highest = floats(_HIDDEN)
+    weight_sum = floats(0.0)
 
     for first in range(0, rows, _KEYS):
-        count, run, top = min(_KEYS, rows - first), head * rows + first, floats(_HIDDEN)
+        count = min(_KEYS, rows - first)
+        run = head * rows + first
+
+        # 1. The scores of this run's keys.
+        run_highest = floats(_HIDDEN)
         for key in range(0, count, 4):
             a, b, c, d = _tile(keys, (run + key) * half, half, 1, queries, half)
             for row, found in ((key, a), (key + 1, b), (key + 2, c), (key + 3, d)):
-                score = found * key_steps[run + row]
+                score = found * key_scales[run + row]
                 store(scores, row * LANES, LANES, score)
-                top = _larger(top, score)
+                run_highest = _larger(run_highest, score)
         if mask_queries:
-            top = floats(_HIDDEN)
+            run_highest = floats(_HIDDEN)
             for key in range(min(count, tokens - first)):
-                at = head // heads * tokens + first + key
+                at = batch_start + first + key
                 added = floats(mask[at]) if mask_queries == 1 else load(mask, at * tokens + token, lanes)
-                score = load(scores, key * LANES, LANES) + per_step * added
+                score = load(scores, key * LANES, LANES) + inverse_scales * added
                 store(scores, key * LANES, LANES, score)
-                top = _larger(top, score)
+                run_highest = _larger(run_highest, score)
         for key in range(tokens - first, count):
             store(scores, key * LANES, LANES, floats(_HIDDEN))
-        summed = ints(0)
+
+        # 2. Their softmax weights, two keys to a word. A higher score shrinks what has been gathered.
+        run_sum = ints(0)
         for key in range(0, count, 2):
-            low = _share(_larger(load(scores, key * LANES, LANES) - top, least) * doublings)
-            high = _share(_larger(load(scores, (key + 1) * LANES, LANES) - top, least) * doublings)
+            low = _weight(_larger(load(scores, key * LANES, LANES) - run_highest, least) * to_powers)
+            high = _weight(_larger(load(scores, (key + 1) * LANES, LANES) - run_highest, least) * to_powers)
             pairs = _paired(low, high)
             store(scores, key // 2 * LANES, LANES, bits_as_floats(pairs))
-            summed = dot_pairs(summed, pairs, 0x10001)  # each half times 1
-        higher = _larger(best, top)
-        shrink, worth = exp((best - higher) * steps), exp((top - higher) * steps)
-        best, weight = higher, weight * shrink + floats(summed) * worth
+            run_sum = dot_pairs(run_sum, pairs, 0x10001)  # each half times 1
+        new_highest = _larger(highest, run_highest)
+        shrink = exp((highest - new_highest) * scales)
+        run_factor = exp((run_highest - new_highest) * scales)
+        highest = new_highest
+        weight_sum = weight_sum * shrink + floats(run_sum) * run_factor
+
+        # 3. The values, in those weights.
         for channel in range(0, dim, 4):
             a, b, c, d = _tile(values, run * half + channel, 1, dim, scores, count // 2)
             for row, found in ((channel, a), (channel + 1, b), (channel + 2, c), (channel + 3, d)):
-                store(gathered, row * LANES, LANES, load(gathered, row * LANES, LANES) * shrink + found * worth)
+                store(gathered, row * LANES, LANES, load(gathered, row * LANES, LANES) * shrink + found * run_factor)
 
-    inverse = 1.0 / weight
+    inverse = 1.0 / weight_sum
     for channel in range(dim):
-        result = load(gathered, channel * LANES, LANES) * inverse * value_steps[head * dim + channel]
+        result = load(gathered, channel * LANES, LANES) * inverse * value_scales[head * dim + channel]
         store(gathered, channel * LANES, LANES, result)
     for lane in range(lanes):
         for channel in range(dim):
-            y[(index + lane) * heads * dim + column + channel] = gathered[channel * LANES + lane]
+            y[(batch_start + token + lane) * heads * dim + column + channel] = gathered[channel * LANES + lane]
 
 # %% ../../nbs/kernels/14_rounded_attention.ipynb #c89a80fd
 def attend_rounded(program: Program, q: Tensor, k: Tensor, v: Tensor, heads: int, mask: View | None = None) -> Tensor:

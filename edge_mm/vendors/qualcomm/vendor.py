@@ -36,7 +36,8 @@ class Qualcomm(Vendor):
     def traffic(self, text: TextConfig, rows: int, cross_rows: int, graphs: int) -> Traffic:
         "The caches are handed over in 32 bits, not 16."
         usual = super().traffic(text, rows, cross_rows, graphs)
-        cached_numbers = 2 * text.layers * (rows + cross_rows) * text.kv_heads * text.head_dim
+        cached_numbers = 2 * len(text.attention_layers) * (rows + cross_rows) * text.kv_heads * text.head_dim
+        cached_numbers += text.state_size
         return Traffic(usual.bytes + 2 * cached_numbers, usual.calls)
 
     def check(self, options: ExportOptions) -> None:
