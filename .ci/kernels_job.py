@@ -26,6 +26,7 @@ from edge_mm.kernels.matmul import matmul, pack, round_rows
 from edge_mm.kernels.norms import norm, softmax
 from edge_mm.kernels.processors import this_processor
 from edge_mm.kernels.programs import prepared
+from edge_mm.kernels.recurrence import convolve_causally, gated_delta
 from edge_mm.kernels.resizing import resize
 from edge_mm.kernels.rotary import rotate, rotate_by_token
 from edge_mm.kernels.rounded_attention import attend_rounded
@@ -79,6 +80,17 @@ def convolved(x: np.ndarray, outputs: int) -> np.ndarray:
     return prepared(build, x, normal(outputs))()
 
 
+def recurred() -> np.ndarray:
+    "A recurrent layer on 2 sequences of 5 tokens. It has 2 heads of 19 values, which share one key head of 21."
+
+    def layer(program, x, weight, earlier, a, b, state, a_log, dt_bias):
+        return gated_delta(program, convolve_causally(program, x, weight, earlier), a, b, state, a_log, dt_bias)
+
+    convolution = [normal(2, 5, 80), normal(4, 80), normal(2, 3, 80)]
+    gates = [normal(2, 5, 2), normal(2, 5, 2)]
+    return prepared(layer, *convolution, *gates, normal(2, 2, 19, 21), normal(2) - 2, normal(2), threads=2)()
+
+
 def tower_results() -> dict[str, np.ndarray]:
     "The kernels that only towers and codecs use."
 
@@ -126,6 +138,7 @@ def kernel_results() -> dict[str, np.ndarray]:
     found["rotation"] = prepared(rotate, x, np.array([2, 0, 1]), normal(3, 25), normal(3, 25))()
     picture = Image.fromarray(chance.integers(256, size=(37, 51, 3), dtype=np.uint8))
     found["resizing"] = np.array(resize(picture, [(90, 70), (33, 41)]))
+    found["a recurrent layer"] = recurred()
     return found | tower_results()
 
 

@@ -94,7 +94,7 @@ def check_the_checkup(folder: Path, library: Imitation) -> None:
         report = edge_mm.check(folder / "reader")
         library.stale = True
         fault = edge_mm.check(folder / "reader").first_fault
-    assert not report.first_fault and report.machine["librknnrt"] == "2.5.0", report
+    assert not report.first_fault and report.machine["librknnrt"] == report.machine["rknnlite"] == "2.5.0", report
     assert fault and "kept the output shape" in fault.fault, fault
 
 

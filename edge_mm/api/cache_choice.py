@@ -192,9 +192,11 @@ def _trial_in_child(origin: Json) -> Verdict:
             out = Path(folder, "verdict.json")
             command = [sys.executable, "-P", "-c", script, json.dumps(arguments, default=str), str(out)]
             try:
-                code = subprocess.run(
+                done = subprocess.run(
                     command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT
-                ).returncode
+                )
+                code = done.returncode
+                last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             except subprocess.TimeoutExpired:
                 code = None
             verdict = _read(out) or Verdict("The trial of the cache on the NPU did not start")
@@ -208,6 +210,8 @@ def _trial_in_child(origin: Json) -> Verdict:
         ending = f"its process died ({signal.strsignal(-code)})"
     else:
         ending = f"its process exited with {code}"
+        if last_line:
+            ending += f" ({last_line[:200]})"
     was_stopped = code is not None and -code in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT)
     fault = verdict.fault.rstrip(".") or "The runtime failed at the end of a trial of the cache on the NPU"
     return Verdict(f"{fault}: {ending}.", verdict.is_lasting and not was_stopped)

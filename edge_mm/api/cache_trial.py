@@ -9,6 +9,7 @@ __all__ = ['TOLERANCE', 'Opener', 'RandomSteps', 'use_device_cache', 'states_whe
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -69,6 +70,19 @@ def _in_one_group(family: Family, engine: Engine, group: ShapeGroup, seed: int, 
         steps.decoder.cache.free(slot)
 
 
+def _growing(family: Family, engine: Engine, trace: Trace) -> None:
+    "Only the single tokens on either side of each size are compared. They read all the rows before them."
+    steps = RandomSteps(family, engine)
+    (slot,) = steps.start()
+    for rows in sorted({group.rows for group in engine.groups.groups}):
+        if not slot.length < rows <= engine.groups.context - 2:
+            continue
+        steps.step([slot], rows - slot.length, Trace())
+        for _ in range(2):
+            steps.step([slot], 1, trace)
+    steps.decoder.cache.free(slot)
+
+
 def _in_turn(family: Family, engine: Engine, trace: Trace) -> None:
     steps = RandomSteps(family, engine)
     sequences = [steps.start(), steps.start()]
@@ -82,13 +96,14 @@ def _states(family: Family, engine: Engine) -> Iterator[tuple[str, Array]]:
     "What each graph returned at each step of the trial, with words for where that was."
     tapped: list[tuple[str, Array]] = []
     trace = Trace(lambda stage, array: tapped.append((stage, array.astype(np.float32))))
-    for seed, group in enumerate([*engine.groups.groups, None], start=1):
-        if group:
-            _in_one_group(family, engine, group, seed, trace)
-            where = f"at {group.batch} x {group.tokens} tokens and a cache of {group.rows} rows"
-        else:
-            _in_turn(family, engine, trace)
-            where = "with two sequences in turn"
+    scenes: dict[str, Callable[[], None]] = {}
+    for seed, group in enumerate(engine.groups.groups, start=1):
+        where = f"at {group.batch} x {group.tokens} tokens and a cache of {group.rows} rows"
+        scenes[where] = partial(_in_one_group, family, engine, group, seed, trace)
+    scenes["as a sequence outgrew its cache"] = partial(_growing, family, engine, trace)
+    scenes["with two sequences in turn"] = partial(_in_turn, family, engine, trace)
+    for where, play in scenes.items():
+        play()
         for stage, array in tapped:
             if stage.startswith("layer."):
                 yield f"after layer {stage.removeprefix('layer.')}, {where}", array

@@ -80,6 +80,9 @@ class DeviceGraph(Graph, Protocol):
     def use_device_cache(self) -> None:
         "Keep the cache on the device from now on, or raise `BackendError` if the runtime cannot."
 
+    def release_buffers(self) -> None:
+        "Free the device's copy of the cache. The next run writes it again from the host's."
+
 
 class CacheChoice(NamedTuple):
     "Where a model on a board keeps its cache, and why if that is not the device."
@@ -163,6 +166,11 @@ class DeviceCache:
         for group in device.groups:
             for name, layout in (group.inputs | group.outputs).items():
                 self._sizes[name] = max(self._sizes.get(name, 0), layout.size)
+        # The new rows `k.3` only go back into `k_cache.3`, so they stay in the type that they are stored in.
+        self._in_float32 = {
+            name: device.returns_float32 and name.replace(".", "_cache.") not in self._names
+            for name in device.groups[0].outputs
+        }
         self._copies: dict[Hashable, list[_Copy]] = {}  # by the layers of the host's cache
         self._others: dict[str, DeviceTensor] = {}  # the outputs, and the inputs that are not caches
         self._constants: dict[str, Hashable] = {}  # the key of what each of those inputs holds
@@ -228,7 +236,7 @@ class DeviceCache:
                     device.bind(name, tensor.buffer)
             self._bound = wanted
         device.run()
-        return {name: wanted[name].read(device.returns_float32) for name in group.outputs}
+        return {name: wanted[name].read(self._in_float32[name]) for name in group.outputs}
 
     def _change_group(self, group: GroupLayouts) -> None:
         layouts = group.inputs | group.outputs
@@ -278,5 +286,6 @@ class DeviceCache:
         needed = sum(self._sizes[name] for name in names)
         return DeviceMemoryError(
             f"The NPU has no room for the {needed / 1e6:.3g} MB that {self._file} needs for its {purpose}. "
-            "Close other models, or export this one with a lower context or with fewer bits in its precision."
+            "Close other models, or export this one with a lower context or with fewer bits in its precision. "
+            "With EDGE_MM_DEVICE_CACHE=0 the cache stays on the host, which is slower."
         )

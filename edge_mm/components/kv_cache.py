@@ -57,18 +57,21 @@ class KVCache:
         return self.keys.nbytes + self.values.nbytes
 
     def write(self, layer: int, slot: int, keys: Array, values: Array, *, request: int = 0) -> None:
-        "Store one request's `keys` and `values`, each `[tokens, kv_heads * head_dim]`. `slot` is the first row."
+        "Store one request's `keys` and `values`, each `[tokens, kv_heads * head_dim]`. They begin at the row `slot`."
         _check_index("layer", layer, len(self.keys))
         _check_index("request", request, self.keys.shape[1])
         width = self.kv_heads * self.head_dim
         if keys.shape[1:] != (width,) or values.shape != keys.shape:
             raise InputError(f"keys and values must both be [tokens, {width}]; got {keys.shape} and {values.shape}.")
-        if not 0 <= slot <= self.rows - len(keys):
+        end = slot + len(keys)
+        if slot < 0 or end > self.rows:
             raise InputError(f"{len(keys)} tokens at slot {slot} do not fit a cache of {self.rows} rows.")
-        for buffer, new in ((self.keys, keys), (self.values, values)):
-            if self.layout == "heads":
-                new = rearrange(new, "tokens (heads dim) -> heads tokens dim", heads=self.kv_heads)
-            buffer[layer, request, ..., slot : slot + len(keys), :] = new
+        if self.layout == "heads":
+            keys = rearrange(keys, "tokens (heads dim) -> heads tokens dim", heads=self.kv_heads)
+            values = rearrange(values, "tokens (heads dim) -> heads tokens dim", heads=self.kv_heads)
+        place = (layer, request, ..., slice(slot, end), slice(None))
+        self.keys[place] = keys
+        self.values[place] = values
 
     def read(self, layer: int, rows: int | None = None) -> tuple[Array, Array]:
         "Views of the first `rows` rows of a layer's keys and values, for the whole batch and in the cache's layout."

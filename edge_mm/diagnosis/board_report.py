@@ -6,27 +6,35 @@
 __all__ = ['board_report']
 
 # %% ../../nbs/diagnosis/19_board_report.ipynb #14e5850c
+import json
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..core.errors import EdgeMMError
 from ..core.identity import cache_folder
 from ..core.types import Json
 from .checkup import Checkup
+from ..engine.bundle import MANIFEST
+from ..inputs.configs import read_json
 
 # %% ../../nbs/diagnosis/19_board_report.ipynb #c232be0a
 def board_report(checkup: Checkup, folders: Iterable[str | os.PathLike[str] | None]) -> Json:
     "`checkup` with nothing private in it. `folders` are those that `check` was given."
     paths = {Path.home(), Path.cwd(), cache_folder()}
     names = {checkup.model}
+    aliases: dict[str, str] = {}
     for folder in filter(None, folders):
         given = Path(folder).expanduser()
         paths |= {given.absolute(), given.resolve(), given.absolute().parent, given.resolve().parent}
         if len(given.parts) > 1:
             paths.add(given)
         names |= {given.absolute().name}
+        for file in _named_by_others(given):
+            aliases.setdefault(file.name, f"file{len(aliases) + 1}{file.suffix}")
     private = sorted((str(path) for path in paths if path.name), key=len, reverse=True)
 
     report = checkup.to_dict()
@@ -36,7 +44,22 @@ def board_report(checkup: Checkup, folders: Iterable[str | os.PathLike[str] | No
             finding["subject"] = "the model"
     for key in ("first_fault", "findings", "placement", "notes", "kv_cache"):
         report[key] = _without_folders(report[key], private, names)
+        for name in sorted(aliases, key=len, reverse=True):
+            report[key] = _without_name(report[key], name, aliases[name])
     return report
+
+
+def _named_by_others(folder: Path) -> list[Path]:
+    "The files of a model that an export did not name, apart from its configs. Their names may hold the model's."
+    ours: Json = {}
+    with suppress(EdgeMMError):  # a damaged manifest
+        ours = read_json(folder / MANIFEST).get("files") or {}
+    files = [path for path in sorted(folder.rglob("*.*")) if path.is_file() and path.suffix != ".json"]
+    return [path for path in files if path.relative_to(folder).as_posix() not in ours]
+
+
+def _without_name(value: Any, name: str, alias: str) -> Any:
+    return json.loads(json.dumps(value).replace(json.dumps(name)[1:-1], alias))
 
 
 def _without_folders(value: Any, paths: list[str], names: set[str]) -> Any:
@@ -51,4 +74,4 @@ def _without_folders(value: Any, paths: list[str], names: set[str]) -> Any:
     for name in filter(None, names):
         value = value.replace(f"{name}/", "FOLDER/")
         value = re.sub(rf"^{re.escape(name)}(?= )", "FOLDER", value)
-    return re.sub(r"(?<![\w.-])(FOLDER)?/([^\s/]+/)+", "FOLDER/", value)
+    return re.sub(r"(?<![\w.-])(FOLDER)?/([^/,:;'\"\n]*[^\s/]/)+", "FOLDER/", value)

@@ -14,12 +14,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..backends.device_cache import CacheRows, DecoderFeeds
+from ..backends.device_cache import CacheRows, DecoderFeeds, DeviceGraph
 from ..backends.protocol import Graph, Tensors
 from ..components.cross_cache import cuts_evenly, read_together
 from ..components.masks import MASK_VALUE, causal_mask
 from ..components.recurrent_state import last_inputs
-from ..core.errors import BackendError, InputError
+from ..core.errors import BackendError, DeviceMemoryError, InputError
 from ..core.types import Array, Floats, Ints
 from .cache import Cache, PooledCache, Slot
 from .hybrid_cache import HybridCache, cache_for, state_names
@@ -126,6 +126,7 @@ class StaticDecoder(ABC):
         self.mask_value = mask_value
         self.learned_positions = learned_positions  # rows that are added to the embeddings, in place of a rotation
         self.parts = parts or Parts()
+        self._graphs = graphs
         self.cache_layers = {layer: index for index, layer in enumerate(text.attention_layers)}  # in `cache.buffers`
         state_bytes = cache.state_bytes if isinstance(cache, HybridCache) else 0
         self.capabilities = Capabilities(max_requests=groups.batch, state_bytes=state_bytes)
@@ -175,11 +176,27 @@ class StaticDecoder(ABC):
                 embeddings = feed.embeddings[places, now]
                 positions = feed.positions[:, places, now]
                 chunk = self._padded(group, slots, embeddings, positions, spans[places], trace)
-                output[places, now] = self._run(chunk, trace)[:, : chunk.real]
+                output[places, now] = self._run_or_release(chunk, trace)[:, : chunk.real]
                 for slot in slots:
                     slot.length += chunk.real
                 done = now.stop
         return output
+
+    def _run_or_release(self, chunk: Chunk, trace: Trace) -> Floats:
+        "When one graph fails on a device, all of them give their buffers back."
+        try:
+            return self._run(chunk, trace)
+        except BackendError as error:
+            for graph in self._graphs:
+                if isinstance(graph, DeviceGraph):
+                    graph.release_buffers()
+            if isinstance(error, DeviceMemoryError):
+                context = self.groups.context
+                needed = self.cache.token_bytes * context / 1e6
+                raise DeviceMemoryError(
+                    f"{error} Over all layers, one request's cache needs {needed:.3g} MB at a context of {context}."
+                ) from error
+            raise
 
     def _pick(self, batch: int, tokens: int, cached: int) -> ShapeGroup:
         "The shape that the next of a feed's `tokens` are padded to."

@@ -43,6 +43,12 @@ class SplitLayer:
             if isinstance(graph, DeviceGraph):
                 graph.use_device_cache()
 
+    def release_buffers(self) -> None:
+        "Free the devices' copies of the cache."
+        for graph in self.halves[0]:
+            if isinstance(graph, DeviceGraph):
+                graph.release_buffers()
+
     def run(self, feeds: Tensors) -> dict[str, Array]:
         "The layer's output, and its new keys and values."
         attention, mlp = self.halves

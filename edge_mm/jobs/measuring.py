@@ -135,6 +135,13 @@ def _cache_bytes(model: Model, lengths: list[int]) -> int:
         part.bits + getattr(part, "bits_per_head", 0) / text.head_dim for part in parts.cache if hasattr(part, "bits")
     ]
     row_bytes = min([model.scheduler.decoder.cache.token_bytes, *(numbers * each / 8 for each in bits)])
-    running = 1 - len(parts.skipped_layers("decoder")) / text.layers
-    slot_bytes = rows * row_bytes + model.scheduler.decoder.capabilities.state_bytes
-    return round(len(lengths) * slot_bytes * running)
+    skipped = parts.skipped_layers("decoder")
+    attending = set(text.attention_layers)
+    recurrent = set(range(text.layers)) - attending
+    slot_bytes = rows * row_bytes * _running_share(attending, skipped)
+    slot_bytes += model.scheduler.decoder.capabilities.state_bytes * _running_share(recurrent, skipped)
+    return round(len(lengths) * slot_bytes)
+
+
+def _running_share(layers: set[int], skipped: set[int]) -> float:
+    return len(layers - skipped) / len(layers) if layers else 0

@@ -57,8 +57,9 @@ def explore_attention(model: Model, image: PictureLike, prompt: str = "Describe 
     def draw(query: int, layer: int, head: int | None) -> Any:
         return draw_attention(attention_in(layer), query, head)
 
-    layers = model.family.text.layers
-    heads = len(attention_in(layers // 2).weights)
+    layers = list(model.family.text.attention_layers)  # a recurrent layer has no attention to show
+    middle = layers[len(layers) // 2]
+    heads = len(attention_in(middle).weights)
     tokens = [
         (f"{place}: {model.tokenizer.decode([token])}", place - len(answer)) for place, token in enumerate(answer)
     ]
@@ -66,7 +67,7 @@ def explore_attention(model: Model, image: PictureLike, prompt: str = "Describe 
     return explore(
         draw,
         query=widgets.SelectionSlider(options=tokens, description="choosing", **options),
-        layer=widgets.IntSlider(layers // 2, min=0, max=layers - 1, description="layer", **options),
+        layer=widgets.SelectionSlider(options=layers, value=middle, description="layer", **options),
         head=widgets.Dropdown(
             options=[("all", None), *((str(each), each) for each in range(heads))], index=0, description="head"
         ),

@@ -175,6 +175,12 @@ class AxGraph:
                 loaded.device_cache = DeviceCache(device, self.path)
             self._device_cache = loaded.device_cache
 
+    def release_buffers(self) -> None:
+        "Free the NPU's copy of the cache."
+        with self._loaded.lock:
+            if self._device_cache:
+                self._device_cache.release()
+
     def run(self, feeds: Tensors) -> dict[str, Array]:
         "All outputs, by name, from the group that has the shapes of `feeds`."
         with self._loaded.lock:

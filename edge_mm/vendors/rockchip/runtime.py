@@ -12,6 +12,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -169,6 +170,12 @@ class RknnGraph:
             if self._device_cache is None:
                 self._device_cache = DeviceCache(RknnDevice(self._lite.rknn_runtime), self.path)
 
+    def release_buffers(self) -> None:
+        "Free the NPU's copy of the cache."
+        with self._lock:
+            if self._device_cache:
+                self._device_cache.release()
+
     def run(self, feeds: Tensors) -> dict[str, Array]:
         "All outputs, by name."
         if feeds.keys() != self.inputs.keys():
@@ -218,9 +225,14 @@ class RknnGraph:
 
 
 def _versions(text: str) -> dict[str, str]:
-    "The runtime's and the driver's, from what `get_sdk_version` returns."
+    "The runtime's and the driver's, from what `get_sdk_version` returns, and the Python package's."
     found = dict(re.findall(r"(API|DRV): *(\S+)", text))
-    return {"librknnrt": found.get("API", "unknown"), "the NPU's driver": found.get("DRV", "unknown")}
+    versions = {"librknnrt": found.get("API", "unknown"), "the NPU's driver": found.get("DRV", "unknown")}
+    try:
+        versions["rknnlite"] = metadata.version("rknn-toolkit-lite2")
+    except metadata.PackageNotFoundError:
+        versions["rknnlite"] = "unknown"
+    return versions
 
 
 def _spec(attribute: Any) -> tuple[str, TensorSpec]:
