@@ -58,7 +58,7 @@ class DrawRequest:
         family = processor.family
         if not family.painter:
             name = self.engine.bundle.manifest.source["name"]
-            raise InputError(f"{name} only reads. The README lists the models that can draw.")
+            raise InputError(f"{name} cannot generate pictures. The README lists the models that can draw.")
         if not isinstance(negative, str | None):
             raise InputError(f"negative must be text; got {type(negative).__name__}.")
         self.engine.check_open()

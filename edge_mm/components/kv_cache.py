@@ -57,7 +57,7 @@ class KVCache:
         return self.keys.nbytes + self.values.nbytes
 
     def write(self, layer: int, slot: int, keys: Array, values: Array, *, request: int = 0) -> None:
-        "Store one request's `keys` and `values`, each `[tokens, kv_heads * head_dim]`. They begin at the row `slot`."
+        "Store one request's `keys` and `values`, each `[tokens, kv_heads * head_dim]`. `slot` is the row to begin at."
         _check_index("layer", layer, len(self.keys))
         _check_index("request", request, self.keys.shape[1])
         width = self.kv_heads * self.head_dim

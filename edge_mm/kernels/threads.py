@@ -17,6 +17,7 @@ from typing import Any
 
 from llvmlite import ir
 
+from ..core.cores import on_big_cores
 from ..core.types import Ints
 from .machine_code import Kernel
 from .processors import this_processor
@@ -175,8 +176,9 @@ def _helpers(count: int, process: int) -> SimpleQueue[Callable[[], object]]:
         while True:
             jobs.get()()
 
-    for _ in range(count):
-        Thread(target=serve, name="edge_mm", daemon=True).start()
+    with on_big_cores(count + 1):
+        for _ in range(count):
+            Thread(target=serve, name="edge_mm", daemon=True).start()
     return jobs
 
 
