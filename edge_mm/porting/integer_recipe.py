@@ -174,6 +174,10 @@ def choose_static(trial: "Trial") -> Candidate:
     while PRECISIONS[name].static:
         precision = PRECISIONS[name]
         candidate = _in_int8(trial, name) if precision.emulated == "int8" else _in_int16(trial, name)
+        raised_weights = sum(trial.products[node] for node in candidate.raised)
+        if name == "w4a8" and 2 * raised_weights > sum(trial.products.values()):
+            name = "w8a8"  # more bits in the weights keep the layer in integers
+            continue
         if trial.error(candidate) <= _limit(trial.stage, name):
             return candidate
         name = precision.higher

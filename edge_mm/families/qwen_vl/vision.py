@@ -267,7 +267,8 @@ class QwenVision(PatchVision):
         with trace.timed("pixels"):
             index = self.windows(grid)
             bins = index.bins
-            if engine.bundle.manifest.stages["vision"].form != "fused":
+            # A tapped run is padded as on a chip, so that the doctor can compare the two layer by layer.
+            if engine.bundle.manifest.stages["vision"].form != "fused" or trace.is_tapped:
                 bins = min(count for count in self.bins if count >= index.bins)
             feeds = self.window_feeds(grid, bins, engine.bundle.manifest.mask_value)
         with trace.timed("vision"):

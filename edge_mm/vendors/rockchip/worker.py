@@ -101,8 +101,11 @@ def build(request: dict[str, Any]) -> Any:
     shapes = request["shapes"]
     products = request.get("products")
     settings = dict(request.get("settings", {}))
-    if products:
-        settings["disable_rules"] = _FOLDING_RULES
+    disabled = list(_FOLDING_RULES) if products else []
+    if any(name.startswith("state_cache.") for name in request["inputs"]):
+        disabled.append("swap_reshape_transpose_v2")  # it raises IndexError on the norm of a recurrent layer's queries
+    if disabled:
+        settings["disable_rules"] = disabled
     if len(shapes) > 1:
         settings["dynamic_input"] = shapes
     _checked("config", toolkit.config(target_platform=request["target"], **settings))
