@@ -22,7 +22,7 @@ from edge_mm.kernels.attention import attend_to_cache
 from edge_mm.kernels.convolutions import convolve, convolve_depthwise, group_norm
 from edge_mm.kernels.fine_matmul import fine_matmul
 from edge_mm.kernels.float_matmul import FloatMatrix, batched_matmul, dequantize, in_panels
-from edge_mm.kernels.matmul import matmul, pack, round_rows
+from edge_mm.kernels.matmul import matmul, pack
 from edge_mm.kernels.norms import norm, softmax
 from edge_mm.kernels.processors import this_processor
 from edge_mm.kernels.programs import prepared
@@ -30,6 +30,7 @@ from edge_mm.kernels.recurrence import convolve_causally, gated_delta
 from edge_mm.kernels.resizing import resize
 from edge_mm.kernels.rotary import rotate, rotate_by_token
 from edge_mm.kernels.rounded_attention import attend_rounded
+from edge_mm.kernels.rounding import round_rows
 from edge_mm.kernels.views import View
 from edge_mm.lab.tiny import tiny_checkpoint
 

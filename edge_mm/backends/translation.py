@@ -32,13 +32,14 @@ from ..kernels.attention import attend, attend_to_cache
 from ..kernels.convolutions import convolve, convolve_depthwise, group_norm, upsample
 from ..kernels.fine_matmul import fine_matmul
 from ..kernels.float_matmul import FloatMatrix, batched_matmul, broadcast_shape, dequantize, float_matmul
-from ..kernels.matmul import Matrix, Rounded, matmul, round_rows
+from ..kernels.matmul import Matrix, matmul
 from ..kernels.norms import norm, softmax
 from ..kernels.processors import this_processor
 from ..kernels.programs import OperandError, Program, Tensor, check
 from ..kernels.recurrence import convolve_causally, gated_delta
 from ..kernels.rotary import rotate, rotate_by_token
 from ..kernels.rounded_attention import attend_rounded
+from ..kernels.rounding import Rounded, round_rows
 from ..kernels.views import View, as_dense, as_rows, concatenate, pad, reshape
 
 # %% ../../nbs/backends/04_translation.ipynb #61857f2e

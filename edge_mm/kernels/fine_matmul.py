@@ -8,8 +8,9 @@ __all__ = ['fine_matmul']
 # %% ../../nbs/kernels/15_fine_matmul.ipynb #92e76841
 from .activations import activate
 from .machine_code import Kernel
-from .matmul import Matrix, matmul, round_rows
+from .matmul import Matrix, matmul
 from .programs import Program, Tensor, row_tasks
+from .rounding import round_rows
 from .vectors import LANES, BytePointer, FloatPointer, floats, fma, load, store
 
 # %% ../../nbs/kernels/15_fine_matmul.ipynb #055b0dec

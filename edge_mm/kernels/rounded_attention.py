@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .attention import LARGEST_HEAD
+from .attention import LARGEST_HEAD, transpose_rows
 from .dot import dot_pairs
 from .machine_code import Kernel
 from .programs import Program, Tensor, check
@@ -201,11 +201,8 @@ def _attend_rounded(
     gathered = _by_channel()
     scores = _by_key()
     for channel in range(dim):
-        store(queries, channel * LANES, LANES, floats(0.0))
         store(gathered, channel * LANES, LANES, floats(0.0))
-    for lane in range(lanes):
-        for channel in range(dim):
-            queries[channel * LANES + lane] = q[(batch_start + token + lane) * stride + column + channel]
+    transpose_rows(q, (batch_start + token) * stride + column, stride, lanes, dim, queries)
     scales = _round_queries(queries, dim) / np.sqrt(dim)  # scores are held in units of these
     inverse_scales = 1.0 / scales
     to_powers = scales * 1.44269504  # of 2
@@ -260,9 +257,12 @@ def _attend_rounded(
     for channel in range(dim):
         result = load(gathered, channel * LANES, LANES) * inverse * value_scales[head * dim + channel]
         store(gathered, channel * LANES, LANES, result)
-    for lane in range(lanes):
-        for channel in range(dim):
-            y[(batch_start + token + lane) * heads * dim + column + channel] = gathered[channel * LANES + lane]
+    by_query = scores  # which are no longer needed
+    for channel in range(0, dim, LANES):
+        transpose_rows(gathered, channel * LANES, LANES, dim - channel, LANES, by_query)
+        for lane in range(lanes):
+            at = (batch_start + token + lane) * heads * dim + column + channel
+            store(y, at, dim - channel, load(by_query, lane * LANES, LANES))
 
 # %% ../../nbs/kernels/14_rounded_attention.ipynb #c89a80fd
 def attend_rounded(program: Program, q: Tensor, k: Tensor, v: Tensor, heads: int, mask: View | None = None) -> Tensor:
