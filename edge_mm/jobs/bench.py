@@ -203,5 +203,5 @@ def bench_figure(result: Json) -> Any:
     for ax in (*axes, stages):
         ax.set_xlabel("seconds")
         ax.invert_yaxis()
-    axes[0].legend(loc="upper right", fontsize=8)
+    axes[-1].legend(loc="upper right", fontsize=8)
     return stages.figure
