@@ -39,7 +39,7 @@ test-arm: .venv/dev
 test-rknn: .venv/dev
 	@edge-mm setup rknn > /dev/null
 	@$(MAKE) --no-print-directory test NB=nbs/checks/vendors/01_rockchip.ipynb FLAGS=rknn
-	@$(MAKE) --no-print-directory test NB=nbs/checks/vendors/10_recurrent_states.ipynb FLAGS=rknn
+	@$(MAKE) --no-print-directory test NB=nbs/checks/vendors/11_recurrent_states.ipynb FLAGS=rknn
 
 test-qnn: .venv/qnn
 	@bash .ci/qnn

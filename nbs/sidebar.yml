@@ -47,7 +47,7 @@ website:
             contents:
               - components/26_continuous_batching.ipynb
               - components/15_cross_cache.ipynb
-              - components/34_recurrent_state.ipynb
+              - components/35_recurrent_state.ipynb
               - components/22_shards.ipynb
           - section: Doing less inside the model
             contents:
