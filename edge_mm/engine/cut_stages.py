@@ -17,7 +17,7 @@ from ..backends.attention_weights import attentions, binned_weights, square_wind
 from ..backends.fast import Fast
 from ..backends.ort import OnnxRuntime
 from ..backends.protocol import Graph, Tensors, check_feeds
-from ..backends.sections import CutGraph, layer_keys, run_weighted
+from ..backends.sections import CutGraph, Section, layer_keys, run_weighted
 from ..components.merging import MergePatches
 from ..components.skipping import SkipLayers
 from ..core.errors import BundleError, PartError
@@ -167,6 +167,10 @@ class TowerPass(LayerPass):
         self.real = real_tokens(feeds)
         self.edit = stage.parts.input_editor(stage.stage, self.real)
         self.graph_shapes: dict[int, tuple[int, ...]] = {}  # of each layer's input, as the graph has it
+        # A part never sees the padding, but attention in integers takes its scales from every row. So the padding
+        # goes from layer to layer as it does in the whole graph.
+        self.padding_before: dict[int, Floats] = {}
+        self.padding_after: dict[int, Floats] = {}
 
     def run(self) -> dict[str, Array]:
         "The stage's outputs."
@@ -179,9 +183,11 @@ class TowerPass(LayerPass):
             if before := cut.before(index):
                 padded = before.run({**self.feeds, "hidden": padded}, self.edit)["output"]
             self.graph_shapes[index] = padded.shape
+            self.padding_before[index] = self.padding_of(padded)
+            self.padding_after[index] = self.padding_before[index]  # unless the layer runs
 
             hidden = self.through(index, self.unpadded(padded))
-            padded = self.padded(index, hidden)
+            padded = self.padded(index, hidden, self.padding_after[index])
             if layer.exit in last.inputs:
                 self._check_all_back(index, len(hidden))
                 exits[layer.exit] = padded
@@ -198,24 +204,36 @@ class TowerPass(LayerPass):
         rows = padded.reshape(-1, padded.shape[-1])
         return rows if self.real is None else rows[self.real]
 
-    def padded(self, index: int, hidden: Floats) -> Floats:
-        "The inverse of `unpadded` for a layer's input, with zeros as the padding."
+    def padding_of(self, padded: Array) -> Floats:
+        "The rows that `unpadded` leaves out."
+        if self.real is None:
+            return np.empty(0, np.float32)
+        return padded.reshape(-1, padded.shape[-1])[~self.real]
+
+    def padded(self, index: int, hidden: Floats, padding: Floats) -> Floats:
+        "A tensor of the layer `index`, from what `unpadded` and `padding_of` give."
         rows = hidden
         if self.real is not None:
-            rows = np.zeros((len(self.real), hidden.shape[1]), np.float32)
+            rows = np.empty((len(self.real), hidden.shape[1]), np.float32)
             rows[self.real] = hidden
+            rows[~self.real] = padding
         bins = self.graph_shapes[index][0]  # 1, except in a tower with windows
         return rows.reshape(bins, -1, hidden.shape[1])
 
     def run_layer(self, index: int, hidden: Floats, sizes: Floats | None) -> Floats:
         if sizes is not None:
             return self.unpadded(run_weighted(self.cut, index, hidden[None], sizes, self.edit))
-        feeds = {**self.feeds, "hidden": self.padded(index, hidden)}
-        return self.unpadded(self.cut.layer(index).run(feeds, self.edit)["output"])
+        outputs = self._run_section(self.cut.layer(index), index, hidden)
+        return self.unpadded(outputs["output"])
+
+    def _run_section(self, section: Section, index: int, hidden: Floats) -> dict[str, Array]:
+        feeds = {**self.feeds, "hidden": self.padded(index, hidden, self.padding_before[index])}
+        outputs = section.run(feeds, self.edit)
+        self.padding_after[index] = self.padding_of(outputs["output"])
+        return outputs
 
     def run_watched(self, index: int, hidden: Floats, cross: bool) -> tuple[Floats, Floats]:
-        feeds = {**self.feeds, "hidden": self.padded(index, hidden)}
-        outputs = watched_layer(self.cut, index).run(feeds, self.edit)
+        outputs = self._run_section(watched_layer(self.cut, index), index, hidden)
         by_node = [binned_weights(attention, outputs) for attention in attentions(self.cut, index)]
         weights = self.among_tokens(index, np.concatenate(by_node, axis=1), len(hidden))
         return self.unpadded(outputs["output"]), weights
@@ -241,7 +259,7 @@ class CodecPass(TowerPass):
     def unpadded(self, padded: Array) -> Floats:
         return padded.reshape(padded.shape[1], -1).T
 
-    def padded(self, index: int, hidden: Floats) -> Floats:
+    def padded(self, index: int, hidden: Floats, padding: Floats) -> Floats:
         return np.ascontiguousarray(hidden.T).reshape(self.graph_shapes[index])
 
     def among_tokens(self, index: int, by_bin: Array, tokens: int) -> Floats:
