@@ -3023,6 +3023,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                        'edge_mm/families/base.py'),
                                        'edge_mm.families.base.Family.checkpoint_tensors': ( 'families/base.html#family.checkpoint_tensors',
                                                                                             'edge_mm/families/base.py'),
+                                       'edge_mm.families.base.Family.cpu_stages': ( 'families/base.html#family.cpu_stages',
+                                                                                    'edge_mm/families/base.py'),
                                        'edge_mm.families.base.Family.decoder_graph': ( 'families/base.html#family.decoder_graph',
                                                                                        'edge_mm/families/base.py'),
                                        'edge_mm.families.base.Family.decoder_type': ( 'families/base.html#family.decoder_type',

@@ -218,7 +218,7 @@ def _settings(options: ExportOptions, groups: ShapeGroups) -> list[object]:
 
 def _layers_on_chip(portable: Manifest, options: ExportOptions) -> list[LayerFormat]:
     "The layers' formats on the chip. The compiler keeps static scales, and quantises any other layer itself."
-    on_cpu = [stage for stage, plan in options.family.stages().items() if plan.free_size]
+    on_cpu = options.family.cpu_stages()
     in_ranges = {f"{each.stage}.{index}": each.precision for each in options.layer_ranges for index in each.layers}
     layers = []
     for layer in layer_formats(portable):
@@ -261,7 +261,7 @@ def _samples(
 ) -> dict[str, Samples]:
     "The feeds of every graph that is to be compiled: the survey's at each shape, and real ones at the largest cache."
     saver = FeedSaver(folder)
-    on_cpu = [stage for stage, plan in family.stages().items() if plan.free_size]
+    on_cpu = family.cpu_stages()
     with _opened(portable, family, groups, saver) as whole:
         _surveyed(family, whole)
         engine = replace(whole, groups=ShapeGroups(group for group in groups.groups if group.rows == groups.context))

@@ -105,7 +105,8 @@ def load(
         if shards != (len(bundle.manifest.shards) or 1):
             settled.append("shards")
         _check_settled(bundle.folder, {name: origin[name] for name in settled})
-        groups = _bundle_groups(bundle, precision, form, context, chunk)
+        family = family_of(bundle)
+        groups = _bundle_groups(bundle, family, precision, form, context, chunk)
     else:
         checkpoint, family = checkpoint_and_family(source, revision, adapter, image_size)
         groups = cpu_groups(family, context, chunk)
@@ -117,8 +118,8 @@ def load(
             family = family.edited_by(weights, checkpoint.fetch_weights())
         measure = partial(calibrate, checkpoint, family, pictures)
         bundle = cached_bundle(checkpoint, family, recipe, cpu_groups(family), measure)
+        family = family_of(bundle)  # from here on, the checkpoint may move or change
 
-    family = family_of(bundle)  # from here on, the checkpoint may move or change
     placed = placement.place(bundle.manifest.stages, family.text.layers, len(bundle.manifest.shards))
     backends = with_kernels(bundle, placed, placement)
 
@@ -218,7 +219,7 @@ def _check_layer_range(bundle: Bundle, wanted: LayerRange) -> None:
 
 
 def _bundle_groups(
-    bundle: Bundle, precision: ByStage, form: str | None, context: int | None, chunk: int | None
+    bundle: Bundle, family: Family, precision: ByStage, form: str | None, context: int | None, chunk: int | None
 ) -> ShapeGroups:
     "A bundle's shape groups. Options that the bundle was not exported with are refused."
     stages = bundle.manifest.stages
@@ -227,7 +228,7 @@ def _bundle_groups(
     for each in ranges:
         _check_layer_range(bundle, each)
     for option, asked in (
-        ("precision", precisions_by_stage(precision, stages)),
+        ("precision", precisions_by_stage(precision, stages, family.cpu_stages())),
         ("form", by_stage("form", form, stages)),
     ):
         for name, value in asked.items():

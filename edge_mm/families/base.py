@@ -142,8 +142,7 @@ class Family(Frozen):
     @property
     def is_plain_decoder(self) -> bool:
         "Whether a vendor's LLM converter can take the decoder, and every other stage has a fixed input size."
-        fixed = not any(plan.free_size for plan in self.stages().values())
-        return fixed and self.decoder_type is not None and not self.prompt_lengths()
+        return not self.cpu_stages() and self.decoder_type is not None and not self.prompt_lengths()
 
     # What to export
 
@@ -191,6 +190,10 @@ class Family(Frozen):
     def stages(self) -> dict[str, StagePlan]:
         "The stages to build beside the decoder."
         return {"head": StagePlan(self._head)}
+
+    def cpu_stages(self) -> list[str]:
+        "The stages that every board runs on its CPU, because their inputs have no fixed size."
+        return [stage for stage, plan in self.stages().items() if plan.free_size]
 
     def tables(self, weights: Weights) -> dict[str, Callable[[], Array]]:
         "The look-up tables that stay on the host."

@@ -49,10 +49,18 @@ def by_stage(option: str, value: ByStage, stages: Collection[str]) -> dict[str, 
     return {stage: value.get(stage) for stage in stages}
 
 
-def precisions_by_stage(precision: ByStage, stages: Collection[str]) -> dict[str, str | None]:
-    "As `by_stage`. A bare int4 is for the decoder: the other stages lose much at 4 bits, and gain little."
+def precisions_by_stage(
+    precision: ByStage, stages: Collection[str], cpu_stages: Collection[str]
+) -> dict[str, str | None]:
+    """As `by_stage`, but some precisions apply only to some stages when they are given for the whole model.
+
+    int4 is for the decoder: the other stages lose much at 4 bits, and gain little. A static precision stands for an
+    NPU, so it leaves out the `cpu_stages`, which no NPU runs.
+    """
     if precision == "int4":
         return {stage: "int4" if stage == "decoder" else "int8" for stage in stages}
+    if isinstance(precision, str) and precision in PRECISIONS and PRECISIONS[precision].static:
+        return {stage: None if stage in cpu_stages else precision for stage in stages}
     return by_stage("precision", precision, stages)
 
 
@@ -127,7 +135,7 @@ class Recipe:
         stages = stage_names(family)
         layers = family.text.layers
         precision, ranges = split_layer_ranges(precision, stages)
-        precisions = precisions_by_stage(precision, stages)
+        precisions = precisions_by_stage(precision, stages, family.cpu_stages())
         forms = by_stage("form", form, stages)
         asked = [(stage, "int8" if name is None else name) for stage, name in precisions.items()]
         asked += [(each.stage, each.precision) for each in ranges]

@@ -64,9 +64,8 @@ class Qualcomm(Vendor):
     def source_precision(self, options: ExportOptions) -> dict[str, str]:
         "The compiler keeps the scales of a graph in integers, and narrows a float32 graph itself."
         precisions = {stage: "fp32" if name == "fp16" else name for stage, name in options.precision.items()}
-        for stage, plan in self.fit(options.family).stages().items():
-            if plan.free_size:
-                precisions[stage] = "fp32"
+        for stage in self.fit(options.family).cpu_stages():
+            precisions[stage] = "fp32"
         return precisions
 
     def compile(self, options: ExportOptions, portable: Bundle, samples: Callable[[], Mapping[str, Samples]]) -> None:

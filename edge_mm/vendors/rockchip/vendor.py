@@ -70,9 +70,8 @@ class Rockchip(Vendor):
         "int8 is our `w8a8`. The toolkit rounds 4-bit weights itself, and for the stand-in we do."
         names = {"fp16": "fp32", "int8": "w8a8", "int4": "w4a16" if options.stand_in else "fp32"}
         precisions = {stage: names[name] for stage, name in options.precision.items()}
-        for stage, plan in self.fit(options.family).stages().items():
-            if plan.free_size:
-                precisions[stage] = "fp32"
+        for stage in self.fit(options.family).cpu_stages():
+            precisions[stage] = "fp32"
         return precisions
 
     def compile(self, options: ExportOptions, portable: Bundle, samples: Callable[[], Mapping[str, Samples]]) -> None:
